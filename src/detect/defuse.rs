@@ -1,0 +1,38 @@
+//! Makes text safe to hand to a model, which imitates the markup it reads.
+
+use super::signatures::markup_needles;
+use super::{Detector, marker};
+
+/// `text` with look-alikes in place of the characters that make markup live.
+///
+/// Each character maps to one character, so lines and columns stay where they were.
+pub fn defuse(text: &str, detector: &Detector) -> String {
+    let mut text: String = text.char_indices().map(|(at, c)| harmless(c, &text[at + c.len_utf8()..])).collect();
+    let built_in = markup_needles().filter(|needle| needle.starts_with('[') || needle.ends_with(['.', '=']));
+    let mut needles: Vec<&str> = built_in.chain([marker::OPENING, "< invoke", "< parameter", "< /"]).collect();
+    needles.extend(detector.search.learned().iter().map(|literal| literal.text.as_str()));
+    for needle in needles {
+        if text.contains(needle) {
+            text = text.replace(needle, &disguise(needle));
+        }
+    }
+    text
+}
+
+fn harmless(c: char, rest: &str) -> char {
+    match c {
+        // Any tag, since the text may be about a dialect that no signature knows yet.
+        '<' if rest.starts_with(|next: char| !next.is_whitespace() && !next.is_ascii_digit() && next != '=') => '‹',
+        '\n' | '\t' => c,
+        // Control characters would reach the user's terminal.
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    }
+}
+
+/// `needle` with one character changed: its first ASCII mark, or else its first character.
+fn disguise(needle: &str) -> String {
+    let chosen = needle.find(|c: char| c.is_ascii_punctuation()).unwrap_or(0);
+    let full_width = |c: char| char::from_u32(c as u32 + 0xFEE0).filter(|_| c.is_ascii_graphic()).unwrap_or('·');
+    needle.char_indices().map(|(at, c)| if at == chosen { full_width(c) } else { c }).collect()
+}

@@ -1,0 +1,174 @@
+//! Claude's own tags: tells a call, or what is left of one, from XML that uses the same names.
+
+use super::shape::Candidate;
+use super::signatures::{Ending, HOST_TOOLS};
+use super::tag::{Kind, Tag};
+use super::{line, stray};
+
+const TO_CLOSER: Ending = Ending::Closer("invoke>");
+
+/// What a closing `invoke` tag would close.
+#[derive(Default)]
+enum Open<'a> {
+    #[default]
+    Nothing,
+    OrdinaryXml,
+    /// The start of a call that was not reported there, being headless or quoted by accident.
+    Call(Candidate<'a>),
+}
+
+/// Reads the tags of one text, in order.
+#[derive(Default)]
+pub struct Tags<'a> {
+    open: Open<'a>,
+    seen_parameter: bool,
+}
+
+impl<'a> Tags<'a> {
+    pub fn read(&mut self, text: &'a str, inside: usize) -> Option<Candidate<'a>> {
+        let tag = Tag::around(text, inside)?;
+        let is_tag = tag.has_bracket || tag.label.is_some() && starts_afresh(text, tag.range.start);
+        if !is_tag {
+            return None;
+        }
+        match (tag.name, tag.kind) {
+            ("invoke", Kind::Closing) => self.invoke_closer(text, &tag),
+            ("invoke", _) => self.invoke_opener(text, &tag),
+            ("parameter", Kind::Closing) => self.parameter_closer(text, &tag),
+            ("parameter", _) => self.parameter_opener(text, &tag),
+            ("function_calls" | "tool_call", _) => wrapper(text, &tag),
+            ("tool_calls", _) if has_model_prefix(&tag) => wrapper(text, &tag),
+            _ => None,
+        }
+    }
+
+    /// The call that was being read has been dealt with.
+    pub fn forget_open(&mut self) {
+        self.open = Open::Nothing;
+    }
+
+    fn invoke_opener(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
+        let start = tag.range.start;
+        let next = Tag::after(text, tag.range.end);
+        let is_models = has_model_prefix(tag) || tag.tool().is_some_and(is_host_tool);
+        let is_marked = is_models || stray::directly_before(text, start);
+        let is_plain = !tag.has_other_attributes && tag.prefix.is_empty();
+        let is_call = match &next {
+            Some(next) if next.opens("parameter") && tag.kind == Kind::Opening => {
+                let has_plain_argument = next.label.is_some() && !next.has_other_attributes;
+                is_models || is_plain && (is_marked || has_plain_argument && !is_nested_in_xml(text, start))
+            }
+            _ if tag.has_other_attributes || !(is_models || is_plain) => false,
+            Some(next) if next.closes("invoke") => tag.label.is_some() && (is_marked || !is_nested_in_xml(text, start)),
+            _ => {
+                let ends_text = tag.kind != Kind::SelfClosing && line::skip_space(text, tag.range.end) == text.len();
+                let is_named = tag.label.is_some() || tag.kind == Kind::CutOff;
+                is_named && stands_alone(text, tag) && (is_marked || ends_text)
+            }
+        };
+        if !is_call {
+            if next.is_some() || line::opens_at(text, start) {
+                self.open = if tag.kind == Kind::SelfClosing { Open::Nothing } else { Open::OrdinaryXml };
+            }
+            return None;
+        }
+        let ending = if tag.kind == Kind::SelfClosing { Ending::Head } else { TO_CLOSER };
+        let wrapper = Tag::before(text, start).filter(Tag::opens_wrapper);
+        let id = wrapper.map_or("invoke", |wrapper| signature(&wrapper, "invoke"));
+        let call = Candidate::call(signature(tag, id), tag.range.clone(), tag.tool(), ending);
+        self.open = Open::Call(call.clone());
+        Some(call)
+    }
+
+    /// A parameter with no `invoke` before it is everyday XML, unless what precedes it says otherwise.
+    fn parameter_opener(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
+        self.seen_parameter = true;
+        let previous = Tag::before(text, tag.range.start);
+        let is_headless = matches!(self.open, Open::Nothing) && tag.kind != Kind::SelfClosing;
+        if !is_headless || previous.is_none() && !starts_afresh(text, tag.range.start) {
+            return None;
+        }
+        let misspelt = previous.filter(|previous| previous.label.is_some() && previous.kind == Kind::Opening);
+        let head = misspelt.as_ref().unwrap_or(tag);
+        let tool = misspelt.as_ref().and_then(Tag::tool);
+        let call = Candidate::call(signature(tag, "parameter"), head.range.start..tag.range.end, tool, TO_CLOSER);
+        let is_plain = tag.label.is_some() && !tag.has_other_attributes;
+        let is_call = has_model_prefix(tag)
+            || has_model_prefix(head)
+            || is_plain && (tool.is_some_and(is_host_tool) || stray::telltale_before(text, head.range.start));
+        if is_plain || is_call || tool.is_some() {
+            self.open = Open::Call(call.clone());
+        }
+        is_call.then_some(call)
+    }
+
+    fn invoke_closer(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
+        let open = std::mem::take(&mut self.open);
+        let parameter = Tag::before(text, tag.range.start).filter(|previous| previous.closes("parameter"));
+        let start = parameter.as_ref().unwrap_or(tag).range.start;
+        let is_alone = line::opens_at(text, tag.range.start) && line::ends_at(text, tag.range.end);
+        let is_in_sentence = !line::opens_at(text, start) && text[..start].ends_with(' ');
+        if !is_alone && (is_in_sentence || parameter.is_none() && !has_model_prefix(tag)) {
+            return None;
+        }
+        let closers = Candidate::call(signature(tag, "closers"), start..tag.range.end, None, Ending::Head);
+        let call = match open {
+            Open::OrdinaryXml => return None,
+            Open::Nothing => closers,
+            Open::Call(call) => Candidate { head: call.head.start..tag.range.end, ending: Ending::Head, ..call },
+        };
+        Some(Candidate { anchor: tag.range.start, ..call })
+    }
+
+    fn parameter_closer(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
+        let next = Tag::after(text, tag.range.end);
+        if next.as_ref().is_some_and(|next| next.closes("invoke") || next.opens("parameter")) {
+            return None;
+        }
+        if matches!(self.open, Open::Call(_)) {
+            self.forget_open();
+        }
+        let ends_call = line::ends_at(text, tag.range.end) || next.is_some_and(|next| next.ends_call());
+        (!self.seen_parameter && line::opens_at(text, tag.range.start) && ends_call)
+            .then(|| Candidate::call(signature(tag, "closers"), tag.range.clone(), None, Ending::Head))
+    }
+}
+
+fn wrapper<'a>(text: &str, tag: &Tag) -> Option<Candidate<'a>> {
+    let is_bare = tag.label.is_none() && !tag.has_other_attributes && tag.kind != Kind::SelfClosing;
+    (is_bare && stands_alone(text, tag) && !is_nested_in_xml(text, tag.range.start))
+        .then(|| Candidate::call(signature(tag, "wrapper"), tag.range.clone(), None, Ending::Head))
+}
+
+/// The dialects that borrow these tags go by their own ids.
+fn signature(tag: &Tag, otherwise: &'static str) -> &'static str {
+    match tag.prefix {
+        "minimax:" => "minimax",
+        prefix if prefix.contains("DSML") => "deepseek",
+        _ => otherwise,
+    }
+}
+
+fn has_model_prefix(tag: &Tag) -> bool {
+    // In pieces, because a model that reads this file must not meet the real prefix.
+    matches!(tag.prefix, concat!("ant", "ml:") | "minimax:") || tag.prefix.contains("DSML")
+}
+
+fn is_host_tool(name: &str) -> bool {
+    name.starts_with("mcp__") || HOST_TOOLS.split(' ').any(|tool| tool == name)
+}
+
+/// Whether `start` is where a call would begin: on a new line, or after a sentence or a stray word.
+fn starts_afresh(text: &str, start: usize) -> bool {
+    line::opens_at(text, start) || line::ends_sentence(line::before(text, start)) || stray::directly_before(text, start)
+}
+
+fn stands_alone(text: &str, tag: &Tag) -> bool {
+    starts_afresh(text, tag.range.start) && line::ends_at(text, tag.range.end)
+}
+
+/// Whether the tag at `start` is indented under, or beside, an element that is no part of a call.
+fn is_nested_in_xml(text: &str, start: usize) -> bool {
+    let is_foreign = |tag: Tag| !tag.opens_wrapper() && !tag.ends_call();
+    !line::before(text, start).is_empty() && Tag::before(text, start).is_some_and(is_foreign)
+}

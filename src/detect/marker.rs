@@ -1,0 +1,43 @@
+//! The line that the shield leaves in place of a leak. The detector knows it, so the Stop hook blocks on it.
+
+use super::shape::Candidate;
+use super::signatures::Ending;
+use super::{Finding, Strength, dialect, line};
+
+pub(super) const OPENING: &str = "[toolcall-recover: ";
+pub const CALL_SIGNATURE: &str = "withheld";
+pub const FLOOD_SIGNATURE: &str = "withheld-flood";
+
+const UNNAMED: &str = "tool";
+const CALL: &str = " call written as text, did not run";
+const FLOOD: &str = "repeated word cut short, no call ran";
+const KEPT_AS: &str = "; withheld as ";
+
+/// The marker for `leak`, whose text is kept under `id`.
+pub fn write(leak: &Finding, id: &str) -> String {
+    match leak.strength {
+        Strength::Call => format!("{OPENING}{}{CALL}{KEPT_AS}{id}]", leak.tool.unwrap_or(UNNAMED)),
+        Strength::Suspect => format!("{OPENING}{FLOOD}{KEPT_AS}{id}]"),
+    }
+}
+
+pub fn is_marker(finding: &Finding) -> bool {
+    matches!(finding.signature, CALL_SIGNATURE | FLOOD_SIGNATURE)
+}
+
+/// The id under which the text behind a marker is kept.
+pub fn withheld_id<'a>(text: &'a str, finding: &Finding) -> Option<&'a str> {
+    let (_, id) = text[finding.range.clone()].strip_suffix(']')?.rsplit_once(KEPT_AS)?;
+    (is_marker(finding) && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
+}
+
+pub(super) fn read(text: &str, hit: usize) -> Option<Candidate<'_>> {
+    let line = Some(line::after(text, hit)).filter(|line| line.ends_with(']') && line::opens_at(text, hit))?;
+    let head = hit..hit + line.len();
+    if line[OPENING.len()..].starts_with(FLOOD) {
+        return Some(Candidate::suspect(FLOOD_SIGNATURE, head, Ending::Head));
+    }
+    let (end, tool) = dialect::follow("%", text, hit, hit + OPENING.len())?;
+    let tool = tool.filter(|&tool| tool != UNNAMED);
+    text[end..].starts_with(CALL).then(|| Candidate::call(CALL_SIGNATURE, head, tool, Ending::Head))
+}

@@ -1,0 +1,42 @@
+//! Tells a sentence about markup from markup that a model meant to run.
+
+use std::ops::Range;
+
+use super::{line, stray};
+
+const OPENING_MARKS: [char; 9] = ['"', '\'', '`', '“', '‘', '「', '『', '(', '（'];
+const CLOSING_MARKS: [char; 9] = ['"', '\'', '`', '”', '’', '」', '』', ')', '）'];
+
+pub fn is_in_quotation_marks(text: &str, range: Range<usize>) -> bool {
+    text[..range.start].ends_with(OPENING_MARKS) && text[range.end..].starts_with(CLOSING_MARKS)
+}
+
+/// Whether the markup at `start` is being talked about. `end` is where it ends, if on the same line.
+pub fn is_mention(text: &str, start: usize, end: Option<usize>) -> bool {
+    if stray::directly_before(text, start) {
+        return false;
+    }
+    let before = line::before(text, start);
+    let is_set_off = before.ends_with(OPENING_MARKS) || is_item(before);
+    let is_mid_sentence = !before.trim().is_empty() && !line::ends_sentence(before);
+    let Some(end) = end else {
+        let rest = line::after(text, start);
+        let markup_goes_on = text[start + rest.len()..].trim_start().starts_with(['<', '{']);
+        return is_set_off && !markup_goes_on || is_mid_sentence && line::ends_sentence(rest);
+    };
+    let rest = line::after(text, end);
+    is_set_off || is_mid_sentence && !rest.is_empty() || continues_sentence(rest)
+}
+
+/// Whether the line so far is a list item, a heading, a table row or a search result.
+fn is_item(before: &str) -> bool {
+    let is_search_result = before.strip_suffix(':').is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()));
+    let is_structured = line::strip_list_marker(before).is_some() || before.trim_start().starts_with(['#', '|', '・']);
+    is_search_result || is_structured && !line::ends_sentence(before)
+}
+
+fn continues_sentence(rest: &str) -> bool {
+    let is_lowercase_word =
+        rest.strip_prefix(' ').is_some_and(|word| word.starts_with(|c: char| c.is_ascii_lowercase()));
+    is_lowercase_word || rest.trim_start().starts_with(['は', 'が', 'を', 'の', 'と', 'に', '、', ','])
+}

@@ -1,0 +1,105 @@
+//! The stray word: alone, in a flood, or leading into a call.
+
+use super::line;
+use super::shape::Candidate;
+use super::signatures::{Ending, STRAY_WORDS, TELLTALE};
+
+pub const FLOOD_SIGNATURE: &str = "flood";
+/// Fewer repeats than this could be a column of labels.
+const FLOOD: usize = 10;
+
+pub fn read<'a>(text: &str, hit: usize, word: &'static str) -> Option<Candidate<'a>> {
+    let head = hit..hit + word.len();
+    if !text[head.end..].chars().next().is_none_or(char::is_whitespace) || ends_in_word(&text[..hit]) {
+        return None;
+    }
+    if repeats(text, head.end, word).nth(FLOOD - 2).is_some() {
+        return Some(Candidate::suspect(FLOOD_SIGNATURE, head, Ending::Repeats(word)));
+    }
+    let is_alone = word == TELLTALE && line::opens_at(text, hit) && line::ends_at(text, head.end);
+    let is_first = is_alone && !text[..hit].trim_end().ends_with(word);
+    (is_first && !has_reason_to_stand_alone(text, hit, end_of_repeats(text, head.end, word)))
+        .then(|| Candidate::suspect("stray-word", head, Ending::Repeats(word)))
+}
+
+fn ends_in_word(text: &str) -> bool {
+    text.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// The end of each further `word` after `from`, for as long as only white space lies between.
+fn repeats<'a>(text: &'a str, from: usize, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let next = move |&end: &usize| {
+        let start = line::skip_space(text, end);
+        let rest = text[start..].strip_prefix(word)?;
+        (start > end && !rest.starts_with(|c: char| c.is_ascii_alphanumeric())).then_some(start + word.len())
+    };
+    std::iter::successors(Some(from), next).skip(1)
+}
+
+pub fn end_of_repeats(text: &str, from: usize, word: &str) -> usize {
+    repeats(text, from, word).last().unwrap_or(from)
+}
+
+/// Whether the lines from `start` to `end` are in a word list, a wrapped sentence or a heading.
+fn has_reason_to_stand_alone(text: &str, start: usize, end: usize) -> bool {
+    let (above_end, below_start) = (line::skip_space_back(text, start), line::skip_space(text, end));
+    let (above, below) = (line::before(text, above_end).trim_start(), line::after(text, below_start));
+    let is_adjacent = |gap: &str| gap.matches('\n').count() == 1;
+    let touches_above = is_adjacent(&text[above_end..start]);
+    let touches_below = is_adjacent(&text[end..below_start]) && !below.is_empty();
+    let sentence_runs_in = touches_above && above.ends_with(|c| is_unfinished(c) || c == ',');
+    let is_underlined = touches_below && (below.starts_with("---") || below.starts_with("==="));
+    is_list_item(above, touches_above)
+        || is_list_item(below, touches_below)
+        || sentence_runs_in && touches_below
+        || is_underlined
+}
+
+/// A Japanese sentence may end with no full stop, but then it ends in hiragana.
+fn is_unfinished(last: char) -> bool {
+    last.is_alphabetic() && !line::is_hiragana(last)
+}
+
+fn is_list_item(line: &str, is_adjacent: bool) -> bool {
+    let most_words = if is_adjacent { 3 } else { 1 };
+    line.ends_with(is_unfinished)
+        && line.chars().all(|c| c.is_alphabetic() || matches!(c, ' ' | '-'))
+        && line.split(' ').count() <= most_words
+}
+
+/// The known stray word that `text` ends with, unless it is the end of a phrase such as "I will call".
+fn last_stray_word(text: &str) -> Option<&'static str> {
+    let word = STRAY_WORDS.iter().find(|&word| text.ends_with(word))?;
+    let before = line::before(text, text.len() - word.len()).trim();
+    let is_apart = before.is_empty() || line::ends_sentence(before) || before.ends_with([':', '：']);
+    (is_apart || before.ends_with(line::is_hiragana) || before.ends_with(word)).then_some(word)
+}
+
+/// Whether a known stray word comes last before `offset`.
+pub fn directly_before(text: &str, offset: usize) -> bool {
+    last_stray_word(text[..offset].trim_end()).is_some()
+}
+
+pub fn telltale_before(text: &str, offset: usize) -> bool {
+    last_stray_word(text[..offset].trim_end()) == Some(TELLTALE)
+}
+
+/// Where the stray words at the end of `text` start: the text's length if there are none.
+pub fn lead_start(text: &str) -> usize {
+    let mut start = text.len();
+    while let Some(word) = last_stray_word(text[..start].trim_end()) {
+        start = line::skip_space_back(text, start) - word.len();
+    }
+    if start < text.len() {
+        return start;
+    }
+    // The word varies, so any short one alone on the line above counts.
+    let end = text.trim_end().len();
+    let above = line::before(text, end);
+    let word = above.trim_start();
+    let is_word = (2..=12).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_ideograph = word.chars().count() == 1 && word.starts_with(|c| ('一'..='鿿').contains(&c));
+    let is_level = line::indentation(above) <= line::indentation(line::before(text, start));
+    let is_close = text[end..].matches('\n').count() <= 1;
+    if (is_word || is_ideograph) && is_level && is_close { end - word.len() } else { start }
+}

@@ -1,0 +1,62 @@
+//! The `hook` command: one payload in, one response out. It fails open, and says so.
+
+mod advice;
+mod notice;
+mod options;
+mod payload;
+mod policy;
+mod response;
+mod streak;
+mod turn;
+
+use std::io;
+use std::process::{self, ExitCode};
+
+pub(crate) use advice::LONGEST_LEARNED;
+pub(crate) use options::Options;
+use payload::{Event, Payload};
+use response::Response;
+use turn::Turn;
+
+use crate::error::Result;
+use crate::store::{Store, learned};
+use crate::text;
+
+pub fn run() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        Response::cannot_judge(&text::one_line(&panic.to_string())).send();
+        process::exit(0);
+    }));
+    let mut response = Response::default();
+    match respond(&mut response) {
+        Ok(()) => response.send(),
+        Err(error) => Response::cannot_judge(&error).send(),
+    }
+}
+
+fn respond(response: &mut Response) -> Result<()> {
+    let bytes = payload::read(io::stdin().lock())?;
+    let json = text::decode(&bytes);
+    let payload = Payload::parse(&json)?;
+    let event = payload.event();
+    if event == Event::Other {
+        return Ok(());
+    }
+    let store = Store::locate().ok();
+    let (learned, warning) = learned::or_built_in(store.as_ref());
+    response.notices.extend(warning);
+    let detector = learned.detector();
+    let mut turn = Turn { payload: &payload, store: store.as_ref(), learned: &learned, detector: &detector, response };
+    match event {
+        Event::Stop => turn.stopped()?,
+        Event::HostGaveUp => turn.host_gave_up(),
+        Event::SessionStart => {
+            turn.response.notices.extend(Options::from_environment().problems);
+            store.iter().for_each(Store::prune);
+            turn.settle_streaks();
+        }
+        Event::SessionEnd => turn.settle_streaks(),
+        Event::Other => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! What the host sends on stdin. Every field is optional, since each host version sends its own set.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::json::{self, Field};
+use crate::{text, transcript};
+
+const LARGEST: u64 = 8 * 1024 * 1024;
+
+pub fn read(mut input: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8 * 1024);
+    let outcome = input.by_ref().take(LARGEST + 1).read_to_end(&mut bytes);
+    outcome.map_err(|error| Error::Input(format!("the payload cannot be read: {error}")))?;
+    if bytes.len() as u64 <= LARGEST {
+        return Ok(bytes);
+    }
+    // Draining spares the host a broken pipe.
+    let _ = io::copy(&mut input.take(128 * LARGEST), &mut io::sink());
+    Err(Error::Input("the payload is over 8 MiB".into()))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    /// An agent's turn is about to end.
+    Stop,
+    HostGaveUp,
+    SessionStart,
+    SessionEnd,
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Payload<'a> {
+    hook_event_name: Field<'a>,
+    pub session_id: Field<'a>,
+    agent_id: Field<'a>,
+    agent_type: Field<'a>,
+    transcript_path: Field<'a>,
+    agent_transcript_path: Field<'a>,
+    stop_hook_active: Field<'a>,
+    source: Field<'a>,
+    pub model: Field<'a>,
+    pub last_assistant_message: Field<'a>,
+}
+
+impl<'a> Payload<'a> {
+    pub fn parse(json: &'a str) -> Result<Self> {
+        json::object(json).map_err(|error| Error::Input(format!("the payload is not valid JSON: {error}")))
+    }
+
+    pub fn event(&self) -> Event {
+        // An HTTP error has the same `error` field, so only the sentence tells.
+        let is_giving_up = || transcript::is_giving_up(self.last_assistant_message.raw());
+        match self.hook_event_name.text().as_deref() {
+            None | Some("Stop") => Event::Stop,
+            // An empty type marks a job of the host's own, such as compaction, which may make no call.
+            Some("SubagentStop") if !self.agent_type.is("") => Event::Stop,
+            Some("StopFailure") if is_giving_up() => Event::HostGaveUp,
+            // Compaction can happen in the middle of a streak.
+            Some("SessionStart") if !self.source.is("compact") => Event::SessionStart,
+            Some("SessionEnd") => Event::SessionEnd,
+            _ => Event::Other,
+        }
+    }
+
+    /// The type of the subagent that this is about, if it is about one.
+    pub fn subagent(&self) -> Option<String> {
+        let is_subagent = self.agent_id.text().is_some() || self.hook_event_name.is("SubagentStop");
+        is_subagent.then(|| self.agent_type.text().map_or("unknown type".into(), String::from))
+    }
+
+    /// The agent's own transcript.
+    pub fn transcript(&self) -> Option<PathBuf> {
+        let path = if self.subagent().is_some() { self.agent_transcript_path } else { self.transcript_path };
+        path.text().map(|path| PathBuf::from(&*path))
+    }
+
+    /// The transcript of the whole session, which is the parent's for a subagent.
+    pub fn session_transcript(&self) -> Option<String> {
+        self.transcript_path.text().map(String::from)
+    }
+
+    /// Whether no hook has blocked in this turn. The opposite says nothing about our own blocks.
+    pub fn is_first_stop(&self) -> bool {
+        self.stop_hook_active.raw() == "false"
+    }
+
+    /// A file name's worth of the session's id, whatever that holds.
+    pub fn session_key(&self) -> String {
+        text::fingerprint(self.session_id.raw())
+    }
+
+    pub fn agent_key(&self) -> String {
+        format!("{}-{}", self.session_key(), text::fingerprint(self.agent_id.raw()))
+    }
+}

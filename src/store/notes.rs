@@ -1,0 +1,85 @@
+//! `notes.md`: one entry per incident, ours and hand-written ones side by side.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::{Store, files};
+use crate::detect::{closed_fences, defuse};
+use crate::error::Result;
+use crate::text;
+
+const HEADING: &str = "# toolcall-recover notes\n\nOne entry per incident. Edit freely, and add your own.\n";
+const ID_FIELD: &str = "- Id: ";
+
+pub struct Note {
+    pub id: String,
+    pub time: Timestamp,
+    pub title: String,
+    pub symptom: String,
+    pub cause: String,
+    pub fix: String,
+    pub prevention: String,
+}
+
+/// An entry as it stands in the file.
+pub struct Entry {
+    /// A hand-written entry is known by its text, so an edit makes it pending again.
+    pub id: String,
+    pub text: String,
+}
+
+impl Entry {
+    fn new(text: &str) -> Self {
+        let text = text.trim_end();
+        match text.lines().find_map(|line| line.strip_prefix(ID_FIELD)?.split_whitespace().next()) {
+            Some(id) => Self { id: id.into(), text: text.into() },
+            None => {
+                let id = text::fingerprint(text);
+                let (heading, body) = text.split_once('\n').unwrap_or((text, ""));
+                Self { text: format!("{heading}\n{ID_FIELD}{id}\n{body}").trim_end().into(), id }
+            }
+        }
+    }
+}
+
+impl Store {
+    pub fn notes_path(&self) -> PathBuf {
+        self.folder.join("notes.md")
+    }
+
+    pub fn notes(&self) -> Result<Vec<Entry>> {
+        let content = files::read_text(&self.notes_path())?;
+        let fences = closed_fences(&content);
+        let is_heading =
+            |&at: &usize| (at == 0 || content[..at].ends_with('\n')) && !fences.iter().any(|fence| fence.contains(&at));
+        let mut bounds: Vec<usize> = content.match_indices("## ").map(|(at, _)| at).filter(is_heading).collect();
+        bounds.push(content.len());
+        Ok(bounds.windows(2).map(|pair| Entry::new(&content[pair[0]..pair[1]])).collect())
+    }
+
+    /// Appends `note`, unless it is there already: two sessions may settle the same abandoned streak.
+    pub fn add_note(&self, note: &Note) -> Result<()> {
+        let _lock = self.lock()?;
+        if files::read_text(&self.notes_path())?.contains(&format!("{ID_FIELD}{}", note.id)) {
+            return Ok(());
+        }
+        let id = format!("{} ({})", note.id, note.time.strftime("%H:%M UTC"));
+        let fields = [
+            ("Id", &id),
+            ("Symptom", &note.symptom),
+            ("Likely cause", &note.cause),
+            ("What worked", &note.fix),
+            ("Prevention", &note.prevention),
+        ];
+        files::append_entry(&self.notes_path(), HEADING, &self.entry(note.time, &note.title, &fields))
+    }
+
+    /// Lays out an entry. Each value is one defused line, so none can forge an entry or a field.
+    pub(super) fn entry(&self, time: Timestamp, title: &str, fields: &[(&str, &String)]) -> String {
+        let detector = self.learned().unwrap_or_default().detector();
+        let inert = |value: &str| defuse(&text::one_line(value), &detector);
+        let heading = format!("## {} — {}\n\n", time.strftime("%F"), inert(title));
+        fields.iter().fold(heading, |entry, (name, value)| format!("{entry}- {name}: {}\n", inert(value)))
+    }
+}

@@ -1,0 +1,82 @@
+//! Copies a whole session without its leaks: the transcript, its subagents and its other files.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+use walkdir::{DirEntry, WalkDir};
+
+use super::files::{self, UNFINISHED};
+use super::rewrite::Plan;
+use crate::detect::Detector;
+use crate::error::{During, Result};
+
+pub struct Session {
+    main: Plan,
+    subagents: Vec<Plan>,
+    other_files: Vec<PathBuf>,
+}
+
+impl Session {
+    pub fn read(transcript: &Path, detector: &Detector) -> Result<Self> {
+        let plan = |path: &Path| Plan::new(path, detector).during("read", path);
+        let mut session = Self { main: plan(transcript)?, subagents: Vec::new(), other_files: Vec::new() };
+        let side = files::side_folder(transcript);
+        if side.is_dir() {
+            for entry in WalkDir::new(side).follow_links(true).sort_by_file_name() {
+                match Some(entry.map_err(files::unreadable)?).filter(|entry| entry.file_type().is_file()) {
+                    Some(file) if files::is_transcript(file.path()) => session.subagents.push(plan(file.path())?),
+                    other => session.other_files.extend(other.map(DirEntry::into_path)),
+                }
+            }
+        }
+        Ok(session)
+    }
+
+    pub fn plans(&self) -> impl Iterator<Item = &Plan> {
+        [&self.main].into_iter().chain(&self.subagents)
+    }
+
+    /// Writes the copy beside the original, and gives its id and its transcript.
+    pub fn write(&self) -> Result<(String, PathBuf)> {
+        let id = Uuid::new_v4().to_string();
+        let transcript = self.main.path.with_file_name(format!("{id}.jsonl"));
+        self.write_as(&id, &transcript).during("write", &transcript)?;
+        Ok((id, transcript))
+    }
+
+    fn write_as(&self, id: &str, transcript: &Path) -> io::Result<()> {
+        let project = transcript.parent().unwrap_or(Path::new("."));
+        let staging = tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(project)?;
+        let (staged_main, staged_side) = (staging.path().join("main"), staging.path().join("side"));
+        let old_side = files::side_folder(&self.main.path);
+        let staged = |path: &Path| {
+            let copy = staged_side.join(path.strip_prefix(&old_side).unwrap_or(path));
+            copy.parent().map_or(Ok(()), fs::create_dir_all).map(|()| copy)
+        };
+        write_copy(&self.main, id, &staged_main)?;
+        for plan in &self.subagents {
+            write_copy(plan, id, &staged(&plan.path)?)?;
+        }
+        for path in &self.other_files {
+            fs::copy(path, staged(path)?)?;
+        }
+        // The transcript goes last: until it is there, the host sees no session.
+        let side = files::side_folder(transcript);
+        if staged_side.exists() {
+            fs::rename(&staged_side, &side)?;
+        }
+        fs::rename(staged_main, transcript).inspect_err(|_| drop(fs::remove_dir_all(side)))
+    }
+}
+
+fn write_copy(plan: &Plan, session_id: &str, path: &Path) -> io::Result<()> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut copy = BufWriter::new(options.write(true).create_new(true).open(path)?);
+    plan.write(session_id, &mut copy)?;
+    copy.flush()?;
+    copy.get_ref().sync_all()
+}

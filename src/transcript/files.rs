@@ -1,0 +1,66 @@
+//! Finds transcripts on disk.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::{Error, Result};
+use crate::host;
+
+/// What a copy is called until it is whole.
+pub const UNFINISHED: &str = ".unfinished-";
+
+pub fn is_transcript(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "jsonl")
+}
+
+/// The transcripts under `roots`, in a stable order. A root that is a file counts whatever its name.
+pub fn under(roots: &[PathBuf]) -> impl Iterator<Item = Result<DirEntry>> {
+    let is_finished = |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with(UNFINISHED);
+    let walk =
+        move |root| WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_finished);
+    roots.iter().flat_map(walk).filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry) => {
+            (entry.depth() == 0 || entry.file_type().is_file() && is_transcript(entry.path())).then_some(Ok(entry))
+        }
+        Err(error) => Some(Err(unreadable(error))),
+    })
+}
+
+pub fn unreadable(error: walkdir::Error) -> Error {
+    let path = error.path().map(Path::to_owned).unwrap_or_default();
+    let source = error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder that holds it"));
+    Error::File { action: "read", path, source }
+}
+
+/// The folder that holds a session's subagents and other files.
+pub fn side_folder(transcript: &Path) -> PathBuf {
+    transcript.with_extension("")
+}
+
+/// The folder with all of the user's transcripts.
+pub fn projects() -> Result<PathBuf> {
+    Ok(host::folder()?.join("projects"))
+}
+
+/// What the user means by `name`: that path, or else the transcripts of the session with that id.
+pub fn resolve(name: &Path) -> Result<Vec<PathBuf>> {
+    let is_bare = name.extension().is_none() && name.components().count() == 1;
+    // Beside a transcript, the session's id is also the name of its side folder.
+    let beside = name.with_extension("jsonl");
+    if !is_bare || name.exists() && !beside.is_file() {
+        return Ok(vec![name.to_owned()]);
+    }
+    let projects = projects()?;
+    let folders = WalkDir::new(&projects).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
+    let found: Vec<_> = folders.map(|folder| folder.path().join(&beside)).filter(|path| path.is_file()).collect();
+    match found.is_empty() {
+        false => Ok(found),
+        true if beside.is_file() => Ok(vec![beside]),
+        true => {
+            Err(Error::Input(format!("{} is neither a file nor a session in {}", name.display(), projects.display())))
+        }
+    }
+}
