@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2034
+# Shared by the scripts in this folder. Sourcing it moves to the project's root.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+cd "$root" || exit
+# Outside the checkout, because installing the plugin from a local path copies ignored files too.
+cache=${TOOLCALL_RECOVER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/toolcall-recover-dev}
+binaries=(linux-x86_64 linux-aarch64 macos-x86_64 macos-aarch64 toolcall-recover.exe)
+new_host=2.1.358
+old_host=2.1.158
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Prints the path of Claude Code VERSION for PLATFORM, installing it from npm if need be.
+host() {
+  local version=$1 platform=${2:-linux-x64}
+  local prefix=$cache/claude-$version-$platform package=@anthropic-ai/claude-code-$platform
+  local program=$prefix/node_modules/$package/claude
+  [[ $platform != win32-* ]] || program+=.exe
+  # --force lets npm fetch the package of another platform.
+  [ -f "$program" ] || npm install --prefix "$prefix" --force --ignore-scripts --silent "$package@$version" >&2
+  [ -f "$program" ] || die "Claude Code $version for $platform could not be installed from npm"
+  echo "$program"
+}
+
+# Runs a command with no network but loopback.
+offline() {
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(--map-root-user)
+  unshare "${as_root[@]}" --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+}
+
+# Prints what libexec/SHA256SUMS must hold: everything that goes into a binary, and the binaries.
+checksums() {
+  find Cargo.toml Cargo.lock scripts/build-binaries src tests/corpus "${binaries[@]/#/libexec/}" -type f |
+    LC_ALL=C sort | xargs -d '\n' sha256sum
+}

@@ -1,0 +1,130 @@
+//! A scripted Messages API.
+
+use std::io::{self, Write};
+use std::net::TcpStream;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::Value;
+
+use crate::http;
+use crate::reply::{Reply, text};
+
+/// A subagent is known by this prompt in its first message.
+pub const SUBAGENT_PROMPT: &str = "You are the scripted subagent.";
+
+#[derive(Clone)]
+pub struct Request(pub Value);
+
+impl Request {
+    /// Every string in the conversation, unescaped.
+    pub fn history(&self) -> String {
+        strings(&self.0["messages"])
+    }
+
+    /// The text of the assistant's own messages, one string per message.
+    pub fn replies(&self) -> Vec<String> {
+        let text = |message: &Value| match &message["content"] {
+            Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
+            content => strings(content),
+        };
+        self.messages().iter().filter(|message| message["role"] == "assistant").map(text).collect()
+    }
+
+    /// Every string that came after the assistant's last message.
+    pub fn news(&self) -> String {
+        let after_reply = self.messages().rsplit(|message| message["role"] == "assistant").next().unwrap();
+        after_reply.iter().map(strings).collect()
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        strings(&self.0["messages"][0]).contains(SUBAGENT_PROMPT)
+    }
+
+    fn messages(&self) -> &[Value] {
+        self.0["messages"].as_array().unwrap()
+    }
+}
+
+pub fn strings(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(strings).collect(),
+        Value::Object(fields) => fields.values().map(strings).collect(),
+        _ => String::new(),
+    }
+}
+
+#[derive(Default)]
+struct Log {
+    requests: Mutex<Vec<Request>>,
+    events_sent: AtomicUsize,
+}
+
+pub struct Model {
+    pub url: String,
+    log: Arc<Log>,
+}
+
+impl Model {
+    /// Gives these replies in turn, and "Done." after them.
+    pub fn scripted(replies: impl Into<Vec<Reply>>) -> Self {
+        Self::with_subagent(replies, [])
+    }
+
+    pub fn with_subagent(main: impl Into<Vec<Reply>>, subagent: impl Into<Vec<Reply>>) -> Self {
+        let scripts = Mutex::new([main.into().into_iter(), subagent.into().into_iter()]);
+        Self::deciding(move |request| {
+            scripts.lock().unwrap()[usize::from(request.is_subagent())].next().unwrap_or_else(|| text("Done."))
+        })
+    }
+
+    pub fn deciding(decide: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        let log = Arc::new(Log::default());
+        let shared = Arc::clone(&log);
+        let url = http::serve(move |request, connection| answer(&request, connection, &shared, &decide));
+        Self { url, log }
+    }
+
+    /// The requests of the conversation, side jobs aside.
+    pub fn requests(&self) -> Vec<Request> {
+        self.log.requests.lock().unwrap().clone()
+    }
+
+    pub fn last_request(&self) -> Request {
+        self.requests().pop().expect("the host made no request")
+    }
+
+    pub fn events_sent(&self) -> usize {
+        self.log.events_sent.load(Ordering::SeqCst)
+    }
+}
+
+fn answer(
+    request: &http::Request,
+    connection: &mut TcpStream,
+    log: &Log,
+    decide: &impl Fn(&Request) -> Reply,
+) -> io::Result<()> {
+    let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+    if request.target.split('?').next() != Some("/v1/messages") || body["stream"] != true {
+        return connection.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
+    }
+    let request = Request(body);
+    let is_side_job = request.0["tools"].as_array().is_none_or(Vec::is_empty);
+    let reply = if is_side_job { text("A side job.") } else { decide(&request) };
+    let events = reply.events(&request.0["model"]);
+    if !is_side_job {
+        log.requests.lock().unwrap().push(request);
+    }
+    let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close";
+    write!(connection, "{head}\r\n\r\n")?;
+    for event in events {
+        let frame = format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+        connection.write_all(format!("{:x}\r\n{frame}\r\n", frame.len()).as_bytes())?;
+        log.events_sent.fetch_add(1, Ordering::SeqCst);
+        thread::sleep(reply.pause);
+    }
+    if reply.breaks { Ok(()) } else { connection.write_all(b"0\r\n\r\n") }
+}

@@ -1,0 +1,121 @@
+//! One scripted reply, and the server-sent events that carry it.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+#[derive(Clone)]
+pub enum Block {
+    Text(String),
+    Thinking(String),
+    Call(String, Value),
+}
+
+#[derive(Clone)]
+pub struct Reply {
+    blocks: Vec<Block>,
+    stop_reason: &'static str,
+    /// Cuts text at random places. Without it, a piece is seven characters.
+    seed: Option<u64>,
+    pub pause: Duration,
+    /// The connection drops after the last piece of text.
+    pub breaks: bool,
+}
+
+pub fn text(text: impl Into<String>) -> Reply {
+    blocks([Block::Text(text.into())])
+}
+
+pub fn call(tool: &str, input: Value) -> Reply {
+    blocks([Block::Call(tool.into(), input)])
+}
+
+pub fn bash(command: &str) -> Reply {
+    call("Bash", json!({"command": command}))
+}
+
+pub fn blocks(blocks: impl Into<Vec<Block>>) -> Reply {
+    let blocks = blocks.into();
+    let stop_reason = if blocks.iter().any(|block| matches!(block, Block::Call(..))) { "tool_use" } else { "end_turn" };
+    Reply { blocks, stop_reason, seed: None, pause: Duration::ZERO, breaks: false }
+}
+
+impl Reply {
+    /// Claims a call that it does not hold, which the host retries and then gives up on.
+    pub fn malformed(self) -> Self {
+        Self { stop_reason: "tool_use", ..self }
+    }
+
+    pub fn cut_at_random(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    pub fn paced(self, milliseconds: u64) -> Self {
+        Self { pause: Duration::from_millis(milliseconds), ..self }
+    }
+
+    pub fn broken_off(self) -> Self {
+        Self { breaks: true, ..self }
+    }
+
+    pub fn events(&self, model: &Value) -> Vec<Value> {
+        let message = json!({
+            "id": unique("msg"), "type": "message", "role": "assistant", "model": model, "content": [],
+            "stop_reason": null, "usage": {"input_tokens": 100, "output_tokens": 1},
+        });
+        let mut events = vec![json!({"type": "message_start", "message": message})];
+        for (index, block) in self.blocks.iter().enumerate() {
+            let (start, deltas) = self.stream(block);
+            events.push(json!({"type": "content_block_start", "index": index, "content_block": start}));
+            for delta in deltas {
+                events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+                if fastrand::Rng::with_seed(events.len() as u64).u8(..8) == 0 {
+                    events.push(json!({"type": "ping"}));
+                }
+            }
+            events.push(json!({"type": "content_block_stop", "index": index}));
+        }
+        if self.breaks {
+            events.pop();
+            return events;
+        }
+        let delta = json!({"stop_reason": self.stop_reason, "stop_sequence": null});
+        events.push(json!({"type": "message_delta", "delta": delta, "usage": {"output_tokens": 77}}));
+        events.push(json!({"type": "message_stop"}));
+        events
+    }
+
+    fn stream(&self, block: &Block) -> (Value, Vec<Value>) {
+        match block {
+            Block::Text(text) => (
+                json!({"type": "text", "text": ""}),
+                self.pieces(text).into_iter().map(|piece| json!({"type": "text_delta", "text": piece})).collect(),
+            ),
+            Block::Thinking(thought) => (
+                json!({"type": "thinking", "thinking": "", "signature": ""}),
+                vec![
+                    json!({"type": "thinking_delta", "thinking": thought}),
+                    json!({"type": "signature_delta", "signature": "c2lnbmVk"}),
+                ],
+            ),
+            Block::Call(tool, input) => (
+                json!({"type": "tool_use", "id": unique("toolu"), "name": tool, "input": {}}),
+                vec![json!({"type": "input_json_delta", "partial_json": input.to_string()})],
+            ),
+        }
+    }
+
+    fn pieces(&self, text: &str) -> Vec<String> {
+        let mut random = self.seed.map(fastrand::Rng::with_seed);
+        let mut chars = text.chars();
+        let longest = random.as_mut().map_or(7, |random| 1 << random.usize(0..6));
+        let piece =
+            || Some(chars.by_ref().take(random.as_mut().map_or(7, |random| random.usize(1..=longest))).collect());
+        std::iter::from_fn(piece).take_while(|piece: &String| !piece.is_empty()).collect()
+    }
+}
+
+fn unique(kind: &str) -> String {
+    format!("{kind}_{}", Uuid::new_v4().simple())
+}

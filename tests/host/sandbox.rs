@@ -1,0 +1,188 @@
+//! A throwaway home, a copy of the plugin, and the real host started inside them.
+
+use std::env;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::model::Model;
+use crate::session::{Run, Session};
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// Every test runs the plugin from a folder that a careless shell command would trip on.
+const PLUGIN_FOLDER: &str = "プラグイン & co";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Host {
+    /// Has mods, so the shield runs.
+    New,
+    Old,
+}
+
+pub struct Sandbox {
+    folder: TempDir,
+    host: PathBuf,
+    loads_plugin: bool,
+    options: Map<String, Value>,
+    variables: Vec<(String, String)>,
+}
+
+pub fn required(variable: &str) -> PathBuf {
+    env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: use the scripts in scripts/")).into()
+}
+
+pub fn binary() -> PathBuf {
+    env::var_os("TOOLCALL_RECOVER_TEST_BIN").map_or(env!("CARGO_BIN_EXE_toolcall-recover").into(), PathBuf::from)
+}
+
+pub fn write_program(path: &Path, script: &str) {
+    fs::write(path, script).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+impl Sandbox {
+    pub fn new(host: Host) -> Self {
+        let interfaces = fs::read_to_string("/proc/net/dev").unwrap();
+        let routes = fs::read_to_string("/proc/net/route").unwrap();
+        assert!(interfaces.contains("lo:") && routes.lines().count() <= 1, "the network is up: use scripts/test-host");
+        let host = required(if host == Host::New { "CLAUDE_NEW" } else { "CLAUDE_OLD" });
+        let folder = tempfile::tempdir().unwrap();
+        let sandbox = Self { folder, host, loads_plugin: true, options: Map::new(), variables: Vec::new() };
+        for folder in [sandbox.config(), sandbox.work(), sandbox.path("tmp")] {
+            fs::create_dir_all(folder).unwrap();
+        }
+        sandbox.copy_plugin();
+        sandbox
+    }
+
+    /// The command hooks alone, as where mods are off.
+    pub fn unshielded(host: Host) -> Self {
+        Self::new(host).option("shield", false)
+    }
+
+    pub fn without_plugin(host: Host) -> Self {
+        Self { loads_plugin: false, ..Self::new(host) }
+    }
+
+    pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.options.insert(name.into(), value.into());
+        let settings = json!({"pluginConfigs": {"toolcall-recover@inline": {"options": self.options}}});
+        fs::write(self.config().join("settings.json"), settings.to_string()).unwrap();
+        self
+    }
+
+    pub fn variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    fn copy_plugin(&self) {
+        let parts = [".claude-plugin", "hooks", "skills", "commands", "evals", "libexec/toolcall-recover"];
+        let files = parts.iter().flat_map(|part| WalkDir::new(Path::new(ROOT).join(part))).flatten();
+        for file in files.filter(|file| file.file_type().is_file()) {
+            let copy = self.plugin().join(file.path().strip_prefix(ROOT).unwrap());
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::copy(file.path(), copy).unwrap();
+        }
+        std::os::unix::fs::symlink(binary(), self.prebuilt()).unwrap();
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn plugin(&self) -> PathBuf {
+        self.path(PLUGIN_FOLDER)
+    }
+
+    pub fn prebuilt(&self) -> PathBuf {
+        self.plugin().join("libexec/linux-x86_64")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.path("home/.claude")
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.config().join("toolcall-recover")
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.path("work")
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.work().join(file).exists()
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let notes = fs::read_to_string(self.store().join("notes.md")).unwrap_or_default();
+        notes.split("\n## ").skip(1).map(String::from).collect()
+    }
+
+    /// `program` with a cleared environment, a dummy key, and no cargo on its PATH.
+    pub fn isolated(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env_clear().current_dir(self.work()).stdin(Stdio::null());
+        command.env("PATH", "/usr/bin:/bin").env("LANG", "C.UTF-8").env("TMPDIR", self.path("tmp"));
+        command.env("HOME", self.path("home")).env("CLAUDE_CONFIG_DIR", self.config());
+        command.env("ANTHROPIC_API_KEY", "dummy").env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
+        command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    /// The host's program, then the arguments that load the plugin.
+    pub fn host_words(&self) -> Vec<PathBuf> {
+        let plugin = self.loads_plugin.then(|| ["--plugin-dir".into(), self.plugin()]);
+        [self.host.clone()].into_iter().chain(plugin.into_iter().flatten()).collect()
+    }
+
+    /// The host alone, for its `plugin` commands.
+    pub fn claude(&self) -> Command {
+        let mut command = self.isolated("timeout");
+        command.arg("180").arg(&self.host);
+        command
+    }
+
+    pub fn headless(&self, model: &Model) -> Command {
+        let mut command = self.claude();
+        command.args(&self.host_words()[1..]).env("ANTHROPIC_BASE_URL", &model.url);
+        command.args(["--permission-mode", "default", "--output-format", "stream-json", "--verbose", "-p"]);
+        command
+    }
+
+    /// One prompt under one-shot `-p`, in which the model may create files and do nothing else.
+    pub fn run(&self, model: &Model) -> Run {
+        self.run_with(model, "Create the file.", &[])
+    }
+
+    pub fn run_with(&self, model: &Model, prompt: &str, arguments: &[&str]) -> Run {
+        let mut command = self.headless(model);
+        Run::new(&command.arg(prompt).args(arguments).args(["--allowedTools", "Bash(touch *)"]).output().unwrap())
+    }
+
+    /// A stream-json session, which stays open between turns.
+    pub fn session(&self, model: &Model) -> Session {
+        let mut command = self.headless(model);
+        command.args(["--input-format", "stream-json", "--include-partial-messages"]);
+        Session::start(command.args(["--allowedTools", "Bash(touch *)"]))
+    }
+
+    /// Runs our own command line as the user of this sandbox.
+    pub fn ours(&self, arguments: &[&str]) -> Output {
+        self.isolated(self.plugin().join("libexec/toolcall-recover")).args(arguments).output().unwrap()
+    }
+}
+
+#[track_caller]
+pub fn succeeded(output: &Output) -> String {
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{}\n{stdout}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    stdout.into_owned()
+}

@@ -1,0 +1,93 @@
+//! What the host prints in stream-json: all of a finished run, or a live session.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::model::strings;
+
+#[derive(Debug)]
+pub struct Run {
+    pub succeeded: bool,
+    pub messages: Vec<Value>,
+}
+
+impl Run {
+    pub fn new(output: &Output) -> Self {
+        let lines = String::from_utf8_lossy(&output.stdout);
+        let messages: Vec<Value> = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        assert!(!messages.is_empty(), "the host said: {lines}{}", String::from_utf8_lossy(&output.stderr));
+        Self { succeeded: output.status.success(), messages }
+    }
+
+    pub fn init(&self) -> &Value {
+        self.messages.iter().find(|message| message["subtype"] == "init").unwrap()
+    }
+
+    pub fn session_id(&self) -> &str {
+        self.init()["session_id"].as_str().unwrap()
+    }
+
+    pub fn result(&self) -> &Value {
+        self.messages.iter().rfind(|message| message["type"] == "result").unwrap()
+    }
+
+    /// The pieces of text that were streamed as partial messages.
+    pub fn pieces(&self) -> Vec<&str> {
+        self.messages.iter().filter_map(|message| message["event"]["delta"]["text"].as_str()).collect()
+    }
+
+    /// Every string that was printed, with streamed text put together again.
+    pub fn everything(&self) -> String {
+        self.messages.iter().map(strings).collect::<String>() + &self.pieces().concat()
+    }
+}
+
+pub struct Session {
+    host: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Session {
+    pub fn start(command: &mut Command) -> Self {
+        let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(host.stdout.take().unwrap()).lines();
+        Self { host, lines }
+    }
+
+    pub fn send(&mut self, message: &Value) {
+        writeln!(self.host.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    pub fn prompt(&mut self, prompt: &str) {
+        self.send(&json!({"type": "user", "message": {"role": "user", "content": prompt}}));
+    }
+
+    pub fn turn(&mut self, prompt: &str) -> Run {
+        self.prompt(prompt);
+        self.finish_turn()
+    }
+
+    /// Reads up to the end of the next turn.
+    pub fn finish_turn(&mut self) -> Run {
+        let mut messages = Vec::new();
+        for line in self.lines.by_ref() {
+            let message: Value = serde_json::from_str(&line.unwrap()).unwrap();
+            let outcome = (message["type"] == "result").then(|| message["is_error"] == false);
+            messages.push(message);
+            if let Some(succeeded) = outcome {
+                return Run { succeeded, messages };
+            }
+        }
+        panic!("the host ended in mid-turn: {messages:?}");
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(self.host.stdin.take());
+        self.lines.by_ref().for_each(drop);
+        self.host.wait().unwrap();
+    }
+}
