@@ -30,6 +30,7 @@ impl<'a> Fence<'a> {
             rest = inner.trim_start();
         }
         let margin = &line[..line.len() - rest.len()];
+        rest = after_introduction(rest).unwrap_or(rest);
         let code = rest.trim_end_matches('`');
         let follows_code = !rest.starts_with(['`', '~']) && !code.contains('`') && !code.ends_with(' ');
         if follows_code {
@@ -66,6 +67,14 @@ impl<'a> Fence<'a> {
         let language = self.info.split(' ').next().unwrap_or_default().to_ascii_lowercase();
         matches!(&*language, "" | "markdown" | "md" | "mdx" | "text" | "txt" | "plaintext" | "xml" | "html" | "diff")
     }
+}
+
+/// The opener in a line such as "Like this: ```xml".
+fn after_introduction(line: &str) -> Option<&str> {
+    let (words, opener) = line.split_at(line.find('`')?);
+    let language = opener.trim_start_matches('`');
+    let names_language = !language.is_empty() && language.bytes().all(|byte| byte.is_ascii_lowercase());
+    (names_language && (line::ends_sentence(words) || words.trim_end().ends_with([':', '：']))).then_some(opener)
 }
 
 fn fence_lines(text: &str) -> Vec<Fence<'_>> {

@@ -22,13 +22,15 @@ enum Open<'a> {
 pub struct Tags<'a> {
     open: Open<'a>,
     seen_parameter: bool,
+    /// Where the last tag started. Several needles can lie in one.
+    last: Option<usize>,
 }
 
 impl<'a> Tags<'a> {
     pub fn read(&mut self, text: &'a str, inside: usize) -> Option<Candidate<'a>> {
         let tag = Tag::around(text, inside)?;
         let is_tag = tag.has_bracket || tag.label.is_some() && starts_afresh(text, tag.range.start);
-        if !is_tag {
+        if !is_tag || self.last.replace(tag.range.start) == Some(tag.range.start) {
             return None;
         }
         match (tag.name, tag.kind) {
