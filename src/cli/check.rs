@@ -78,10 +78,12 @@ fn render(report: &Report, text: &str, console: &Console) -> String {
     let [before, leak, file] = [before, leak, report.file].map(|part| console.defuse(part));
     let source = before.clone() + &leak;
     let underline = AnnotationKind::Primary.span(before.len()..source.len()).label(label);
-    let group = level
-        .primary_title(title)
-        .id(report.signature)
-        .element(Origin::path(&file).line(report.line).char_column(report.column))
-        .element(Snippet::source(&source).line_start(report.line).annotation(underline));
+    let title = level.primary_title(title).id(report.signature);
+    let snippet = Snippet::source(&source).line_start(report.line).annotation(underline);
+    // The renderer counts the column in what it is given, so a shortened line needs its own origin.
+    let group = match before.chars().count() + 1 == report.column {
+        true => title.element(snippet.path(&file)),
+        false => title.element(Origin::path(&file).line(report.line).char_column(report.column)).element(snippet),
+    };
     Renderer::styled().render(&[group]) + "\n"
 }

@@ -14,16 +14,22 @@ use crate::transcript::files;
 #[command(after_help = "Example:\n  toolcall-recover clean 825a6df7-229e-43f3-a0f0-c418b75415b5")]
 pub struct Args {
     /// The session's id, or its transcript
-    #[arg(value_name = "SESSION_ID|FILE")]
-    session: PathBuf,
+    #[arg(value_name = "SESSION_ID|FILE", required_unless_present = "current")]
+    session: Option<PathBuf>,
+    /// The session to clean if none is named; the slash command passes its own
+    #[arg(long, value_name = "SESSION_ID")]
+    current: Option<PathBuf>,
     /// Say what would be removed, and write nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
-    let transcript = locate(&args.session)?;
+    let transcript = locate(args.session.as_ref().or(args.current.as_ref()).expect("one is required"))?;
     let session = Session::read(&transcript, console.detector())?;
+    if !session.plans().any(|plan| plan.has_entries) {
+        return Err(Error::Input(format!("{} is no transcript: it has no JSON entry", transcript.display())));
+    }
     let leaks: usize = session.plans().map(|plan| plan.leaks.len()).sum();
     if leaks == 0 {
         console.say(format!("No leak in {}; no copy is needed.", transcript.display()))?;

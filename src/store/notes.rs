@@ -61,7 +61,7 @@ impl Store {
     /// Appends `note`, unless it is there already: two sessions may settle the same abandoned streak.
     pub fn add_note(&self, note: &Note) -> Result<()> {
         let _lock = self.lock()?;
-        if files::read_text(&self.notes_path())?.contains(&format!("{ID_FIELD}{}", note.id)) {
+        if files::read_text(&self.notes_path())?.contains(&format!("\n{ID_FIELD}{}", note.id)) {
             return Ok(());
         }
         let id = format!("{} ({})", note.id, note.time.strftime("%H:%M UTC"));

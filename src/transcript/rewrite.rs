@@ -40,6 +40,7 @@ pub struct Plan {
     pub leaks: Vec<Removal>,
     pub feedback: usize,
     pub has_cut_last_line: bool,
+    pub has_entries: bool,
     /// What the host appends later is left out, so both passes see the same lines.
     length: u64,
     edits: HashMap<usize, Edit>,
@@ -66,6 +67,7 @@ impl Plan {
                 (number, plan.length) = (number + 1, plan.length + bytes.len() as u64);
             }
             if let Ok(entry) = entry {
+                plan.has_entries = true;
                 pinned += entry.compact_metadata.raw();
                 let edit = plan.edit(&line, number, &entry, &mut reply, detector);
                 plan.edits.extend(edit.map(|edit| (number, edit)));
