@@ -1,0 +1,140 @@
+//! `clean`.
+
+use serde_json::{Value, json};
+
+use crate::markup::{assert_no_markup, leak, live};
+use crate::transcript::{FILE, SESSION, SUBAGENT_FILE, Transcript, odd_transcripts, text, thinking, tool_use};
+use crate::user::User;
+
+/// Cleans the user's session, and gives the new id.
+fn clean(user: &User) -> String {
+    let original = user.read(FILE);
+    let printed = user.run(&["clean", SESSION]).exits(0).stdout;
+    assert!(user.read(FILE) == original);
+    printed.lines().last().unwrap().strip_prefix("claude --resume ").unwrap().into()
+}
+
+fn cleaned(transcript: &Transcript) -> Vec<Value> {
+    let user = User::new();
+    transcript.save(&user);
+    let id = clean(&user);
+    let copy = user.read(&FILE.replace(SESSION, &id));
+    assert!(!copy.contains(SESSION));
+    copy.replace(&id, SESSION).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn column(entries: &[Value], field: &str) -> Value {
+    entries.iter().map(|entry| entry[field].clone()).collect()
+}
+
+#[test]
+fn the_leak_its_invented_result_and_our_feedback_go_and_the_chain_holds() {
+    let echo =
+        json!({"type": "attachment", "attachment": {"blockingError": {"blockingError": "[toolcall-recover] x"}}});
+    let transcript = Transcript::new()
+        .say(&format!("ビルドします。\n\n{}\n\n12 tests passed.", leak("make")))
+        .and(text(&live("‹function_results>ok‹/function_results>")))
+        .our_block()
+        .entry(echo)
+        .say(&leak("make"))
+        .our_block()
+        .feedback("Another plugin's words")
+        .call("Bash");
+    let entries = cleaned(&transcript);
+    assert_eq!(column(&entries, "uuid"), json!(["u1", "u2", "u8", "u9", "u10"]));
+    assert_eq!(column(&entries, "parentUuid"), json!([null, "u1", "u2", "u8", "u9"]));
+    assert_eq!(entries[1]["message"]["content"], text("ビルドします。"));
+}
+
+#[test]
+fn everything_else_survives_byte_for_byte() {
+    let user = User::new();
+    let leak = leak("make");
+    let boundary =
+        json!({"type": "system", "subtype": "compact_boundary", "parentUuid": null, "logicalParentUuid": "u2"});
+    let healthy = Transcript::new()
+        .prompt(&leak)
+        .entry(boundary)
+        .line(r#"{"type" : "future", "big": 123456789012345678901234567890, "z": 1.50, "a": "\u00e9"}"#)
+        .line("not JSON")
+        .reply(thinking(&leak))
+        .and(tool_use("Write", &leak))
+        .result(&leak)
+        .say(&format!("```\n{leak}\n```"));
+    healthy.clone().say(&leak).save(&user);
+    let id = clean(&user);
+    assert_eq!(user.read(&FILE.replace(SESSION, &id)), healthy.text().replace(SESSION, &id));
+}
+
+#[test]
+fn thinking_is_not_left_last_in_its_reply() {
+    let entries = cleaned(&Transcript::new().reply(thinking("hm")).and(text(&leak("make"))));
+    assert_eq!(entries[1]["message"]["content"], thinking("hm"));
+    assert_eq!(entries[2]["message"]["content"], text("(no content)"));
+}
+
+#[test]
+fn links_to_a_removed_entry_move_to_its_parent_and_a_pinned_entry_stays() {
+    let leaked = Transcript::new().say(&leak("make"));
+    let linked = leaked.clone().entry(json!({"type": "system", "logicalParentUuid": "u2", "leafUuid": "u2"}));
+    let last = cleaned(&linked).pop().unwrap();
+    assert_eq!([&last["parentUuid"], &last["logicalParentUuid"], &last["leafUuid"]], ["u1"; 3]);
+    let pinned = leaked.entry(json!({"type": "system", "compactMetadata": {"preservedSegment": {"tailUuid": "u2"}}}));
+    assert_eq!(cleaned(&pinned)[1]["message"]["content"], text("(no content)"));
+}
+
+#[test]
+fn subagents_are_cleaned_and_other_files_copied() {
+    let user = User::new();
+    Transcript::new().say("Fine.").save(&user);
+    user.write(SUBAGENT_FILE, Transcript::new().say(&leak("make")).say("Found it.").text());
+    user.write(&format!("projects/app/{SESSION}/tool-results/big.txt"), "output");
+    let id = clean(&user);
+    let subagent = user.read(&SUBAGENT_FILE.replace(SESSION, &id));
+    assert_no_markup(&subagent);
+    assert!(subagent.contains("Found it.") && subagent.contains(&id));
+    assert_eq!(user.read(&format!("projects/app/{id}/tool-results/big.txt")), "output");
+}
+
+#[test]
+fn odd_transcripts_are_cleaned() {
+    for (oddity, content) in odd_transcripts(&leak("make")) {
+        let user = User::new();
+        user.write(FILE, &content);
+        let id = clean(&user);
+        let copy = user.read(&FILE.replace(SESSION, &id));
+        assert!(copy.contains("Before it.\"") && !copy.contains("invoke") && copy.ends_with('\n'), "{oddity}");
+        assert_eq!(copy.lines().count(), content.lines().count() - usize::from(oddity == "cut last line"), "{oddity}");
+        assert_eq!(copy.contains(r"\ud83d \ud83d\ude00"), oddity == "lone surrogate");
+        user.run(&["clean", &id]).exits(0).says("No leak");
+    }
+}
+
+#[test]
+fn a_dry_run_or_a_session_with_no_leak_writes_nothing() {
+    let user = User::new();
+    Transcript::new().say("Fine.").save(&user);
+    user.run(&["clean", FILE]).exits(0).says("no copy");
+    Transcript::new().say(&leak("make")).save(&user);
+    assert!(!user.run(&["clean", "--dry-run", FILE]).exits(0).says("Would remove 1 leak").stdout.contains("--resume"));
+    assert_eq!(user.files(), [FILE]);
+}
+
+#[test]
+fn what_is_no_single_session_is_refused_with_the_cause() {
+    let user = User::new();
+    user.run(&["clean", SESSION]).exits(3).says("neither a file nor a session");
+    user.write(SUBAGENT_FILE, "");
+    user.run(&["clean", SUBAGENT_FILE]).exits(3).says("clean its session");
+    user.run(&["clean", "projects/app"]).exits(3).says("is a folder");
+    user.write(FILE, "");
+    user.write(&FILE.replace("/app/", "/other/"), "");
+    user.run(&["clean", SESSION]).exits(3).says("several projects");
+}
+
+#[test]
+fn a_file_that_is_no_transcript_is_not_called_clean() {
+    let user = User::new();
+    user.write("reply.txt", leak("make"));
+    user.run(&["clean", "reply.txt"]).exits(3).says("is no transcript");
+}

@@ -1,0 +1,108 @@
+//! The notes that the hook writes by itself.
+
+use serde_json::json;
+
+use crate::markup::{assert_no_markup, leak};
+use crate::transcript::Transcript;
+use crate::user::{User, stop, with};
+
+/// Ends `transcript` with `reply`, runs the hook, and gives the transcript as the host would go on with it.
+fn turn(user: &User, transcript: Transcript, reply: &str) -> Transcript {
+    let transcript = transcript.say(reply);
+    let outcome = user.hook(&with(stop(reply), json!({"transcript_path": transcript.save(user)})));
+    if outcome.blocks() { transcript.feedback(&outcome.reason()) } else { transcript }
+}
+
+#[track_caller]
+fn assert_only_note(user: &User, words: &[&str]) -> String {
+    let [note] = &user.notes()[..] else { panic!("{:?}", user.notes()) };
+    for word in words {
+        assert!(note.contains(word), "no {word:?} in {note}");
+    }
+    note.clone()
+}
+
+#[test]
+fn a_streak_is_one_note_with_no_arguments_in_it() {
+    let user = User::new();
+    let once = turn(&user, Transcript::new(), &leak("deploy --token hunter2"));
+    let twice = turn(&user, once, &leak("deploy --token hunter2"));
+    assert!(user.notes().is_empty());
+    turn(&user, twice.call("Bash"), "Done.");
+    let seen = ["signature invoke, tool Bash, model opus, agent main", "real Bash call followed after 2 blocks"];
+    let note = assert_only_note(&user, &[seen[0], seen[1], "one minimal call", ", recovered", "nothing visible"]);
+    assert_no_markup(&note);
+    assert!(!note.contains("hunter2"));
+    assert!(!user.files().iter().any(|file| file.contains("streaks")));
+}
+
+#[test]
+fn each_cause_comes_from_evidence() {
+    let leak_once = leak("make");
+    let start = Transcript::new;
+    let situations = [
+        (start(), format!("I will build it.\n\n{leak_once}"), "prose before the call"),
+        (start(), leak(&"長".repeat(1200)), "long arguments"),
+        (start(), format!("{leak_once}\n{leak_once}"), "several calls (2)"),
+        (start().call("Bash").result("縺薙s縺ｫ"), leak_once.clone(), "a garbled tool result"),
+        (start().say(&leak_once).prompt("Again."), leak_once.clone(), "1 earlier leak"),
+    ];
+    for (transcript, reply, cause) in situations {
+        let user = User::new();
+        turn(&user, turn(&user, transcript, &reply), "Done.");
+        let note = assert_only_note(&user, &[&format!("Likely cause: {cause}"), "no real call was seen"]);
+        assert!(!note.lines().find(|line| line.contains(cause)).unwrap().contains(';'), "{note}");
+    }
+}
+
+#[test]
+fn a_streak_that_a_prompt_ends_is_not_recovered() {
+    let user = User::new();
+    turn(&user, turn(&user, Transcript::new(), &leak("make")).prompt("Hello?"), "Yes.");
+    assert_only_note(&user, &["not recovered", "a new prompt came"]);
+}
+
+#[test]
+fn an_empty_reply_is_no_recovery() {
+    let user = User::new();
+    user.stop(&leak("make"));
+    user.stop("");
+    assert_only_note(&user, &["not recovered", "empty"]);
+}
+
+#[test]
+fn the_end_of_the_session_settles_its_streaks_only() {
+    let user = User::new();
+    user.hook(&with(stop(&leak("make")), json!({"agent_id": "a1", "agent_type": "Explore"})));
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "another"}));
+    assert!(user.notes().is_empty());
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    assert_only_note(&user, &["not recovered", "the session ended", "subagent (Explore)"]);
+}
+
+#[test]
+fn a_streak_that_hits_the_hosts_cap_is_recorded_at_once_and_once() {
+    let user = User::new();
+    (0..9).for_each(|_| assert!(user.stop(&leak("make")).blocks()));
+    assert_only_note(&user, &["not recovered", "after 8 blocks"]);
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    assert_only_note(&user, &[]);
+}
+
+#[test]
+fn session_start_records_what_a_killed_session_left_and_prunes_old_text() {
+    let user = User::new();
+    user.stop(&leak("make"));
+    user.write("toolcall-recover/withheld/old.txt", "old");
+    user.write("toolcall-recover/.unfinished-x", "half");
+    user.write("toolcall-recover/mine.txt", "the user's own");
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(15 * 24 * 3600);
+    for file in user.files() {
+        std::fs::File::options().write(true).open(user.path(&file)).unwrap().set_modified(long_ago).unwrap();
+    }
+    user.write("toolcall-recover/withheld/new.txt", "new");
+    assert!(user.hook(&json!({"hook_event_name": "SessionStart", "session_id": "next"})).is_silent());
+    assert_only_note(&user, &["not recovered"]);
+    let kept = [".lock", "mine.txt", "notes.md", "withheld/new.txt"].map(|file| format!("toolcall-recover/{file}"));
+    assert_eq!(user.files(), kept);
+}

@@ -1,0 +1,86 @@
+//! `scan`. Its exact listing is in `tests/snapshots`.
+
+use serde_json::{Value, json};
+
+use crate::markup::leak;
+use crate::transcript::{FILE, SESSION, SUBAGENT_FILE, Transcript, odd_transcripts, text, thinking, tool_use};
+use crate::user::User;
+
+fn scan(transcript: &Transcript, field: &str) -> Value {
+    let user = User::new();
+    transcript.save(&user);
+    user.run(&["scan", "--json"]).lines().iter().map(|leak| leak[field].clone()).collect()
+}
+
+#[test]
+fn only_the_assistants_own_text_is_judged() {
+    let leak = leak("make");
+    let user = User::new();
+    let elsewhere = Transcript::new().prompt(&leak).reply(thinking(&leak)).and(tool_use("Write", &leak)).result(&leak);
+    let echo = json!({"type": "progress", "data": {"type": "assistant", "message": {"content": text(&leak)}}});
+    elsewhere.entry(echo).say(&format!("```\n{leak}\n```")).save(&user);
+    user.run(&["scan"]).exits(0).says("0 leaks in 2 replies");
+}
+
+#[test]
+fn recovered_means_a_real_call_to_that_tool_in_that_turn() {
+    let leaked = || Transcript::new().say(&leak("make"));
+    assert_eq!(scan(&leaked().our_block().call("Read").call("Bash"), "recovered"), json!([true]));
+    assert_eq!(scan(&leaked().and(tool_use("Bash", "make")), "recovered"), json!([true]));
+    assert_eq!(scan(&leaked().call("Read").say("Done."), "recovered"), json!([false]));
+    assert_eq!(scan(&leaked().prompt(&"Hello? ".repeat(99)).call("Bash"), "recovered"), json!([false]));
+}
+
+#[test]
+fn withheld_leaks_and_giving_up_are_counted() {
+    let marker = "[toolcall-recover: Edit call written as text, did not run; withheld as 0123456789ab]";
+    let transcript = Transcript::new().say(marker).host_gives_up();
+    assert_eq!(scan(&transcript, "signature"), json!(["withheld", "host-gave-up"]));
+    assert_eq!(scan(&transcript, "tool"), json!(["Edit", null]));
+}
+
+#[test]
+fn subagents_are_included_by_default_and_by_session_id() {
+    let user = User::new();
+    Transcript::new().say("Fine.").save(&user);
+    user.write(SUBAGENT_FILE, Transcript::new().model("haiku").say(&leak("make")).text());
+    for arguments in [&["scan", "--json"][..], &["scan", "--json", SESSION]] {
+        let [found] = &user.run(arguments).exits(1).lines()[..] else { panic!() };
+        assert!(found["file"].as_str().unwrap().ends_with("agent-a1.jsonl"));
+        assert_eq!([&found["session"], &found["model"], &found["line"]], [&json!(SESSION), &json!("haiku"), &json!(2)]);
+    }
+}
+
+#[test]
+fn odd_transcripts_give_the_right_result() {
+    let user = User::new();
+    for (oddity, content) in odd_transcripts(&leak("make")) {
+        user.write(FILE, content);
+        let found = user.run(&["scan", "--json"]).exits(1).lines();
+        assert!(found.len() == 1 && found[0]["tool"] == "Bash", "{oddity}: {found:?}");
+    }
+}
+
+#[test]
+fn bad_lines_and_unreadable_files_are_named_and_the_scan_goes_on() {
+    let user = User::new();
+    Transcript::new().line("not JSON").say(&leak("make")).save(&user);
+    let outcome = user.run(&["scan", "absent.jsonl", FILE]).exits(3).says("absent.jsonl").says(".jsonl:2: not a JSON");
+    outcome.says("1 leak in 1 reply").says("Skipped 1 bad line and 1 unreadable file");
+}
+
+#[test]
+fn many_files_are_reported_in_order() {
+    let user = User::new();
+    for number in 0..200 {
+        let padding = "x".repeat(number % 7 * 20_000);
+        user.write(&format!("projects/p/{number:03}.jsonl"), Transcript::new().result(&padding).say("court").text());
+    }
+    let sessions: Vec<_> = user.run(&["scan", "--json"]).lines().iter().map(|leak| leak["session"].clone()).collect();
+    assert_eq!(sessions, (0..200).map(|number| format!("{number:03}")).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_user_with_no_transcripts_is_told_so() {
+    User::new().run(&["scan"]).exits(0).says("No transcripts");
+}

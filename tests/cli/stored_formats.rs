@@ -1,0 +1,31 @@
+//! What each release stored must open in every later one. The folders in `tests/formats` never change.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::binary::ROOT;
+use crate::markup::leak;
+use crate::user::User;
+
+fn user_of(format: &str) -> User {
+    let (user, folder) = (User::new(), format!("{ROOT}/tests/formats/{format}"));
+    for file in walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|file| file.file_type().is_file()) {
+        let name = file.path().strip_prefix(&folder).unwrap().display();
+        user.write(&format!("toolcall-recover/{name}"), fs::read(file.path()).unwrap());
+    }
+    user
+}
+
+#[test]
+fn format_1_opens_whole() {
+    let user = user_of("1");
+    user.run(&["notes"]).says("Bash call did not run").says("手書き").says("still pending");
+    let pending = user.run(&["notes", "--pending"]).says("still pending").stdout;
+    assert_eq!(pending.matches("## ").count(), 1);
+    let reason = user.stop(&leak("make")).reason();
+    assert!(reason.contains("Attempt 2") && reason.contains("Write files in parts."), "{reason}");
+    assert!(user.stop("@@run_tool(Read)").blocks());
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    assert!(user.notes().last().unwrap().contains("after 3 blocks"));
+}
