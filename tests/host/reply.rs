@@ -5,6 +5,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::markup::leak;
+use crate::model::SUBAGENT_PROMPT;
+
 #[derive(Clone)]
 pub enum Block {
     Text(String),
@@ -118,4 +121,18 @@ impl Reply {
 
 fn unique(kind: &str) -> String {
     format!("{kind}_{}", Uuid::new_v4().simple())
+}
+
+/// The real call that each leak stands for. The file shows that it ran.
+pub fn touch(file: &str) -> Reply {
+    bash(&format!("touch {file}"))
+}
+
+pub fn leaked(file: &str) -> Reply {
+    text(format!("Creating it.\n\n{}", leak(&format!("touch {file}"))))
+}
+
+pub fn delegate(brief: &str) -> Reply {
+    let prompt = format!("{SUBAGENT_PROMPT} {brief}");
+    call("Agent", json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}))
 }

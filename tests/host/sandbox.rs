@@ -2,7 +2,6 @@
 
 use std::env;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -10,10 +9,10 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use crate::binary::{ROOT, binary};
 use crate::model::Model;
 use crate::session::{Run, Session};
 
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// Every test runs the plugin from a folder that a careless shell command would trip on.
 const PLUGIN_FOLDER: &str = "プラグイン & co";
 
@@ -29,20 +28,10 @@ pub struct Sandbox {
     host: PathBuf,
     loads_plugin: bool,
     options: Map<String, Value>,
-    variables: Vec<(String, String)>,
 }
 
 pub fn required(variable: &str) -> PathBuf {
     env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: use the scripts in scripts/")).into()
-}
-
-pub fn binary() -> PathBuf {
-    env::var_os("TOOLCALL_RECOVER_TEST_BIN").map_or(env!("CARGO_BIN_EXE_toolcall-recover").into(), PathBuf::from)
-}
-
-pub fn write_program(path: &Path, script: &str) {
-    fs::write(path, script).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 impl Sandbox {
@@ -52,7 +41,7 @@ impl Sandbox {
         assert!(interfaces.contains("lo:") && routes.lines().count() <= 1, "the network is up: use scripts/test-host");
         let host = required(if host == Host::New { "CLAUDE_NEW" } else { "CLAUDE_OLD" });
         let folder = tempfile::tempdir().unwrap();
-        let sandbox = Self { folder, host, loads_plugin: true, options: Map::new(), variables: Vec::new() };
+        let sandbox = Self { folder, host, loads_plugin: true, options: Map::new() };
         for folder in [sandbox.config(), sandbox.work(), sandbox.path("tmp")] {
             fs::create_dir_all(folder).unwrap();
         }
@@ -73,11 +62,6 @@ impl Sandbox {
         self.options.insert(name.into(), value.into());
         let settings = json!({"pluginConfigs": {"toolcall-recover@inline": {"options": self.options}}});
         fs::write(self.config().join("settings.json"), settings.to_string()).unwrap();
-        self
-    }
-
-    pub fn variable(mut self, name: &str, value: &str) -> Self {
-        self.variables.push((name.into(), value.into()));
         self
     }
 
@@ -133,7 +117,6 @@ impl Sandbox {
         command.env("HOME", self.path("home")).env("CLAUDE_CONFIG_DIR", self.config());
         command.env("ANTHROPIC_API_KEY", "dummy").env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
         command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
-        command.envs(self.variables.iter().cloned());
         command
     }
 

@@ -1,0 +1,102 @@
+//! The whole set-up, with no cargo on PATH: add the marketplace, install.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::binary::{ROOT, binary};
+use crate::git_server;
+use crate::model::Model;
+use crate::reply::{leaked, text, touch};
+use crate::sandbox::{Host, Sandbox, succeeded};
+
+const PLUGIN: &str = "toolcall-recover@toolcall-recover";
+
+fn git(sandbox: &Sandbox, repository: &Path, arguments: &[&str]) -> String {
+    let mut git = sandbox.isolated("git");
+    git.current_dir(repository).args([
+        "-c",
+        "safe.directory=*",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@localhost",
+    ]);
+    succeeded(&git.args(arguments).output().unwrap())
+}
+
+fn plugin(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    succeeded(&sandbox.claude().arg("plugin").args(arguments).output().unwrap())
+}
+
+/// A repository with the project's tracked files as they are now, and the binary under test.
+fn publish(sandbox: &Sandbox) -> PathBuf {
+    let repository = sandbox.path("published.git");
+    for name in git(sandbox, Path::new(ROOT), &["ls-files", "-z"]).split_terminator('\0') {
+        fs::create_dir_all(repository.join(name).parent().unwrap()).unwrap();
+        fs::copy(Path::new(ROOT).join(name), repository.join(name)).unwrap();
+    }
+    fs::copy(binary(), repository.join("libexec/linux-x86_64")).unwrap();
+    for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "Publish"]] {
+        git(sandbox, &repository, arguments);
+    }
+    repository
+}
+
+fn install_and_rescue(sandbox: &Sandbox, source: &str) {
+    assert!(!sandbox.isolated("sh").args(["-c", "command -v cargo"]).output().unwrap().status.success());
+    plugin(sandbox, &["marketplace", "add", source]);
+    plugin(sandbox, &["install", PLUGIN]);
+    let run = sandbox.run(&Model::scripted([leaked("made"), touch("made")]));
+    assert!(sandbox.has("made") && sandbox.notes().len() == 1, "{run:?}");
+}
+
+#[test]
+fn from_a_git_url_also_with_autocrlf() {
+    for (host, autocrlf) in [(Host::New, "false"), (Host::New, "true"), (Host::Old, "true")] {
+        let sandbox = Sandbox::without_plugin(host);
+        let repository = publish(&sandbox);
+        git(&sandbox, &repository, &["config", "--global", "core.autocrlf", autocrlf]);
+        install_and_rescue(&sandbox, &git_server::serve(&repository));
+    }
+}
+
+#[test]
+fn from_a_clone() {
+    let sandbox = Sandbox::without_plugin(Host::New);
+    install_and_rescue(&sandbox, publish(&sandbox).to_str().unwrap());
+}
+
+#[test]
+fn the_record_survives_an_update_and_an_uninstall() {
+    let sandbox = Sandbox::without_plugin(Host::New);
+    let repository = publish(&sandbox);
+    install_and_rescue(&sandbox, &git_server::serve(&repository));
+    let novel = "@@run_tool(Bash, touch later)";
+    fs::write(sandbox.work().join("example.txt"), novel).unwrap();
+    succeeded(&sandbox.ours(&["learn", "--signature", "@@run_tool(", "--example", "example.txt"]));
+
+    let manifest = repository.join(".claude-plugin/plugin.json");
+    fs::write(&manifest, fs::read_to_string(&manifest).unwrap().replace(env!("CARGO_PKG_VERSION"), "99.0.0")).unwrap();
+    git(&sandbox, &repository, &["commit", "-am", "Update"]);
+    plugin(&sandbox, &["marketplace", "update", "toolcall-recover"]);
+    assert!(plugin(&sandbox, &["update", PLUGIN]).contains("99.0.0"));
+    sandbox.run(&Model::scripted([text(novel), touch("later")]));
+    assert!(sandbox.has("later"));
+
+    plugin(&sandbox, &["uninstall", PLUGIN]);
+    plugin(&sandbox, &["marketplace", "remove", "toolcall-recover"]);
+    assert_eq!(sandbox.notes().len(), 2);
+    assert!(succeeded(&sandbox.ours(&["learn", "--list"])).contains("run_tool("));
+}
+
+#[test]
+fn the_manifests_are_valid() {
+    let sandbox = Sandbox::without_plugin(Host::New);
+    let repository = publish(&sandbox);
+    for target in [repository.clone(), repository.join(".claude-plugin/plugin.json")] {
+        for profile in [&[][..], &["--profile", "directory"]] {
+            let said = plugin(&sandbox, &[&["validate", target.to_str().unwrap(), "--strict"], profile].concat());
+            assert!(said.contains("Validation passed"), "{said}");
+        }
+    }
+}

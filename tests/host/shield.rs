@@ -1,0 +1,157 @@
+//! What the shield rescues, what it hides, and what it leaves alone.
+
+use std::fs;
+
+use serde_json::json;
+use toolcall_recover::detect::{Detector, poison};
+
+use crate::binary::{binary, write_program};
+use crate::corpus::cases;
+use crate::markup::{assert_no_markup, leak, live};
+use crate::model::Model;
+use crate::reply::{Block, Reply, blocks, delegate, leaked, text, touch};
+use crate::sandbox::{Host, Sandbox};
+use crate::terminal::Terminal;
+
+const MARKER: &str = "[toolcall-recover: Bash call written as text, did not run; withheld as ";
+
+fn four_malformed_then_call() -> Vec<Reply> {
+    [vec![leaked("made").malformed(); 4], vec![touch("made")]].concat()
+}
+
+fn only_the_shield_rescues(script: impl Fn() -> Model) {
+    let unshielded = Sandbox::unshielded(Host::New);
+    unshielded.run(&script());
+    assert!(!unshielded.has("made"), "the test cannot fail");
+    let (sandbox, model) = (Sandbox::new(Host::New), script());
+    let run = sandbox.run(&model);
+    assert!(run.succeeded && sandbox.has("made"), "{run:?}");
+    model.requests().iter().for_each(|request| assert_no_markup(&request.history()));
+    assert_eq!(sandbox.notes().len(), 1);
+}
+
+#[test]
+fn four_malformed_replies_under_one_shot() {
+    only_the_shield_rescues(|| Model::scripted(four_malformed_then_call()));
+}
+
+#[test]
+fn four_malformed_replies_in_a_subagent() {
+    only_the_shield_rescues(|| Model::with_subagent([delegate("Create it.")], four_malformed_then_call()));
+}
+
+#[test]
+fn a_leak_followed_by_another_text_block() {
+    for last in ["That is done.", "```sh\nan unclosed fence"] {
+        let reply = blocks([Block::Text(leak("touch made")), Block::Text(last.into())]);
+        only_the_shield_rescues(|| Model::scripted([reply.clone(), touch("made")]));
+    }
+}
+
+#[test]
+fn a_leak_and_its_invented_result_become_one_marker_and_are_kept() {
+    let sandbox = Sandbox::new(Host::New);
+    let reply =
+        format!("作成します 🎉\n\n{}\n{}", leak("touch made"), live("‹function_results>invented‹/function_results>"));
+    let model = Model::scripted([text(&reply), touch("made")]);
+    let run = sandbox.session(&model).turn("Create the file.");
+    assert!(sandbox.has("made"));
+    assert_no_markup(&run.everything());
+    let kept = &model.last_request().replies()[0];
+    let id = kept.strip_prefix(&format!("作成します 🎉\n\n{MARKER}")).and_then(|rest| rest.strip_suffix(']'));
+    let file = sandbox.store().join(format!("withheld/{}.txt", id.unwrap_or_else(|| panic!("{kept}"))));
+    assert_eq!(fs::read_to_string(file).unwrap(), reply);
+}
+
+#[test]
+fn a_real_call_thinking_and_usage_pass_beside_a_leak() {
+    let sandbox = Sandbox::new(Host::New);
+    let call = Block::Call("Bash".into(), json!({"command": "touch made"}));
+    let model = Model::scripted([blocks([Block::Thinking("A thought.".into()), Block::Text(leak("make")), call])]);
+    let run = sandbox.session(&model).turn("Create the file.");
+    let history = model.last_request().history();
+    assert!(sandbox.has("made") && [MARKER, "A thought.", "c2lnbmVk"].iter().all(|it| history.contains(it)));
+    assert_no_markup(&(history + &run.everything()));
+    assert_eq!((model.requests().len(), &run.result()["usage"]["output_tokens"]), (2, &json!(2 * 77)));
+    assert!(sandbox.notes()[0].contains("beside a real call"));
+}
+
+#[test]
+fn every_allow_case_comes_through_byte_for_byte() {
+    let cases: Vec<_> = cases("allow").into_iter().filter(|case| !case.message.is_empty()).collect();
+    let cuts = || (0..3).flat_map(|round| cases.iter().zip(round * 1000..));
+    let model = Model::scripted(cuts().map(|(case, seed)| text(&case.message).cut_at_random(seed)).collect::<Vec<_>>());
+    let sandbox = Sandbox::new(Host::New);
+    let mut session = sandbox.session(&model);
+    for (case, seed) in cuts() {
+        let run = session.turn("Next.");
+        let recorded = run.messages.iter().find(|message| message["type"] == "assistant").unwrap();
+        assert_eq!(recorded["message"]["content"][0]["text"], *case.message, "{} at seed {seed}", case.id);
+        assert_eq!(run.pieces().concat(), case.message, "{} at seed {seed}", case.id);
+    }
+    assert!(model.requests().len() == cuts().count() && !sandbox.store().exists());
+}
+
+#[test]
+fn every_call_in_the_corpus_is_withheld_and_blocked() {
+    let detector = Detector::default();
+    let has_markup = |text: &str| detector.find(text).iter().any(poison::is_markup);
+    let cases: Vec<_> = cases("block").into_iter().filter(|case| has_markup(&case.message)).collect();
+    let script =
+        cases.iter().zip(0..).flat_map(|(case, seed)| [text(&case.message).cut_at_random(seed), text("Done.")]);
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(script.collect::<Vec<_>>()));
+    let mut session = sandbox.session(&model);
+    for case in &cases {
+        let run = session.turn("Next.");
+        let shown = run.pieces().concat();
+        assert_eq!(run.result()["result"], "Done.", "{}: {shown}", case.id);
+        assert!(shown.contains("[toolcall-recover: ") && !has_markup(&shown), "{}: {shown}", case.id);
+        assert!(
+            !shown.split("[toolcall-recover: ").next().unwrap().trim_end().ends_with("court"),
+            "{}: {shown}",
+            case.id
+        );
+    }
+}
+
+#[test]
+fn ordinary_text_streams_and_starts_no_process() {
+    let sandbox = Sandbox::new(Host::New);
+    let log = sandbox.path("starts");
+    let script = format!("#!/bin/sh\necho \"$1\" >>'{}'\nexec '{}' \"$@\"", log.display(), binary().display());
+    write_program(&sandbox.prebuilt(), script);
+    let prose = "The call to the court went well, and a < b holds in this code. ".repeat(5);
+    let model = Model::scripted(vec![text(&prose); 5]);
+    let mut session = sandbox.session(&model);
+    for _ in 0..5 {
+        assert!(session.turn("Next.").pieces().len() > prose.len() / 14);
+    }
+    assert_eq!(fs::read_to_string(log).unwrap().matches("shield").count(), 1, "one start, for the signatures");
+}
+
+#[test]
+fn a_flood_is_cut_short() {
+    let sandbox = Sandbox::new(Host::New);
+    let model = Model::scripted([text(format!("Next.\n{}", "court\n".repeat(32_000))).paced(1), touch("made")]);
+    let run = sandbox.run(&model);
+    assert!(run.succeeded && sandbox.has("made"), "{run:?}");
+    assert!(!model.last_request().history().contains("court\n"));
+    assert!(model.events_sent() < 8_000, "{} of some 30,000 events were sent", model.events_sent());
+}
+
+#[test]
+fn in_a_terminal_text_streams_and_no_markup_flashes_by() {
+    let prose = format!("OPENING {}CLOSING.", "word ".repeat(40));
+    let watch = |sandbox: &Sandbox| {
+        let model =
+            Model::scripted([text(format!("{prose}\n\nSecond.\n\n{}", leak("touch made"))).paced(40), touch("made")]);
+        let terminal = Terminal::start(sandbox, &model);
+        terminal.type_line("Create the file.");
+        (terminal.frames_until("Done."), terminal.output())
+    };
+    assert!(watch(&Sandbox::unshielded(Host::New)).1.contains("invoke"), "the test cannot fail");
+    let (frames, output) = watch(&Sandbox::new(Host::New));
+    println!("{}", frames.last().unwrap());
+    assert!(frames.iter().any(|frame| frame.contains("OPENING") && !frame.contains("did not run")));
+    assert!(!["invoke", "parameter", "court"].iter().any(|piece| output.contains(piece)), "{output}");
+}

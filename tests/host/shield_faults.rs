@@ -1,0 +1,101 @@
+//! Whatever goes wrong, the shield gives up what it holds, as it came.
+
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::binary::{binary, write_program};
+use crate::markup::leak;
+use crate::model::Model;
+use crate::reply::{text, touch};
+use crate::sandbox::{Host, Sandbox};
+
+fn reply() -> String {
+    format!("始めます。\n\n{}\n\nThe end.", leak("touch made"))
+}
+
+/// Expects the reply whole in the next request, and the Stop hook's rescue.
+fn assert_reply_survives(sandbox: &Sandbox, fault: &str) {
+    let model = Model::scripted([text(reply()), touch("made")]);
+    let run = sandbox.session(&model).turn("Create the file.");
+    assert_eq!(run.pieces().concat(), reply() + "Done.", "{fault}");
+    assert!(model.last_request().replies()[0] == reply() && sandbox.has("made"), "{fault}");
+}
+
+/// Makes the binary do `fault` in place of answering each of the shield's questions in turn.
+fn survives(fault: &str) {
+    for question in ["watch", "peek", "filter"] {
+        let sandbox = Sandbox::new(Host::New);
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = shield ] || exec '{real}' \"$@\"\ninput=$(cat)\n\
+             case $input in *'\"ask\":\"{question}\"'*) {fault}; exit;; esac\nprintf %s \"$input\" | '{real}' shield",
+            real = binary().display()
+        );
+        write_program(&sandbox.prebuilt(), script);
+        assert_reply_survives(&sandbox, &format!("{fault} at {question}"));
+    }
+}
+
+#[test]
+fn a_slow_binary() {
+    survives("exec sleep 20");
+}
+
+#[test]
+fn a_binary_that_crashes() {
+    survives("kill -KILL $$");
+}
+
+#[test]
+fn a_binary_that_prints_nonsense() {
+    survives("echo nonsense");
+    survives(r#"echo '{"needles": [""], "clear": -4, "cut": {"keep": [9999], "marker": "m", "notice": "n"}}'"#);
+}
+
+#[test]
+fn a_binary_or_launcher_that_goes_missing() {
+    for file in ["libexec/linux-x86_64", "libexec/toolcall-recover"] {
+        let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([text("Hello."), text(reply())]));
+        let mut session = sandbox.session(&model);
+        session.turn("Hello.");
+        fs::remove_file(sandbox.plugin().join(file)).unwrap();
+        assert_eq!(session.turn("Create the file.").result()["result"], reply());
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_keep_the_text() {
+    let sandbox = Sandbox::new(Host::New);
+    fs::write(sandbox.store(), "a file where the folder should be").unwrap();
+    assert_reply_survives(&sandbox, "no folder");
+}
+
+#[test]
+fn a_stream_that_breaks() {
+    let shown = |sandbox: Sandbox| {
+        let model = Model::scripted([text(reply()).paced(30).broken_off(), text("Second try.")]);
+        let run = sandbox.session(&model).turn("Create the file.");
+        (run.pieces().concat(), run.result()["result"].clone())
+    };
+    let shielded = shown(Sandbox::new(Host::New));
+    assert!(shielded.0.starts_with(&reply()), "{shielded:?}");
+    assert_eq!(shielded, shown(Sandbox::without_plugin(Host::New)));
+}
+
+#[test]
+fn an_interrupt() {
+    let sandbox = Sandbox::new(Host::New);
+    let long = format!("始めます。\n\n{}", leak(&"x".repeat(20_000)));
+    let model = Model::scripted([text(&long).paced(20)]);
+    let mut session = sandbox.session(&model);
+    session.prompt("Create the file.");
+    while model.events_sent() < 100 {
+        thread::sleep(Duration::from_millis(20));
+    }
+    session.send(&json!({"type": "control_request", "request_id": "1", "request": {"subtype": "interrupt"}}));
+    let shown = session.finish_turn().pieces().concat();
+    assert!(session.turn("Go on.").succeeded);
+    let kept = &model.last_request().replies()[0];
+    assert!(long.starts_with(kept) && kept.contains("xxxx"), "kept {kept:?}, shown {shown:?}");
+}

@@ -1,0 +1,71 @@
+//! The interactive host in tmux.
+
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::model::Model;
+use crate::sandbox::{Sandbox, succeeded};
+
+pub struct Terminal<'a> {
+    sandbox: &'a Sandbox,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn start(sandbox: &'a Sandbox, model: &Model) -> Self {
+        let answers = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {sandbox.work().to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+        });
+        fs::write(sandbox.config().join(".claude.json"), answers.to_string()).unwrap();
+        let terminal = Self { sandbox };
+        let words = sandbox.host_words();
+        let url = format!("ANTHROPIC_BASE_URL={}", model.url);
+        let mut arguments = vec!["new-session", "-d", "-x", "100", "-y", "50", "env", &url];
+        arguments.extend(words.iter().map(|word| word.to_str().unwrap()));
+        arguments.extend(["--permission-mode", "default", "--allowedTools", "Bash(touch *)"]);
+        terminal.tmux(&arguments);
+        terminal.tmux(&["pipe-pane", &format!("cat >'{}'", sandbox.path("terminal.log").display())]);
+        terminal.frames_until("for shortcuts");
+        terminal
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let mut tmux = self.sandbox.isolated("tmux");
+        succeeded(&tmux.args(["-u", "-S"]).arg(self.sandbox.path("tmux")).args(arguments).output().unwrap())
+    }
+
+    pub fn type_line(&self, line: &str) {
+        self.tmux(&["send-keys", "-l", line]);
+        self.frames_until(line);
+        self.tmux(&["send-keys", "Enter"]);
+    }
+
+    /// What the screen showed, up to the first time that it held `words`.
+    pub fn frames_until(&self, words: &str) -> Vec<String> {
+        let (start, mut frames) = (Instant::now(), Vec::new());
+        loop {
+            let frame = self.tmux(&["capture-pane", "-p"]);
+            let is_last = frame.contains(words);
+            assert!(is_last || start.elapsed() < Duration::from_secs(120), "no {words:?} in:\n{frame}");
+            frames.push(frame);
+            if is_last {
+                return frames;
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// Every byte that was ever written to the terminal.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.sandbox.path("terminal.log")).unwrap()).into_owned()
+    }
+}
+
+impl Drop for Terminal<'_> {
+    fn drop(&mut self) {
+        self.tmux(&["kill-server"]);
+    }
+}
