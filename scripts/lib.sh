@@ -35,6 +35,17 @@ offline() {
 
 # Prints what libexec/SHA256SUMS must hold: everything that goes into a binary, and the binaries.
 checksums() {
-  find Cargo.toml Cargo.lock scripts/build-binaries src tests/corpus "${binaries[@]/#/libexec/}" -type f |
+  find Cargo.toml Cargo.lock build.rs scripts/build-binaries src tests/corpus "${binaries[@]/#/libexec/}" -type f |
     LC_ALL=C sort | xargs -d '\n' sha256sum
+}
+
+# Moves to a new folder that is removed when the script ends.
+enter_scratch_folder() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+}
+
+generate_transcripts() {
+  cargo run --quiet --release --locked --manifest-path "$root/Cargo.toml" --example generate-transcripts -- "$@"
 }

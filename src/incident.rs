@@ -1,8 +1,8 @@
 //! What was seen of one streak, and the note that says so. It holds no text of the reply.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::clock::Time;
 use crate::detect::{Finding, Strength};
 use crate::store::notes::Note;
 use crate::text::{self, counted};
@@ -13,7 +13,7 @@ const LONG_CALL: usize = 1000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Incident {
     id: String,
-    started: i64,
+    started: Time,
     pub session: Option<String>,
     /// The type of the subagent, if it was one.
     pub subagent: Option<String>,
@@ -73,7 +73,7 @@ impl Incident {
     pub fn new(signature: &str, tool: Option<&str>, evidence: Evidence) -> Self {
         Self {
             id: text::random_id(),
-            started: Timestamp::now().as_second(),
+            started: Time::now(),
             signature: signature.into(),
             tool: tool.map(String::from),
             evidence,
@@ -91,7 +91,7 @@ impl Incident {
         };
         Note {
             id: self.id.clone(),
-            time: Timestamp::from_second(self.started).unwrap_or_default(),
+            time: self.started,
             title: format!("{} call did not run, {verdict}", self.tool.as_deref().unwrap_or("A tool")),
             symptom: self.symptom(),
             cause: or_else(causes.join("; "), "nothing visible in the reply or just before it"),

@@ -4,6 +4,7 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod clock;
 pub mod detect;
 mod error;
 #[doc(hidden)]

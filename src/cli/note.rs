@@ -1,9 +1,8 @@
 //! `note`: appends an entry to `notes.md`.
 
-use jiff::Timestamp;
-
 use super::Status;
 use super::console::{Console, not_blank};
+use crate::clock::Time;
 use crate::error::Result;
 use crate::store::Store;
 use crate::store::notes::Note;
@@ -37,7 +36,7 @@ pub fn run(Args { symptom, cause, fix, prevention }: Args, console: &Console) ->
     if let Some((cut, _)) = title.char_indices().nth(LONGEST_TITLE) {
         title.replace_range(cut.., "…");
     }
-    let note = Note { id: text::random_id(), time: Timestamp::now(), title, symptom, cause, fix, prevention };
+    let note = Note { id: text::random_id(), time: Time::now(), title, symptom, cause, fix, prevention };
     let store = Store::locate()?;
     store.add_note(&note)?;
     console.say(format!("Added note {} to {}", note.id, store.notes_path().display()))?;

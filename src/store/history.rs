@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
-
 use super::notes::Entry;
 use super::{Store, files};
+use crate::clock::Time;
 use crate::error::Result;
 
 const HEADING: &str = "# toolcall-recover history\n\nA note is pending until an entry here lists its id.\n";
@@ -34,7 +33,7 @@ impl Store {
         if let Some(id) = notes.iter().find(|&id| pending.iter().all(|note| note.id != *id)) {
             return Ok(Err(id));
         }
-        let entry = self.entry(Timestamp::now(), change, &[("Why", &why.into()), ("Notes", &notes.join(", "))]);
+        let entry = self.entry(Time::now(), change, &[("Why", &why.into()), ("Notes", &notes.join(", "))]);
         files::append_entry(&self.history_path(), HEADING, &entry).map(Ok)
     }
 }

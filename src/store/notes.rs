@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use jiff::Timestamp;
-
 use super::{Store, files};
+use crate::clock::Time;
 use crate::detect::{closed_fences, defuse};
 use crate::error::Result;
 use crate::text;
@@ -14,7 +13,7 @@ const ID_FIELD: &str = "- Id: ";
 
 pub struct Note {
     pub id: String,
-    pub time: Timestamp,
+    pub time: Time,
     pub title: String,
     pub symptom: String,
     pub cause: String,
@@ -64,7 +63,7 @@ impl Store {
         if files::read_text(&self.notes_path())?.contains(&format!("\n{ID_FIELD}{}", note.id)) {
             return Ok(());
         }
-        let id = format!("{} ({})", note.id, note.time.strftime("%H:%M UTC"));
+        let id = format!("{} ({})", note.id, note.time.of_day());
         let fields = [
             ("Id", &id),
             ("Symptom", &note.symptom),
@@ -76,10 +75,10 @@ impl Store {
     }
 
     /// Lays out an entry. Each value is one defused line, so none can forge an entry or a field.
-    pub(super) fn entry(&self, time: Timestamp, title: &str, fields: &[(&str, &String)]) -> String {
+    pub(super) fn entry(&self, time: Time, title: &str, fields: &[(&str, &String)]) -> String {
         let detector = self.learned().unwrap_or_default().detector();
         let inert = |value: &str| defuse(&text::one_line(value), &detector);
-        let heading = format!("## {} — {}\n\n", time.strftime("%F"), inert(title));
+        let heading = format!("## {} — {}\n\n", time.date(), inert(title));
         fields.iter().fold(heading, |entry, (name, value)| format!("{entry}- {name}: {}\n", inert(value)))
     }
 }

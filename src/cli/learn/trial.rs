@@ -3,8 +3,6 @@
 use std::fs::File;
 use std::path::Path;
 
-use serde::Deserialize;
-
 use crate::cli::console::read_text;
 use crate::detect::{Detector, Literal, Strength};
 use crate::error::{During, Result};
@@ -13,17 +11,10 @@ use crate::text;
 use crate::transcript::scan::{Found, Scanner};
 use crate::transcript::{files, parallel};
 
-const CORPUS: [&str; 2] =
-    [include_str!("../../../tests/corpus/field.jsonl"), include_str!("../../../tests/corpus/rules.jsonl")];
+/// The id and message of each `allow` case, from `build.rs`.
+const HEALTHY_REPLIES: &[[&str; 2]] = &include!(concat!(env!("OUT_DIR"), "/healthy_replies.rs"));
 /// How much of an example is kept on each side of the match. Every Stop reads the file.
 const KEPT_AROUND: usize = 1000;
-
-#[derive(Deserialize)]
-struct Case {
-    id: String,
-    expect: String,
-    message: String,
-}
 
 /// The signature, or why it is refused.
 pub fn try_out(text: &str, example: &Path) -> Result<Result<Signature, String>> {
@@ -31,12 +22,9 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<Signature, String>> 
     let text = text.replace('‹', "<");
     let literal = Literal { id: format!("learned-{}", text::fingerprint(&text)), text };
     let detector = Detector::new(vec![literal.clone()]);
-    let cases = CORPUS.iter().flat_map(|file| file.lines()).filter_map(|line| serde_json::from_str::<Case>(line).ok());
-    if let Some(case) =
-        cases.filter(|case| case.expect == "allow").find(|case| !detector.find(&case.message).is_empty())
-    {
-        let quoted = case.message.lines().find(|line| line.contains(&literal.text)).unwrap_or_default();
-        return Ok(Err(format!("it would block the healthy reply {}, which says: {quoted}", case.id)));
+    if let Some([id, message]) = HEALTHY_REPLIES.iter().find(|[_, message]| !detector.find(message).is_empty()) {
+        let quoted = message.lines().find(|line| line.contains(&literal.text)).unwrap_or_default();
+        return Ok(Err(format!("it would block the healthy reply {id}, which says: {quoted}")));
     }
     if literal.text.contains(['\n', '\r']) || literal.text.chars().count() < SHORTEST_SIGNATURE {
         return Ok(Err(format!("a signature is one line of at least {SHORTEST_SIGNATURE} characters")));

@@ -1,6 +1,7 @@
 //! The leaks as a person reads them: by session, one line each.
 
 use crate::cli::console::Console;
+use crate::clock::Time;
 use crate::error::Result;
 use crate::transcript::scan::Leak;
 
@@ -16,8 +17,8 @@ impl Listing {
             console.say(format!("{gap}Session {session}\n  {file}"))?;
             file.clone_into(&mut self.file);
         }
-        let time = leak.time.as_deref().and_then(|time| time.parse::<jiff::Timestamp>().ok());
-        let time = time.map_or("no time".into(), |time| time.strftime("%F %H:%M UTC").to_string());
+        let time = leak.time.as_deref().and_then(Time::parse);
+        let time = time.map_or("no time".into(), |time| format!("{} {}", time.date(), time.of_day()));
         let [model, tool] = [&leak.model, &leak.tool].map(|name| name.as_deref().unwrap_or("-"));
         let row =
             console.defuse(&format!("line {:<5} {time:<20}  {model:<18} {tool:<10} {:<12}", leak.line, leak.signature));
