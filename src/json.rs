@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Error as _, Visitor};
-use serde::{Deserialize, Deserializer as _};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 /// A value that is not parsed until it is asked for. One of the wrong type reads as absent.
@@ -47,7 +48,7 @@ impl<'a> Field<'a> {
         object(self.raw()).ok()
     }
 
-    pub fn items(self) -> Vec<Self> {
+    pub fn items<T: Deserialize<'a>>(self) -> Vec<T> {
         if self.raw().starts_with('[') { serde_json::from_str(self.raw()).unwrap_or_default() } else { Vec::new() }
     }
 
@@ -79,6 +80,40 @@ impl<'a> Field<'a> {
         };
         advance_to(part.start)..advance_to(part.end)
     }
+}
+
+/// An object that is parsed in the same pass as its parent. Any other value reads as `T::default()`.
+#[derive(Clone, Copy, Default)]
+pub struct Nested<T>(pub T);
+
+impl<'de, T: Default + Deserialize<'de>> Deserialize<'de> for Nested<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+macro_rules! ignore {
+    ($($method:ident($($kind:ty)?))*) => {
+        $(fn $method<E>(self $(, _: $kind)?) -> Result<Self, E> { Ok(self) })*
+    };
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Nested<T> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("any value")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(Self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| self)
+    }
+
+    ignore! { visit_unit() visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str) }
 }
 
 /// Reads a string as bytes, the one way in which serde_json accepts a lone surrogate.

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::json::{self, Field};
+use crate::json::{self, Field, Nested};
 
 /// What our advice to the model starts with, by which we know it again in a transcript.
 pub const ADVICE_TAG: &str = "[toolcall-recover]";
@@ -33,12 +35,12 @@ pub struct Entry<'a> {
     is_meta: Field<'a>,
     is_compact_summary: Field<'a>,
     is_api_error_message: Field<'a>,
-    message: Field<'a>,
+    message: Nested<Message<'a>>,
     attachment: Field<'a>,
     hook_errors: Field<'a>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Message<'a> {
     pub id: Field<'a>,
@@ -90,14 +92,20 @@ impl<'a> Message<'a> {
         if self.content.raw().starts_with('"') {
             return vec![Block::Text(self.content)];
         }
-        let block = |raw: RawBlock<'a>| match raw.r#type.text().as_deref() {
+        let block = |Nested(raw): Nested<RawBlock<'a>>| match raw.r#type.text().as_deref() {
             Some("text") => Block::Text(raw.text),
             Some("tool_use") => Block::Call(raw.name.text().unwrap_or_default()),
             Some("tool_result") => Block::Result(raw.content),
             Some("thinking" | "redacted_thinking") => Block::Thinking,
             _ => Block::Other,
         };
-        self.content.items().into_iter().map(|item| item.object().map_or(Block::Other, block)).collect()
+        self.content.items().into_iter().map(block).collect()
+    }
+
+    /// Much cheaper than [`blocks`](Self::blocks), and true of every message that has a block of text.
+    pub fn may_hold_text(&self) -> bool {
+        static TEXT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"text\""));
+        self.content.raw().starts_with('"') || TEXT.find(self.content.raw().as_bytes()).is_some()
     }
 
     fn first_text(&self) -> Cow<'a, str> {
@@ -114,10 +122,9 @@ impl<'a> Entry<'a> {
     }
 
     pub fn role(&self) -> Role<'a> {
-        let message = || self.message.object::<Message>().unwrap_or_default();
+        let Nested(message) = self.message;
         match self.r#type.text().as_deref() {
             Some("assistant") => {
-                let message = message();
                 let is_hosts = self.is_api_error_message.is_true() || message.model.is("<synthetic>");
                 match is_hosts {
                     false => Role::Reply(message),
@@ -125,7 +132,7 @@ impl<'a> Entry<'a> {
                     true => Role::Other,
                 }
             }
-            Some("user") => self.user_role(message()),
+            Some("user") => self.user_role(message),
             _ => Role::Other,
         }
     }
@@ -149,12 +156,12 @@ impl<'a> Entry<'a> {
 
     /// Where the message's content stands in `line`.
     pub fn content_span(&self, line: &str) -> Option<Range<usize>> {
-        self.message.object::<Message>()?.content.span(line)
+        self.message.0.content.span(line)
     }
 
     /// Whether this is one of the host's further copies of what our hook said.
     pub fn echoes_our_hook(&self) -> bool {
-        let errors = self.hook_errors.items();
+        let errors = self.hook_errors.items::<Field>();
         let attachment = self.attachment.object::<Attachment>().unwrap_or_default();
         let is_our_notice = attachment.content.text().is_some_and(|notice| notice.starts_with(NOTICE_TAG));
         attachment.blocking_error.raw().contains(ADVICE_TAG)

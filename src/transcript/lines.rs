@@ -1,37 +1,48 @@
-//! Streams the lines of a transcript without copying them.
+//! Streams the lines of a transcript out of one buffer.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::sync::{Mutex, PoisonError};
 
-use memchr::memchr;
+use memchr::memchr_iter;
 
-const BUFFER: usize = 256 * 1024;
+/// Small enough to stay in the processor's cache from the read to the search.
+const CHUNK: usize = 64 * 1024;
 const HUGE: usize = 2 * 1024 * 1024;
 
 /// Held while a huge line is in memory, so that the peak does not grow with the number of threads.
 static HUGE_LINE: Mutex<()> = Mutex::new(());
 
 /// Calls `visit` with each line, its ending included. Only the last can be without one.
-pub fn for_each(source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-    let mut reader = BufReader::with_capacity(BUFFER, source);
+pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let mut turn = None;
+    let mut buffer = vec![0; 2 * CHUNK];
+    // The start of an unfinished line is kept at the front.
+    let mut kept = 0;
     loop {
-        let buffer = reader.fill_buf()?;
-        if buffer.is_empty() {
-            return Ok(());
+        if kept >= HUGE && turn.is_none() {
+            turn = Some(HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
         }
-        if let Some(newline) = memchr(b'\n', buffer) {
-            visit(&buffer[..=newline])?;
-            reader.consume(newline + 1);
-            continue;
+        if buffer.len() < kept + CHUNK {
+            buffer.resize(kept + CHUNK, 0);
         }
-        let mut line = Vec::new();
-        reader.by_ref().take(HUGE as u64).read_until(b'\n', &mut line)?;
-        let is_huge = line.len() == HUGE && !line.ends_with(b"\n");
-        let turn = is_huge.then(|| HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
-        if is_huge {
-            reader.read_until(b'\n', &mut line)?;
+        let filled = match source.read(&mut buffer[kept..kept + CHUNK])? {
+            0 if kept == 0 => return Ok(()),
+            0 => return visit(&buffer[..kept]),
+            count => kept + count,
+        };
+        let mut start = 0;
+        for newline in memchr_iter(b'\n', &buffer[kept..filled]) {
+            visit(&buffer[start..=kept + newline])?;
+            start = kept + newline + 1;
         }
-        visit(&line)?;
-        drop((line, turn));
+        kept = filled - start;
+        if start > 0 {
+            buffer.copy_within(start..filled, 0);
+            if turn.is_some() {
+                buffer.truncate(2 * CHUNK);
+                buffer.shrink_to_fit();
+                turn = None;
+            }
+        }
     }
 }

@@ -91,6 +91,9 @@ impl Scanner<'_> {
             progress.model = message.model.text().map(String::from);
             *progress.replies.entry(progress.model.clone()).or_default() += 1;
         }
+        if progress.waiting.is_empty() && !message.may_hold_text() {
+            return;
+        }
         for block in message.blocks() {
             match block {
                 Block::Call(called) => {
