@@ -16,6 +16,7 @@ mod session;
 mod terminal;
 
 mod commands;
+mod delay;
 mod evals;
 mod install;
 mod repair;
@@ -23,3 +24,4 @@ mod rescue;
 mod shield;
 mod shield_faults;
 mod skills;
+mod windows;

@@ -21,6 +21,8 @@ pub enum Host {
     /// Has mods, so the shield runs.
     New,
     Old,
+    /// The new one, under Wine.
+    Windows,
 }
 
 pub struct Sandbox {
@@ -39,7 +41,11 @@ impl Sandbox {
         let interfaces = fs::read_to_string("/proc/net/dev").unwrap();
         let routes = fs::read_to_string("/proc/net/route").unwrap();
         assert!(interfaces.contains("lo:") && routes.lines().count() <= 1, "the network is up: use scripts/test-host");
-        let host = required(if host == Host::New { "CLAUDE_NEW" } else { "CLAUDE_OLD" });
+        let host = required(match host {
+            Host::New => "CLAUDE_NEW",
+            Host::Old => "CLAUDE_OLD",
+            Host::Windows => "CLAUDE_WINDOWS",
+        });
         let folder = tempfile::tempdir().unwrap();
         let sandbox = Self { folder, host, loads_plugin: true, options: Map::new() };
         for folder in [sandbox.config(), sandbox.work(), sandbox.path("tmp")] {
@@ -66,8 +72,9 @@ impl Sandbox {
     }
 
     fn copy_plugin(&self) {
-        let parts = [".claude-plugin", "hooks", "skills", "commands", "evals", "libexec/toolcall-recover"];
-        let files = parts.iter().flat_map(|part| WalkDir::new(Path::new(ROOT).join(part))).flatten();
+        let parts = [".claude-plugin", "hooks", "skills", "commands", "evals"];
+        let programs = ["libexec/toolcall-recover", "libexec/toolcall-recover.exe"];
+        let files = parts.iter().chain(&programs).flat_map(|part| WalkDir::new(Path::new(ROOT).join(part))).flatten();
         for file in files.filter(|file| file.file_type().is_file()) {
             let copy = self.plugin().join(file.path().strip_prefix(ROOT).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
