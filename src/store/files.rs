@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use super::Store;
 use crate::error::{During, Error, Result};
@@ -19,6 +20,8 @@ pub const TEMPORARY: &str = ".unfinished-";
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A holder that is stuck must not stall a turn for good.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const LONGEST_DENIAL: Duration = Duration::from_secs(2);
+const PAUSE: Duration = Duration::from_millis(5);
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
@@ -64,9 +67,23 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
         let mut file = tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(folder)?;
         file.as_file_mut().write_all(content)?;
         file.as_file().sync_all()?;
-        file.persist(&target).map(drop).map_err(io::Error::from)
+        persist(file, &target)
     };
     write().during("write", path)
+}
+
+/// Windows refuses to replace a file for as long as another session or a virus scanner is reading it.
+fn persist(mut file: NamedTempFile, target: &Path) -> io::Result<()> {
+    let start = Instant::now();
+    while let Err(refusal) = file.persist(target) {
+        let may_pass = cfg!(windows) && refusal.error.kind() == ErrorKind::PermissionDenied;
+        if !may_pass || start.elapsed() > LONGEST_DENIAL {
+            return Err(refusal.error);
+        }
+        file = refusal.file;
+        thread::sleep(PAUSE);
+    }
+    Ok(())
 }
 
 /// Adds an entry to a Markdown file that people also edit, keeping every byte of theirs.
@@ -115,7 +132,7 @@ impl Store {
         loop {
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) if start.elapsed() < LONGEST_WAIT => {
-                    thread::sleep(Duration::from_millis(5));
+                    thread::sleep(PAUSE);
                 }
                 outcome => return outcome.map(|()| file).map_err(io::Error::from).during("lock", &path),
             }

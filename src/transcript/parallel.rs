@@ -30,10 +30,9 @@ pub fn scan(
     let jobs = Mutex::new(jobs);
     thread::scope(|scope| {
         let (add_in_order, in_order) = mpsc::sync_channel(FILES_AHEAD);
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
-            scope.spawn(|| work(&jobs, scanner, on_bytes_read));
-        }
-        scope.spawn(move || {
+        let count = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let mut threads: Vec<_> = (0..count).map(|_| scope.spawn(|| work(&jobs, scanner, on_bytes_read))).collect();
+        threads.push(scope.spawn(move || {
             files::under(roots).try_for_each(|file| {
                 // Unbounded, so that a worker never waits while it holds the turn for huge lines.
                 let (send, receive) = mpsc::channel();
@@ -43,9 +42,14 @@ pub fn scan(
                     Err(error) => send.send(Err(error)).ok()?,
                 }
                 add_in_order.send((path, receive)).ok()
-            })
-        });
-        in_order.into_iter().try_for_each(|(path, found)| found.into_iter().try_for_each(|found| report(&path, found)))
+            });
+        }));
+        let outcome = in_order
+            .into_iter()
+            .try_for_each(|(path, found)| found.into_iter().try_for_each(|found| report(&path, found)));
+        // The scope alone does not wait until they are gone, and under Wine one that is ending can set the exit status.
+        threads.into_iter().for_each(|thread| thread.join().expect("a scanning thread panicked"));
+        outcome
     })
 }
 
