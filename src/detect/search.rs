@@ -2,15 +2,20 @@
 
 use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
-use aho_corasick::{Input, MatchKind};
+use aho_corasick::{Input, MatchKind, packed};
 
 use super::signatures::{STRAY_WORDS, markup_needles};
 use super::{Literal, marker};
 
+/// Chosen for the time to build it, since the hook builds one to read one reply.
+enum Engine {
+    Simd(packed::Searcher),
+    /// For more needles than the SIMD searcher takes, or a processor without SIMD.
+    Automaton(Box<NFA>),
+}
+
 pub struct Search {
-    // The automaton that is cheapest to build, since the hook builds one to read one reply.
-    // Its SIMD prefilter does nearly all the searching.
-    automaton: NFA,
+    engine: Engine,
     learned: Vec<Literal>,
 }
 
@@ -21,12 +26,11 @@ impl Search {
         needles.push(marker::OPENING);
         needles.extend(STRAY_WORDS);
         needles.extend(learned.iter().map(|literal| literal.text.as_str()));
-        let automaton = NFA::builder()
-            .match_kind(MatchKind::LeftmostFirst)
-            .dense_depth(1)
-            .build(needles)
-            .expect("an automaton holds gigabytes of needles");
-        Self { automaton, learned }
+        let engine = packed::Searcher::new(&needles).map(Engine::Simd).unwrap_or_else(|| {
+            let automaton = NFA::builder().match_kind(MatchKind::LeftmostFirst).dense_depth(1).build(&needles);
+            Engine::Automaton(Box::new(automaton.expect("an automaton holds gigabytes of needles")))
+        });
+        Self { engine, learned }
     }
 
     pub fn learned(&self) -> &[Literal] {
@@ -35,7 +39,12 @@ impl Search {
 
     /// The first offset at or after `from` where a needle starts.
     pub fn next(&self, text: &str, from: usize) -> Option<usize> {
-        let found = self.automaton.try_find(&Input::new(text).range(from..));
-        found.expect("an unanchored search cannot fail").map(|hit| hit.start())
+        let found = match &self.engine {
+            Engine::Simd(searcher) => searcher.find_in(text, (from..text.len()).into()),
+            Engine::Automaton(automaton) => {
+                automaton.try_find(&Input::new(text).range(from..)).expect("an unanchored search cannot fail")
+            }
+        };
+        found.map(|hit| hit.start())
     }
 }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use toolcall_recover::detect::{Detector, Strength, defuse, poison};
+use toolcall_recover::detect::{Detector, Literal, Strength, defuse, poison};
 
 use crate::corpus::cases;
 use crate::markup::{leak, live};
@@ -94,6 +94,14 @@ proptest! {
     fn crlf_changes_nothing(text in any_text()) {
         let text = text.replace('\r', "");
         prop_assert_eq!(verdicts(&text.replace('\n', "\r\n")), verdicts(&text));
+    }
+
+    /// So many take the search off its SIMD path.
+    #[test]
+    fn two_hundred_absent_signatures_change_nothing(text in any_text()) {
+        let absent = |n| Literal { id: format!("learned-{n}"), text: format!("@@absent_{n}(") };
+        let (built_in, taught) = (Detector::default(), Detector::new((0..200).map(absent).collect()));
+        prop_assert_eq!(taught.find(&text), built_in.find(&text));
     }
 
     #[test]
