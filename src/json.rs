@@ -1,12 +1,13 @@
 //! Lenient access to the host's JSON, whose fields change type and whose strings may hold lone surrogates.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::de::value::MapDeserializer;
+use serde::de::{Error as _, Visitor};
+use serde::{Deserialize, Deserializer as _};
 use serde_json::value::RawValue;
 
 /// A value that is not parsed until it is asked for. One of the wrong type reads as absent.
@@ -20,6 +21,12 @@ pub fn object<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
         Some(_) => Err(serde_json::Error::custom("it is not a JSON object")),
         None => Err(serde_json::Error::custom("it is empty")),
     }
+}
+
+/// Parses an object as if it had no field `name`.
+pub fn object_without<'a, T: Deserialize<'a>>(json: &'a str, name: &str) -> serde_json::Result<T> {
+    let fields: BTreeMap<String, &RawValue> = object(json)?;
+    T::deserialize(MapDeserializer::new(fields.into_iter().filter(|(key, _)| key != name)))
 }
 
 impl<'a> Field<'a> {
@@ -48,7 +55,7 @@ impl<'a> Field<'a> {
         object(self.raw()).ok()
     }
 
-    pub fn items<T: Deserialize<'a>>(self) -> Vec<T> {
+    pub fn items(self) -> Vec<Self> {
         if self.raw().starts_with('[') { serde_json::from_str(self.raw()).unwrap_or_default() } else { Vec::new() }
     }
 
@@ -80,40 +87,6 @@ impl<'a> Field<'a> {
         };
         advance_to(part.start)..advance_to(part.end)
     }
-}
-
-/// An object that is parsed in the same pass as its parent. Any other value reads as `T::default()`.
-#[derive(Clone, Copy, Default)]
-pub struct Nested<T>(pub T);
-
-impl<'de, T: Default + Deserialize<'de>> Deserialize<'de> for Nested<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
-    }
-}
-
-macro_rules! ignore {
-    ($($method:ident($($kind:ty)?))*) => {
-        $(fn $method<E>(self $(, _: $kind)?) -> Result<Self, E> { Ok(self) })*
-    };
-}
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Nested<T> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("any value")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(map)).map(Self)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self, A::Error> {
-        IgnoredAny.visit_seq(items).map(|_| self)
-    }
-
-    ignore! { visit_unit() visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str) }
 }
 
 /// Reads a string as bytes, the one way in which serde_json accepts a lone surrogate.

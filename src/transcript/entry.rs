@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::json::{self, Field, Nested};
+use crate::json::{self, Field};
 
 /// What our advice to the model starts with, by which we know it again in a transcript.
 pub const ADVICE_TAG: &str = "[toolcall-recover]";
@@ -35,7 +35,8 @@ pub struct Entry<'a> {
     is_meta: Field<'a>,
     is_compact_summary: Field<'a>,
     is_api_error_message: Field<'a>,
-    message: Nested<Message<'a>>,
+    /// Parsed in the same pass as the entry, which spares `scan` a second one over most of the line.
+    message: Message<'a>,
     attachment: Field<'a>,
     hook_errors: Field<'a>,
 }
@@ -92,14 +93,14 @@ impl<'a> Message<'a> {
         if self.content.raw().starts_with('"') {
             return vec![Block::Text(self.content)];
         }
-        let block = |Nested(raw): Nested<RawBlock<'a>>| match raw.r#type.text().as_deref() {
+        let block = |raw: RawBlock<'a>| match raw.r#type.text().as_deref() {
             Some("text") => Block::Text(raw.text),
             Some("tool_use") => Block::Call(raw.name.text().unwrap_or_default()),
             Some("tool_result") => Block::Result(raw.content),
             Some("thinking" | "redacted_thinking") => Block::Thinking,
             _ => Block::Other,
         };
-        self.content.items().into_iter().map(block).collect()
+        self.content.items().into_iter().map(|item| item.object().map_or(Block::Other, block)).collect()
     }
 
     /// Much cheaper than [`blocks`](Self::blocks), and true of every message that has a block of text.
@@ -118,11 +119,12 @@ impl<'a> Message<'a> {
 
 impl<'a> Entry<'a> {
     pub fn parse(line: &'a str) -> serde_json::Result<Self> {
-        json::object(line)
+        // A kind of entry that we do not know may hold anything as its message.
+        json::object(line).or_else(|_| json::object_without(line, "message"))
     }
 
     pub fn role(&self) -> Role<'a> {
-        let Nested(message) = self.message;
+        let message = self.message;
         match self.r#type.text().as_deref() {
             Some("assistant") => {
                 let is_hosts = self.is_api_error_message.is_true() || message.model.is("<synthetic>");
@@ -156,12 +158,12 @@ impl<'a> Entry<'a> {
 
     /// Where the message's content stands in `line`.
     pub fn content_span(&self, line: &str) -> Option<Range<usize>> {
-        self.message.0.content.span(line)
+        self.message.content.span(line)
     }
 
     /// Whether this is one of the host's further copies of what our hook said.
     pub fn echoes_our_hook(&self) -> bool {
-        let errors = self.hook_errors.items::<Field>();
+        let errors = self.hook_errors.items();
         let attachment = self.attachment.object::<Attachment>().unwrap_or_default();
         let is_our_notice = attachment.content.text().is_some_and(|notice| notice.starts_with(NOTICE_TAG));
         attachment.blocking_error.raw().contains(ADVICE_TAG)

@@ -84,6 +84,19 @@ fn links_to_a_removed_entry_move_to_its_parent_and_a_pinned_entry_stays() {
 }
 
 #[test]
+fn an_entry_stays_in_the_chain_whatever_its_message_is() {
+    for message in [r#""cut \ud83d""#, "1e999", "null", "[1, 2, 3, 4]"] {
+        let user = User::new();
+        let odd = |parent: &str, id: &str| {
+            format!(r#"{{"type":"new-kind","parentUuid":"{parent}","message":{message},"sessionId":"{id}"}}"#)
+        };
+        Transcript::new().say(&leak("make")).line(odd("u2", SESSION)).save(&user);
+        let id = clean(&user);
+        assert_eq!(user.read(&FILE.replace(SESSION, &id)).lines().last().unwrap(), odd("u1", &id));
+    }
+}
+
+#[test]
 fn subagents_are_cleaned_and_other_files_copied() {
     let user = User::new();
     Transcript::new().say("Fine.").save(&user);

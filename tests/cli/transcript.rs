@@ -114,6 +114,7 @@ pub fn odd_transcripts(leak: &str) -> Vec<(&'static str, String)> {
         ("non-JSON lines", ending(Transcript::new().line("npm warn something").line("").line("[1, 2]"))),
         ("unknown types", ending(Transcript::new().entry(json!({"type": "new-kind", "message": 7})))),
         ("string content", Transcript::new().reply(json!(reply)).text()),
+        ("odd block", plain.text().replace(r#""content":["#, r#""content":["cut \ud83d","#)),
         ("BOM", format!("\u{FEFF}{}\n", plain.lines[1])),
         ("CRLF", plain.text().replace('\n', "\r\n")),
         ("lone surrogate", plain.text().replace("Before", r"\ud83d \ud83d\ude00 Before").replace("始", r"\udc00")),
