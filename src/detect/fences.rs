@@ -59,7 +59,7 @@ impl<'a> Fence<'a> {
     /// Whether it is bare, or has the next sentence glued to it.
     fn can_close(&self) -> bool {
         let starts_sentence = self.info.starts_with(|c: char| c.is_uppercase() || !c.is_ascii());
-        self.info.is_empty() || starts_sentence && (line::ends_sentence(self.info) || self.info.ends_with([':', '：']))
+        self.info.is_empty() || starts_sentence && line::ends_sentence_or_lead_in(self.info)
     }
 
     /// Whether its language is one in which a person would show another fence.
@@ -74,7 +74,7 @@ fn after_introduction(line: &str) -> Option<&str> {
     let (words, opener) = line.split_at(line.find('`')?);
     let language = opener.trim_start_matches('`');
     let names_language = !language.is_empty() && language.bytes().all(|byte| byte.is_ascii_lowercase());
-    (names_language && (line::ends_sentence(words) || words.trim_end().ends_with([':', '：']))).then_some(opener)
+    (names_language && line::ends_sentence_or_lead_in(words)).then_some(opener)
 }
 
 fn fence_lines(text: &str) -> Vec<Fence<'_>> {

@@ -59,6 +59,10 @@ pub fn ends_sentence(text: &str) -> bool {
     text.trim_end().ends_with(['.', '!', '?', '。', '！', '？', '…'])
 }
 
+pub fn ends_sentence_or_lead_in(text: &str) -> bool {
+    ends_sentence(text) || text.trim_end().ends_with([':', '：'])
+}
+
 pub fn is_hiragana(c: char) -> bool {
     ('ぁ'..='ゖ').contains(&c)
 }

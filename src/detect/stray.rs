@@ -71,7 +71,7 @@ fn is_list_item(line: &str, is_adjacent: bool) -> bool {
 fn last_stray_word(text: &str) -> Option<&'static str> {
     let word = STRAY_WORDS.iter().find(|&word| text.ends_with(word))?;
     let before = line::before(text, text.len() - word.len()).trim();
-    let is_apart = before.is_empty() || line::ends_sentence(before) || before.ends_with([':', '：']);
+    let is_apart = before.is_empty() || line::ends_sentence_or_lead_in(before);
     (is_apart || before.ends_with(line::is_hiragana) || before.ends_with(word)).then_some(word)
 }
 
