@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::markup::{assert_no_markup, leak};
 use crate::model::Model;
 use crate::reply::{Block, blocks, delegate, leaked, text, touch};
-use crate::sandbox::{Host, Sandbox, succeeded};
+use crate::sandbox::{Host, Sandbox, TRIES_BEFORE_GIVING_UP, succeeded};
 
 fn found(sandbox: &Sandbox, session: &str) -> Vec<Value> {
     let printed = String::from_utf8(sandbox.ours(&["scan", "--json", session]).stdout).unwrap();
@@ -70,7 +70,7 @@ fn a_compacted_session_stays_compacted() {
 
 #[test]
 fn a_session_whose_host_gave_up_is_found_and_cleaned() {
-    for (host, tries) in [(Host::New, 3), (Host::Old, 2)] {
+    for (host, tries) in TRIES_BEFORE_GIVING_UP {
         let sandbox = Sandbox::unshielded(host);
         let mut session = sandbox.session(&Model::scripted(vec![leaked("made").malformed(); tries]));
         let id = session.turn("Create the file.").session_id().to_owned();

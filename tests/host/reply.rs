@@ -132,6 +132,11 @@ pub fn leaked(file: &str) -> Reply {
     text(format!("Creating it.\n\n{}", leak(&format!("touch {file}"))))
 }
 
+/// `leak`, `count` times over, then the real call that creates "made".
+pub fn then_call(leak: Reply, count: usize) -> Vec<Reply> {
+    [vec![leak; count], vec![touch("made")]].concat()
+}
+
 pub fn delegate(brief: &str) -> Reply {
     let prompt = format!("{SUBAGENT_PROMPT} {brief}");
     call("Agent", json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}))

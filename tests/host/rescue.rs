@@ -5,28 +5,20 @@ use std::fs;
 use crate::binary::write_program;
 use crate::markup::{assert_no_markup, leak};
 use crate::model::Model;
-use crate::reply::{Reply, delegate, leaked, text, touch};
-use crate::sandbox::{Host, Sandbox};
-
-fn leaks_then_call(count: usize) -> Vec<Reply> {
-    [vec![leaked("made"); count], vec![touch("made")]].concat()
-}
+use crate::reply::{delegate, leaked, text, then_call, touch};
+use crate::sandbox::{Host, Sandbox, TRIES_BEFORE_GIVING_UP};
 
 /// Runs the script without the plugin, then with it, and gives the second run's sandbox and model.
 fn rescued(host: Host, script: impl Fn() -> Model) -> (Sandbox, Model) {
-    let bare = Sandbox::without_plugin(host);
-    bare.run(&script());
-    assert!(!bare.has("made"), "the test cannot fail");
-    let (sandbox, model) = (Sandbox::unshielded(host), script());
-    let run = sandbox.run(&model);
-    assert!(run.succeeded && sandbox.has("made"), "{run:?}");
+    let sandbox = Sandbox::unshielded(host);
+    let model = sandbox.rescues_unlike(&Sandbox::without_plugin(host), script);
     (sandbox, model)
 }
 
 #[test]
 fn one_leak() {
     for host in [Host::New, Host::Old] {
-        let (_, model) = rescued(host, || Model::scripted(leaks_then_call(1)));
+        let (_, model) = rescued(host, || Model::scripted(then_call(leaked("made"), 1)));
         let advice = model.requests()[1].news();
         assert!(advice.contains("Your Bash call was written as text"), "{advice}");
         assert_no_markup(&advice);
@@ -46,22 +38,23 @@ fn three_leaks_with_real_calls_between() {
 
 #[test]
 fn six_leaks_in_a_row() {
-    let (_, model) = rescued(Host::New, || Model::scripted(leaks_then_call(6)));
+    let (_, model) = rescued(Host::New, || Model::scripted(then_call(leaked("made"), 6)));
     assert!(model.requests()[6].news().contains("Attempt 6"));
 }
 
 #[test]
 fn a_leak_in_a_subagent() {
     for host in [Host::New, Host::Old] {
-        let (sandbox, _) = rescued(host, || Model::with_subagent([delegate("Create it.")], leaks_then_call(1)));
+        let (sandbox, _) =
+            rescued(host, || Model::with_subagent([delegate("Create it.")], then_call(leaked("made"), 1)));
         assert!(sandbox.notes()[0].contains("agent subagent (general-purpose)"), "{:?}", sandbox.notes());
     }
 }
 
 #[test]
 fn the_host_giving_up_in_a_session() {
-    for (host, tries) in [(Host::New, 3), (Host::Old, 2)] {
-        let script = || Model::scripted([vec![leaked("made").malformed(); tries], vec![touch("made")]].concat());
+    for (host, tries) in TRIES_BEFORE_GIVING_UP {
+        let script = || Model::scripted(then_call(leaked("made").malformed(), tries));
         let bare = Sandbox::without_plugin(host);
         assert!(!bare.session(&script()).turn("Create the file.").succeeded && !bare.has("made"));
         let sandbox = Sandbox::unshielded(host);
@@ -89,7 +82,7 @@ fn a_fenced_example_costs_no_request_and_writes_nothing() {
 #[test]
 fn two_leaks_and_a_recovery_leave_one_note() {
     for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::Old)] {
-        sandbox.run(&Model::scripted(leaks_then_call(2)));
+        sandbox.run(&Model::scripted(then_call(leaked("made"), 2)));
         let [note] = &sandbox.notes()[..] else { panic!("{:?}", sandbox.notes()) };
         for seen in
             ["signature invoke, tool Bash, model claude-", "prose before", "real Bash call followed after 2 blocks"]

@@ -25,6 +25,9 @@ pub enum Host {
     Windows,
 }
 
+/// How many malformed replies in a row make each host give up.
+pub const TRIES_BEFORE_GIVING_UP: [(Host, usize); 2] = [(Host::New, 3), (Host::Old, 2)];
+
 pub struct Sandbox {
     folder: TempDir,
     host: PathBuf,
@@ -155,6 +158,16 @@ impl Sandbox {
     pub fn run_with(&self, model: &Model, prompt: &str, arguments: &[&str]) -> Run {
         let mut command = self.headless(model);
         Run::new(&command.arg(prompt).args(arguments).args(["--allowedTools", "Bash(touch *)"]).output().unwrap())
+    }
+
+    /// Runs the script in `control`, where it must not create "made", then here, where it must.
+    pub fn rescues_unlike(&self, control: &Self, script: impl Fn() -> Model) -> Model {
+        control.run(&script());
+        assert!(!control.has("made"), "the test cannot fail");
+        let model = script();
+        let run = self.run(&model);
+        assert!(run.succeeded && self.has("made"), "{run:?}");
+        model
     }
 
     /// A stream-json session, which stays open between turns.

@@ -9,35 +9,29 @@ use crate::binary::{binary, write_program};
 use crate::corpus::cases;
 use crate::markup::{assert_no_markup, leak, live};
 use crate::model::Model;
-use crate::reply::{Block, Reply, blocks, delegate, leaked, text, touch};
+use crate::reply::{Block, blocks, delegate, leaked, text, then_call, touch};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 
 const MARKER: &str = "[toolcall-recover: Bash call written as text, did not run; withheld as ";
 
-fn four_malformed_then_call() -> Vec<Reply> {
-    [vec![leaked("made").malformed(); 4], vec![touch("made")]].concat()
-}
-
 fn only_the_shield_rescues(script: impl Fn() -> Model) {
-    let unshielded = Sandbox::unshielded(Host::New);
-    unshielded.run(&script());
-    assert!(!unshielded.has("made"), "the test cannot fail");
-    let (sandbox, model) = (Sandbox::new(Host::New), script());
-    let run = sandbox.run(&model);
-    assert!(run.succeeded && sandbox.has("made"), "{run:?}");
+    let sandbox = Sandbox::new(Host::New);
+    let model = sandbox.rescues_unlike(&Sandbox::unshielded(Host::New), script);
     model.requests().iter().for_each(|request| assert_no_markup(&request.history()));
     assert_eq!(sandbox.notes().len(), 1);
 }
 
 #[test]
 fn four_malformed_replies_under_one_shot() {
-    only_the_shield_rescues(|| Model::scripted(four_malformed_then_call()));
+    only_the_shield_rescues(|| Model::scripted(then_call(leaked("made").malformed(), 4)));
 }
 
 #[test]
 fn four_malformed_replies_in_a_subagent() {
-    only_the_shield_rescues(|| Model::with_subagent([delegate("Create it.")], four_malformed_then_call()));
+    only_the_shield_rescues(|| {
+        Model::with_subagent([delegate("Create it.")], then_call(leaked("made").malformed(), 4))
+    });
 }
 
 #[test]

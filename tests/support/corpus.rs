@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use crate::binary::ROOT;
+
 #[derive(serde::Deserialize)]
 pub struct Case {
     pub id: String,
@@ -10,7 +12,7 @@ pub struct Case {
 }
 
 pub fn cases(expect: &str) -> Vec<Case> {
-    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/corpus")).unwrap();
+    let folder = fs::read_dir(format!("{ROOT}/tests/corpus")).unwrap();
     let mut files: Vec<_> = folder.map(|file| file.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
     files.sort();
