@@ -8,6 +8,7 @@ use crate::git_server;
 use crate::model::Model;
 use crate::reply::{leaked, text, touch};
 use crate::sandbox::{Host, Sandbox, succeeded};
+use crate::terminal::Terminal;
 
 const PLUGIN: &str = "toolcall-recover@toolcall-recover";
 
@@ -64,6 +65,22 @@ fn from_a_git_url_also_with_autocrlf() {
 fn from_a_clone() {
     let sandbox = Sandbox::without_plugin(Host::New);
     install_and_rescue(&sandbox, publish(&sandbox).to_str().unwrap());
+}
+
+#[test]
+fn by_two_slash_commands_with_no_restart() {
+    let (sandbox, model) = (Sandbox::without_plugin(Host::New), Model::scripted([leaked("made"), touch("made")]));
+    let clone = publish(&sandbox);
+    let terminal = Terminal::start(&sandbox, &model);
+    terminal.type_line(&format!("/plugin marketplace add {}", clone.display()));
+    terminal.frames_until("Reloaded");
+    terminal.type_line(&format!("/plugin install {PLUGIN}"));
+    terminal.frames_until("Install for you");
+    terminal.press_enter();
+    terminal.frames_until("Plugin is now active");
+    terminal.type_line("Create the file.");
+    terminal.frames_until("Done.");
+    assert!(sandbox.has("made"));
 }
 
 #[test]

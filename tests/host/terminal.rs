@@ -40,6 +40,10 @@ impl<'a> Terminal<'a> {
     pub fn type_line(&self, line: &str) {
         self.tmux(&["send-keys", "-l", line]);
         self.frames_until(line);
+        self.press_enter();
+    }
+
+    pub fn press_enter(&self) {
         self.tmux(&["send-keys", "Enter"]);
     }
 
