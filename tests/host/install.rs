@@ -69,18 +69,27 @@ fn from_a_clone() {
 
 #[test]
 fn by_two_slash_commands_with_no_restart() {
-    let (sandbox, model) = (Sandbox::without_plugin(Host::New), Model::scripted([leaked("made"), touch("made")]));
-    let clone = publish(&sandbox);
-    let terminal = Terminal::start(&sandbox, &model);
-    terminal.type_line(&format!("/plugin marketplace add {}", clone.display()));
-    terminal.frames_until("Reloaded");
-    terminal.type_line(&format!("/plugin install {PLUGIN}"));
-    terminal.frames_until("Install for you");
-    terminal.press_enter();
-    terminal.frames_until("Plugin is now active");
-    terminal.type_line("Create the file.");
-    terminal.frames_until("Done.");
-    assert!(sandbox.has("made"));
+    for is_served in [false, true] {
+        let sandbox = Sandbox::without_plugin(Host::New);
+        let model = Model::scripted([text("Relayed."), leaked("made"), touch("made")]);
+        let clone = publish(&sandbox);
+        let source = if is_served { git_server::serve(&clone) } else { clone.display().to_string() };
+        let terminal = Terminal::start(&sandbox, &model);
+        terminal.type_line(&format!("/plugin marketplace add {source}"));
+        terminal.frames_until("Reloaded");
+        terminal.type_line(&format!("/plugin install {PLUGIN}"));
+        terminal.frames_until("Install for you");
+        terminal.press_enter();
+        terminal.frames_until("Plugin is now active");
+
+        terminal.type_line("/toolcall-recover:doctor");
+        terminal.frames_until("Relayed.");
+        assert!(model.last_request().news().contains("ok    leak: blocked"), "from {source}");
+
+        terminal.type_line("Create the file.");
+        terminal.frames_until("Done.");
+        assert!(sandbox.has("made"), "from {source}");
+    }
 }
 
 #[test]
