@@ -13,6 +13,8 @@ pub enum Error {
     Broken { path: PathBuf, problem: String },
     #[error("{} is in format {version}, which this release does not know; update toolcall-recover", path.display())]
     UnknownFormat { path: PathBuf, version: u64 },
+    #[error("another toolcall-recover keeps {} locked; let it finish, or end it", .0.display())]
+    Busy(PathBuf),
     #[error("no home folder is known; set TOOLCALL_RECOVER_HOME or CLAUDE_CONFIG_DIR")]
     NoHome,
     #[error("{0}")]

@@ -2,6 +2,8 @@
 //!
 //! Offsets count UTF-16 units, as JavaScript does.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -10,6 +12,9 @@ use crate::error::Result;
 use crate::incident::{Evidence, Incident, Outcome};
 use crate::store::Store;
 use crate::text;
+
+/// `hooks/shield.js` lets the leak through after 3 s.
+const LONGEST_WAIT: Duration = Duration::from_millis(1500);
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
@@ -61,7 +66,7 @@ impl Block {
 }
 
 pub fn answer(question: &Question, detector: &Detector) -> Result<Value> {
-    let store = Store::locate()?;
+    let store = Store::locate()?.waiting_at_most(LONGEST_WAIT);
     match question {
         Question::Watch => Ok(json!({
             "needles": detector.needles().collect::<Vec<_>>(),

@@ -11,6 +11,7 @@ mod turn;
 
 use std::io;
 use std::process::{self, ExitCode};
+use std::time::Duration;
 
 pub(crate) use advice::LONGEST_LEARNED;
 pub(crate) use options::Options;
@@ -21,6 +22,9 @@ use turn::Turn;
 use crate::error::Result;
 use crate::store::{Store, learned};
 use crate::text;
+
+/// The host drops our block after the 30 s of `hooks/hooks.json`.
+const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
 pub fn run() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
@@ -42,7 +46,7 @@ fn respond(response: &mut Response) -> Result<()> {
     if event == Event::Other {
         return Ok(());
     }
-    let store = Store::locate().ok();
+    let store = Store::locate().ok().map(|store| store.waiting_at_most(LONGEST_WAIT));
     let (learned, warning) = learned::or_built_in(store.as_ref());
     response.notices.extend(warning);
     let detector = learned.detector();

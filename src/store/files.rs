@@ -1,6 +1,6 @@
-//! Reading, locking and replacing the files of the store.
+//! Reading and replacing the files of the store.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -18,10 +18,8 @@ use crate::{json, text};
 pub const FORMAT: u64 = 1;
 pub const TEMPORARY: &str = ".unfinished-";
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-/// A holder that is stuck must not stall a turn for good.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_DENIAL: Duration = Duration::from_secs(2);
-const PAUSE: Duration = Duration::from_millis(5);
+pub const PAUSE: Duration = Duration::from_millis(5);
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
@@ -97,7 +95,7 @@ pub fn append_entry(path: &Path, heading: &str, entry: &str) -> Result<()> {
     replace(path, &content)
 }
 
-fn create_folder(folder: &Path) -> io::Result<()> {
+pub fn create_folder(folder: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -120,25 +118,6 @@ pub fn remove_older(folder: &Path, limit: Duration, is_ours: impl Fn(&str) -> bo
 }
 
 impl Store {
-    /// Keeps other writers out until the file is dropped. The system lets go if the process dies.
-    pub(super) fn lock(&self) -> Result<File> {
-        create_folder(&self.folder).during("create", &self.folder)?;
-        let path = self.folder.join(".lock");
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.write(true).create(true).open(&path).during("write in", &self.folder)?;
-        let start = Instant::now();
-        loop {
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) if start.elapsed() < LONGEST_WAIT => {
-                    thread::sleep(PAUSE);
-                }
-                outcome => return outcome.map(|()| file).map_err(io::Error::from).during("lock", &path),
-            }
-        }
-    }
-
     /// Fails as a write would, but leaves nothing behind.
     pub fn check_writable(&self) -> Result<()> {
         let existing = self.folder.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));

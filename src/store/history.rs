@@ -28,12 +28,12 @@ impl Store {
 
     /// Logs an improvement. If one of `notes` is not pending, logs nothing and gives that id.
     pub fn add_history<'a>(&self, change: &str, why: &str, notes: &'a [String]) -> Result<Result<(), &'a str>> {
+        let entry = self.entry(Time::now(), change, &[("Why", &why.into()), ("Notes", &notes.join(", "))]);
         let _lock = self.lock()?;
         let pending = self.pending_notes()?;
         if let Some(id) = notes.iter().find(|&id| pending.iter().all(|note| note.id != *id)) {
             return Ok(Err(id));
         }
-        let entry = self.entry(Time::now(), change, &[("Why", &why.into()), ("Notes", &notes.join(", "))]);
         files::append_entry(&self.history_path(), HEADING, &entry).map(Ok)
     }
 }

@@ -3,17 +3,20 @@
 mod files;
 mod history;
 pub mod learned;
+mod lock;
 pub mod notes;
 mod streaks;
 mod withheld;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use crate::error::Result;
 use crate::host;
 
 pub struct Store {
     folder: PathBuf,
+    deadline: Option<Instant>,
 }
 
 impl Store {
@@ -23,7 +26,7 @@ impl Store {
             Some(folder) => folder,
             None => host::folder()?.join("toolcall-recover"),
         };
-        Ok(Self { folder })
+        Ok(Self { folder, deadline: None })
     }
 
     pub fn folder(&self) -> &Path {

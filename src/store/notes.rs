@@ -59,10 +59,6 @@ impl Store {
 
     /// Appends `note`, unless it is there already: two sessions may settle the same abandoned streak.
     pub fn add_note(&self, note: &Note) -> Result<()> {
-        let _lock = self.lock()?;
-        if files::read_text(&self.notes_path())?.contains(&format!("\n{ID_FIELD}{}", note.id)) {
-            return Ok(());
-        }
         let id = format!("{} ({})", note.id, note.time.of_day());
         let fields = [
             ("Id", &id),
@@ -71,10 +67,16 @@ impl Store {
             ("What worked", &note.fix),
             ("Prevention", &note.prevention),
         ];
-        files::append_entry(&self.notes_path(), HEADING, &self.entry(note.time, &note.title, &fields))
+        let entry = self.entry(note.time, &note.title, &fields);
+        let _lock = self.lock()?;
+        if files::read_text(&self.notes_path())?.contains(&format!("\n{ID_FIELD}{}", note.id)) {
+            return Ok(());
+        }
+        files::append_entry(&self.notes_path(), HEADING, &entry)
     }
 
     /// Lays out an entry. Each value is one defused line, so none can forge an entry or a field.
+    /// It builds a detector, so call it before taking the lock that other writers wait for.
     pub(super) fn entry(&self, time: Time, title: &str, fields: &[(&str, &String)]) -> String {
         let detector = self.learned().unwrap_or_default().detector();
         let inert = |value: &str| defuse(&text::one_line(value), &detector);

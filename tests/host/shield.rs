@@ -71,6 +71,20 @@ fn a_real_call_thinking_and_usage_pass_beside_a_leak() {
 }
 
 #[test]
+fn a_stuck_writer_lets_no_leak_through() {
+    let sandbox = Sandbox::new(Host::New);
+    fs::create_dir(sandbox.store()).unwrap();
+    let lock = fs::File::create(sandbox.store().join(".lock")).unwrap();
+    lock.lock().unwrap();
+    let call = Block::Call("Bash".into(), json!({"command": "touch made"}));
+    let model = Model::scripted([blocks([Block::Text(leak("make")), call])]);
+    sandbox.run(&model);
+    let history = model.last_request().history();
+    assert!(sandbox.has("made") && history.contains(MARKER));
+    assert_no_markup(&history);
+}
+
+#[test]
 fn every_allow_case_comes_through_byte_for_byte() {
     let cases: Vec<_> = cases("allow").into_iter().filter(|case| !case.message.is_empty()).collect();
     let cuts = || (0..3).flat_map(|round| cases.iter().zip(round * 1000..));
