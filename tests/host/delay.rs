@@ -1,31 +1,50 @@
 //! A benchmark, not a test of speed: `scripts/test-host --ignored --nocapture delay::`
 
+use std::fs;
 use std::time::Instant;
 
 use crate::model::Model;
 use crate::reply::text;
 use crate::sandbox::{Host, Sandbox};
 
-const TURNS: usize = 60;
+/// The turns are spread over several sessions, because a sandbox ends its host after three minutes.
+const SESSIONS: usize = 2;
+const TURNS: usize = 30;
+
+const IDLE_MOD: &str = r#"export const register = (on) => {
+  on("turn.step", async function* ($, step, next) {
+    const stream = next(step);
+    for await (const chunk of stream) yield chunk;
+    return await stream.result;
+  });
+};"#;
 
 #[test]
 #[ignore = "a benchmark"]
 fn the_shield_adds_to_a_clean_reply() {
     let prose = "テストは成功しました。The call to the cache now passes its tests. ".repeat(27);
+    let idle = Sandbox::new(Host::New);
+    fs::write(idle.plugin().join("hooks/shield.js"), IDLE_MOD).unwrap();
+    // The second run with no mod shows the noise; the idle mod shows what the host charges for any mod.
+    let sandboxes = [Sandbox::unshielded(Host::New), Sandbox::unshielded(Host::New), idle, Sandbox::new(Host::New)];
     // A real model pauses between pieces. With no pause, the cost of every piece adds up.
     for pause in [3, 0] {
         let reply = text(&prose).paced(pause);
         let model = Model::deciding(move |_| reply.clone());
-        let sandboxes = [Sandbox::new(Host::New), Sandbox::unshielded(Host::New)];
-        let mut arms = sandboxes.each_ref().map(|sandbox| (sandbox.session(&model), Vec::new()));
-        for _ in 0..TURNS {
-            for (session, times) in &mut arms {
-                let start = Instant::now();
-                assert_eq!(session.turn("Next.").pieces().concat(), prose);
-                times.push(start.elapsed());
+        let mut times = sandboxes.each_ref().map(|_| Vec::new());
+        for _ in 0..SESSIONS {
+            let mut sessions = sandboxes.each_ref().map(|sandbox| sandbox.session(&model));
+            for _ in 0..TURNS {
+                for (session, times) in sessions.iter_mut().zip(&mut times) {
+                    let start = Instant::now();
+                    assert_eq!(session.turn("Next.").pieces().concat(), prose);
+                    times.push(start.elapsed());
+                }
             }
         }
-        let [on, off] = arms.map(|(_, mut times)| times.select_nth_unstable(TURNS / 2).1.as_secs_f64() * 1e3);
-        println!("{pause} ms between pieces: {on:.1} ms a turn with the shield, {off:.1} without: {:+.1}", on - off);
+        let [off, others @ ..] =
+            times.map(|mut times| times.select_nth_unstable(SESSIONS * TURNS / 2).1.as_secs_f64() * 1e3);
+        let [again, idle, shield] = others.map(|median| median - off);
+        println!("{pause} ms a piece: no mod {off:.1} ms, again {again:+.1}, idle mod {idle:+.1}, shield {shield:+.1}");
     }
 }
