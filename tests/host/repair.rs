@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::markup::{assert_no_markup, leak};
 use crate::model::Model;
-use crate::reply::{Block, blocks, delegate, leaked, text, touch};
+use crate::reply::{Block, blocks, delegate, leak_beside_call, leaked, text, touch};
 use crate::sandbox::{Host, Sandbox, TRIES_BEFORE_GIVING_UP, succeeded};
 
 fn found(sandbox: &Sandbox, session: &str) -> Vec<Value> {
@@ -33,7 +33,7 @@ fn the_next_request_has_no_markup_and_all_the_rest() {
             blocks([Block::Thinking("A thought.".into()), Block::Text(invented)]),
             text(leak("touch made")),
             leaked("made"),
-            blocks([Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "touch made"}))]),
+            blocks(leak_beside_call()),
             delegate("Look."),
             text("The last answer."),
         ];

@@ -137,6 +137,11 @@ pub fn then_call(leak: Reply, count: usize) -> Vec<Reply> {
     [vec![leak; count], vec![touch("made")]].concat()
 }
 
+/// A leak, and in the same reply the real call that creates "made".
+pub fn leak_beside_call() -> [Block; 2] {
+    [Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "touch made"}))]
+}
+
 pub fn delegate(brief: &str) -> Reply {
     let prompt = format!("{SUBAGENT_PROMPT} {brief}");
     call("Agent", json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}))

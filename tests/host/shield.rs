@@ -9,7 +9,7 @@ use crate::binary::{binary, write_program};
 use crate::corpus::cases;
 use crate::markup::{assert_no_markup, leak, live};
 use crate::model::Model;
-use crate::reply::{Block, blocks, delegate, leaked, text, then_call, touch};
+use crate::reply::{Block, blocks, delegate, leak_beside_call, leaked, text, then_call, touch};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 
@@ -60,8 +60,8 @@ fn a_leak_and_its_invented_result_become_one_marker_and_are_kept() {
 #[test]
 fn a_real_call_thinking_and_usage_pass_beside_a_leak() {
     let sandbox = Sandbox::new(Host::New);
-    let call = Block::Call("Bash".into(), json!({"command": "touch made"}));
-    let model = Model::scripted([blocks([Block::Thinking("A thought.".into()), Block::Text(leak("make")), call])]);
+    let [leak, call] = leak_beside_call();
+    let model = Model::scripted([blocks([Block::Thinking("A thought.".into()), leak, call])]);
     let run = sandbox.session(&model).turn("Create the file.");
     let history = model.last_request().history();
     assert!(sandbox.has("made") && [MARKER, "A thought.", "c2lnbmVk"].iter().all(|it| history.contains(it)));
@@ -76,8 +76,7 @@ fn a_stuck_writer_lets_no_leak_through() {
     fs::create_dir(sandbox.store()).unwrap();
     let lock = fs::File::create(sandbox.store().join(".lock")).unwrap();
     lock.lock().unwrap();
-    let call = Block::Call("Bash".into(), json!({"command": "touch made"}));
-    let model = Model::scripted([blocks([Block::Text(leak("make")), call])]);
+    let model = Model::scripted([blocks(leak_beside_call())]);
     sandbox.run(&model);
     let history = model.last_request().history();
     assert!(sandbox.has("made") && history.contains(MARKER));
