@@ -2,17 +2,13 @@
 //!
 //! [`detect`] is the library's interface. The other public modules are the program's entry points.
 
+mod basics;
 #[doc(hidden)]
 pub mod cli;
-mod clock;
 pub mod detect;
-mod error;
 #[doc(hidden)]
 pub mod hook;
 mod host;
-mod incident;
-mod json;
+mod markup;
+mod record;
 mod shield;
-mod store;
-mod text;
-mod transcript;

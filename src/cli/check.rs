@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::Status;
 use super::console::{Console, read_text};
+use crate::basics::error::Result;
 use crate::detect::{Finding, Strength};
-use crate::error::Result;
 
 /// How much of a line is shown on each side of a finding's start, in bytes.
 const CONTEXT: usize = 400;

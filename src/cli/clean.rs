@@ -4,10 +4,10 @@ use std::path::{self, Path, PathBuf};
 
 use super::Status;
 use super::console::Console;
-use crate::error::{During, Error, Result};
-use crate::text::counted;
-use crate::transcript::clean::Session;
-use crate::transcript::files;
+use crate::basics::error::{During, Error, Result};
+use crate::basics::text::counted;
+use crate::host::transcript::clean::Session;
+use crate::host::transcript::files;
 
 /// Write a copy of a session without its leaks
 #[derive(clap::Args)]

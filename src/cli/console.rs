@@ -7,10 +7,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Status;
+use crate::basics::error::{During, Result};
+use crate::basics::text;
 use crate::detect::{Detector, defuse};
-use crate::error::{During, Result};
-use crate::store::{Store, learned};
-use crate::text;
+use crate::record::{Store, learned};
 
 pub struct Console {
     detector: Detector,

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::Status;
 use super::console::Console;
-use crate::error::{During, Result};
+use crate::basics::error::{During, Result};
+use crate::basics::text::{self, counted};
 use crate::hook::Options;
 use crate::host;
-use crate::store::Store;
-use crate::text::{self, counted};
+use crate::record::Store;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const REINSTALL: &str = "reinstall the plugin, and unset TOOLCALL_RECOVER_BIN if it is set";

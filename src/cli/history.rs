@@ -2,9 +2,9 @@
 
 use super::Status;
 use super::console::{Console, not_blank};
-use crate::error::Result;
-use crate::store::Store;
-use crate::text::counted;
+use crate::basics::error::Result;
+use crate::basics::text::counted;
+use crate::record::Store;
 
 /// Print past improvements, or log one and mark its notes as handled
 #[derive(clap::Args)]

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use console::Console;
 
-use crate::error::Error;
+use crate::basics::error::Error;
 use crate::hook;
 
 /// Finds tool calls that a model wrote as text, and rescues the turn.

@@ -2,11 +2,11 @@
 
 use super::Status;
 use super::console::{Console, not_blank};
-use crate::clock::Time;
-use crate::error::Result;
-use crate::store::Store;
-use crate::store::notes::Note;
-use crate::text;
+use crate::basics::clock::Time;
+use crate::basics::error::Result;
+use crate::basics::text;
+use crate::record::Store;
+use crate::record::notes::Note;
 
 const LONGEST_TITLE: usize = 60;
 

@@ -2,8 +2,8 @@
 
 use super::Status;
 use super::console::Console;
-use crate::error::Result;
-use crate::store::Store;
+use crate::basics::error::Result;
+use crate::record::Store;
 
 /// Print the recorded incidents
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::Status;
 use super::console::{Console, read_text};
-use crate::error::{Error, Result};
-use crate::{json, shield};
+use crate::basics::error::{Error, Result};
+use crate::basics::json;
+use crate::shield;
 
 pub fn run(console: &Console) -> Result<Status> {
     let question = json::object(&read_text(Path::new("-"))?);

@@ -1,7 +1,8 @@
 //! Makes text safe to hand to a model, which imitates the markup it reads.
 
+use super::Detector;
+use super::marker;
 use super::signatures::markup_needles;
-use super::{Detector, marker};
 
 /// `text` with look-alikes in place of the characters that make markup live.
 ///

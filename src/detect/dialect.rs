@@ -1,8 +1,8 @@
 //! Matches a row of the dialect table at a hit.
 
-use super::line;
 use super::shape::Candidate;
 use super::signatures::{Dialect, Preamble};
+use crate::markup::line;
 
 pub fn read<'a>(dialect: &Dialect, text: &'a str, hit: usize) -> Option<Candidate<'a>> {
     let needle = dialect.needles.iter().find(|&needle| text[hit..].starts_with(needle))?;

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::line;
+use crate::markup::line;
 
 /// Unclosed fences to look past. Each costs another pass over the rest.
 const MOST_UNCLOSED: usize = 16;

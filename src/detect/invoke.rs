@@ -2,8 +2,9 @@
 
 use super::shape::Candidate;
 use super::signatures::{Ending, HOST_TOOLS};
-use super::tag::{Kind, Tag};
-use super::{line, stray};
+use super::stray;
+use crate::markup::line;
+use crate::markup::tag::{Kind, Tag};
 
 const TO_CLOSER: Ending = Ending::Closer("invoke>");
 

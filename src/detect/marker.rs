@@ -1,8 +1,11 @@
 //! The line that the shield leaves in place of a leak. The detector knows it, so the Stop hook blocks on it.
 
+use super::Finding;
+use super::Strength;
+use super::dialect;
 use super::shape::Candidate;
 use super::signatures::Ending;
-use super::{Finding, Strength, dialect, line};
+use crate::markup::line;
 
 pub(super) const OPENING: &str = "[toolcall-recover: ";
 pub const CALL_SIGNATURE: &str = "withheld";

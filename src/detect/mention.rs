@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{line, stray};
+use super::stray;
+use crate::markup::line;
 
 const OPENING_MARKS: [char; 9] = ['"', '\'', '`', '“', '‘', '「', '『', '(', '（'];
 const CLOSING_MARKS: [char; 9] = ['"', '\'', '`', '”', '’', '」', '』', ')', '）'];

@@ -7,7 +7,6 @@ mod defuse;
 mod dialect;
 mod fences;
 mod invoke;
-mod line;
 pub mod marker;
 mod mention;
 pub mod poison;
@@ -17,16 +16,15 @@ mod shape;
 mod signatures;
 mod stray;
 pub mod stream;
-mod tag;
 
 use std::cell::LazyCell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::markup::line::identifier;
 pub use defuse::defuse;
 pub(crate) use fences::closed as closed_fences;
-pub(crate) use line::identifier;
 use quoted::Quoted;
 use search::Search;
 use shape::{Reading, Shapes};

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Finding, Strength, marker};
+use super::Finding;
+use super::Strength;
+use super::marker;
 
 /// How a text block starts when the model goes on to invent the call's result.
 const RESULT_OPENINGS: [&str; 7] =

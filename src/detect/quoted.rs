@@ -5,7 +5,8 @@ use std::ops::Range;
 use memchr::memmem;
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{fences, line};
+use super::fences;
+use crate::markup::line;
 
 /// Markers further right than this are prose. The limit keeps the parser's nesting shallow.
 const DEEPEST_MARKER: usize = 64;

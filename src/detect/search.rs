@@ -4,8 +4,9 @@ use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
 use aho_corasick::{Input, MatchKind, packed};
 
+use super::Literal;
+use super::marker;
 use super::signatures::{STRAY_WORDS, markup_needles};
-use super::{Literal, marker};
 
 /// Chosen for the time to build it, since the hook builds one to read one reply.
 enum Engine {

@@ -5,10 +5,17 @@ use std::ops::Range;
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
+use super::Finding;
+use super::Literal;
+use super::Strength;
+use super::dialect;
 use super::invoke::Tags;
+use super::marker;
+use super::mention;
 use super::signatures::{DIALECTS, Ending, STRAY_WORDS, TAG_NEEDLES};
-use super::tag::Tag;
-use super::{Finding, Literal, Strength, dialect, line, marker, mention, stray};
+use super::stray;
+use crate::markup::line;
+use crate::markup::tag::Tag;
 
 /// Text with the shape of a leak. It is one unless it turns out to be quoted.
 #[derive(Clone)]

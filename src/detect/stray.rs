@@ -1,8 +1,8 @@
 //! The stray word: alone, in a flood, or leading into a call.
 
-use super::line;
 use super::shape::Candidate;
 use super::signatures::{Ending, STRAY_WORDS, TELLTALE};
+use crate::markup::line;
 
 pub const FLOOD_SIGNATURE: &str = "flood";
 /// Fewer repeats than this could be a column of labels.

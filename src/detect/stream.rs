@@ -1,7 +1,11 @@
 //! Judges a text that is still arriving.
 
+use super::Detector;
+use super::Finding;
+use super::fences;
+use super::poison;
 use super::signatures::{STRAY_WORDS, markup_needles};
-use super::{Detector, Finding, fences, poison, stray};
+use super::stray;
 
 /// The characters that must follow a needle before its shape is known.
 pub const SETTLED_AFTER: usize = 160;

@@ -1,10 +1,10 @@
 //! What the model is told. It never quotes the reply, which the model would imitate.
 
 use super::policy::Trouble;
+use crate::basics::text;
 use crate::detect::{Detector, TELLTALE, defuse};
-use crate::store::learned;
-use crate::text;
-use crate::transcript::ADVICE_TAG;
+use crate::host::transcript::ADVICE_TAG;
+use crate::record::learned;
 
 const LONGEST: usize = 600;
 /// What always fits beside the built-in advice.

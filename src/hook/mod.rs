@@ -2,8 +2,6 @@
 
 mod advice;
 mod notice;
-mod options;
-mod payload;
 mod policy;
 mod response;
 mod streak;
@@ -13,15 +11,15 @@ use std::io;
 use std::process::{self, ExitCode};
 use std::time::Duration;
 
+pub(crate) use crate::host::options::Options;
+use crate::host::payload::{self, Event, Payload};
 pub(crate) use advice::LONGEST_LEARNED;
-pub(crate) use options::Options;
-use payload::{Event, Payload};
 use response::Response;
 use turn::Turn;
 
-use crate::error::Result;
-use crate::store::{Store, learned};
-use crate::text;
+use crate::basics::error::Result;
+use crate::basics::text;
+use crate::record::{Store, learned};
 
 /// The host drops our block after the 30 s of `hooks/hooks.json`.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);

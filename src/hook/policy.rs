@@ -1,6 +1,6 @@
 //! Whether to step in. Pure.
 
-use super::options::Options;
+use crate::host::options::Options;
 
 /// Some hosts would take wakes without end.
 const MOST_WAKES: usize = 8;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde_json::{Map, Value};
 
 use crate::detect::{Detector, defuse};
-use crate::transcript::NOTICE_TAG;
+use crate::host::transcript::NOTICE_TAG;
 
 /// The one exit code that starts a new turn after StopFailure.
 const WAKE: u8 = 2;

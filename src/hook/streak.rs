@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::basics::error::Result;
 use crate::detect::{Detector, identifier};
-use crate::error::Result;
-use crate::incident::{Incident, Outcome};
-use crate::transcript::tail::{Event, Reply, Tail};
+use crate::host::transcript::tail::{Event, Reply, Tail};
+use crate::record::incident::{Incident, Outcome};
 
 /// The host writes its transcript about every 100 ms. A clean reply outside a streak never waits.
 const LONGEST_LAG: Duration = Duration::from_millis(300);

@@ -1,18 +1,18 @@
 //! Handles the end of a turn: judge the reply, carry the streak on or close it, and record it.
 
-use super::options::Options;
-use super::payload::Payload;
 use super::policy::{self, Decision, Situation, Trouble};
 use super::response::Response;
 use super::streak::{Streak, TURN_ENDED, View};
 use super::{advice, notice};
+use crate::basics::error::{Error, Result};
 use crate::detect::{Detector, Finding, Strength, gravest, marker};
-use crate::error::{Error, Result};
-use crate::incident::{Evidence, Incident, Outcome};
-use crate::store::Store;
-use crate::store::learned::Learned;
-use crate::transcript::GAVE_UP_SIGNATURE;
-use crate::transcript::tail::{Event, Reply, Tail};
+use crate::host::options::Options;
+use crate::host::payload::Payload;
+use crate::host::transcript::GAVE_UP_SIGNATURE;
+use crate::host::transcript::tail::{Event, Reply, Tail};
+use crate::record::Store;
+use crate::record::incident::{Evidence, Incident, Outcome};
+use crate::record::learned::Learned;
 
 pub struct Turn<'a> {
     pub payload: &'a Payload<'a>,

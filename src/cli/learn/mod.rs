@@ -8,12 +8,12 @@ use clap::ArgGroup;
 
 use super::Status;
 use super::console::{Console, not_blank};
+use crate::basics::error::Result;
+use crate::basics::text::{self, counted};
 use crate::detect::{Detector, TELLTALE};
-use crate::error::Result;
 use crate::hook::LONGEST_LEARNED;
-use crate::store::Store;
-use crate::store::learned::{Advice, Signature};
-use crate::text::{self, counted};
+use crate::record::Store;
+use crate::record::learned::{Advice, Signature};
 
 /// Teach a signature or a piece of advice, with no rebuild
 #[derive(clap::Args)]

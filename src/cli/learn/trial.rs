@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::path::Path;
 
+use crate::basics::error::{During, Result};
+use crate::basics::text;
 use crate::cli::console::read_text;
 use crate::detect::{Detector, Literal, Strength};
-use crate::error::{During, Result};
-use crate::store::learned::{SHORTEST_SIGNATURE, Signature};
-use crate::text;
-use crate::transcript::scan::{Found, Scanner};
-use crate::transcript::{files, parallel};
+use crate::host::transcript::scan::{Found, Scanner};
+use crate::host::transcript::{files, parallel};
+use crate::record::learned::{SHORTEST_SIGNATURE, Signature};
 
 /// The id and message of each `allow` case, from `build.rs`.
 const HEALTHY_REPLIES: &[[&str; 2]] = &include!(concat!(env!("OUT_DIR"), "/healthy_replies.rs"));

@@ -1,9 +1,9 @@
 //! The leaks as a person reads them: by session, one line each.
 
+use crate::basics::clock::Time;
+use crate::basics::error::Result;
 use crate::cli::console::Console;
-use crate::clock::Time;
-use crate::error::Result;
-use crate::transcript::scan::Leak;
+use crate::host::transcript::scan::Leak;
 
 #[derive(Default)]
 pub struct Listing {

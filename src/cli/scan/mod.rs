@@ -13,9 +13,9 @@ use summary::Summary;
 
 use super::Status;
 use super::console::Console;
-use crate::error::Result;
-use crate::transcript::scan::{Found, Leak, Scanner};
-use crate::transcript::{files, parallel};
+use crate::basics::error::Result;
+use crate::host::transcript::scan::{Found, Leak, Scanner};
+use crate::host::transcript::{files, parallel};
 
 /// Bad lines of one file beyond this many are only counted: it may be no transcript at all.
 const MOST_NAMED: usize = 10;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::transcript::files;
+use crate::host::transcript::files;
 
 /// Less than this is read before a bar could be.
 const LONG_WORK: u64 = 100 * 1024 * 1024;

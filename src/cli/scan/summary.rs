@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::basics::error::Result;
+use crate::basics::text::counted;
 use crate::cli::Status;
 use crate::cli::console::Console;
 use crate::detect::marker;
-use crate::error::Result;
-use crate::text::counted;
-use crate::transcript::GAVE_UP_SIGNATURE;
-use crate::transcript::scan::Found;
+use crate::host::transcript::GAVE_UP_SIGNATURE;
+use crate::host::transcript::scan::Found;
 
 #[derive(Default)]
 pub struct Summary {

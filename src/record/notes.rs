@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Store, files};
-use crate::clock::Time;
+use crate::basics::clock::Time;
+use crate::basics::error::Result;
+use crate::basics::text;
 use crate::detect::{closed_fences, defuse};
-use crate::error::Result;
-use crate::text;
 
 const HEADING: &str = "# toolcall-recover notes\n\nOne entry per incident. Edit freely, and add your own.\n";
 const ID_FIELD: &str = "- Id: ";

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::entry::{Block, Entry, Message, Role};
 use super::lines;
+use crate::basics::json::Field;
+use crate::basics::text;
 use crate::detect::{Detector, poison};
-use crate::json::Field;
-use crate::text;
 
 /// Stands in for a text that must go where its entry cannot.
 const PLACEHOLDER: &str = "\"(no content)\"";

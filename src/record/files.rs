@@ -11,8 +11,9 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use super::Store;
-use crate::error::{During, Error, Result};
-use crate::{json, text};
+use crate::basics::error::{During, Error, Result};
+use crate::basics::json;
+use crate::basics::text;
 
 /// The format of every machine-read file.
 pub const FORMAT: u64 = 1;

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
-use crate::error::{During, Error, Result};
+use crate::basics::error::{During, Error, Result};
 
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {

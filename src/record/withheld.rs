@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Store, files};
-use crate::error::Result;
+use crate::basics::error::Result;
 
 pub const KEPT_FOR: Duration = files::DAY.saturating_mul(14);
 

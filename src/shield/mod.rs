@@ -7,11 +7,11 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::basics::error::Result;
+use crate::basics::text;
 use crate::detect::{Detector, Finding, marker, poison, stream};
-use crate::error::Result;
-use crate::incident::{Evidence, Incident, Outcome};
-use crate::store::Store;
-use crate::text;
+use crate::record::Store;
+use crate::record::incident::{Evidence, Incident, Outcome};
 
 /// `hooks/shield.js` lets the leak through after 3 s.
 const LONGEST_WAIT: Duration = Duration::from_millis(1500);

@@ -9,8 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::files::{self, UNFINISHED};
 use super::rewrite::Plan;
+use crate::basics::error::{During, Result};
 use crate::detect::Detector;
-use crate::error::{During, Result};
 
 pub struct Session {
     main: Plan,

@@ -2,6 +2,7 @@
 
 mod files;
 mod history;
+pub mod incident;
 pub mod learned;
 mod lock;
 pub mod notes;
@@ -11,7 +12,7 @@ mod withheld;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::error::Result;
+use crate::basics::error::Result;
 use crate::host;
 
 pub struct Store {

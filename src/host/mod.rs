@@ -1,10 +1,14 @@
 //! What we know of Claude Code itself: its folder, its version, and what each version lacks.
 
+pub mod options;
+pub mod payload;
+pub mod transcript;
+
 use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use crate::error::{Error, Result};
+use crate::basics::error::{Error, Result};
 
 pub type Version = [u32; 3];
 

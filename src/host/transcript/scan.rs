@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::entry::{Block, Entry, GAVE_UP_SIGNATURE, Message, Role};
 use super::lines;
+use crate::basics::text;
 use crate::detect::{Detector, Strength};
-use crate::text;
 
 /// Longer lines that cannot be replies are checked at their ends only. They are most of the bytes.
 const LONGEST_CHECKED: usize = 256;

@@ -11,7 +11,7 @@ use std::thread;
 
 use super::files;
 use super::scan::{Found, Scanner};
-use crate::error::{During, Result};
+use crate::basics::error::{During, Result};
 
 /// More threads would wait for the disk.
 const MOST_THREADS: usize = 8;

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Store, files};
-use crate::error::{During, Error, Result};
+use crate::basics::error::{During, Error, Result};
 
 /// A holder that writes nothing for this long is stuck. A queue that moves is worth waiting in.
 const LONGEST_STANDSTILL: Duration = Duration::from_secs(10);

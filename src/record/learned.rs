@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
+use crate::basics::error::{Error, Result};
 use crate::detect::{Detector, Literal};
-use crate::error::{Error, Result};
 
 /// A shorter signature would match by chance.
 pub const SHORTEST_SIGNATURE: usize = 3;

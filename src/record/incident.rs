@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Time;
+use crate::basics::clock::Time;
+use crate::basics::text::{self, counted};
 use crate::detect::{Finding, Strength};
-use crate::store::notes::Note;
-use crate::text::{self, counted};
+use crate::record::notes::Note;
 
 /// A call of this many characters has long arguments.
 const LONG_CALL: usize = 1000;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::json::{self, Field};
+use crate::basics::json::{self, Field};
 
 /// What our advice to the model starts with, by which we know it again in a transcript.
 pub const ADVICE_TAG: &str = "[toolcall-recover]";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{Error, Result};
+use crate::basics::error::{Error, Result};
 use crate::host;
 
 /// What a copy is called until it is whole.

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
-use crate::json::{self, Field};
-use crate::{text, transcript};
+use crate::basics::error::{Error, Result};
+use crate::basics::json::{self, Field};
+use crate::basics::text;
+use crate::host::transcript;
 
 const LARGEST: u64 = 8 * 1024 * 1024;
 

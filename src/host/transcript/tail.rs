@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::entry::{Block, Entry, Role};
 use super::lines;
+use crate::basics::error::{During, Result};
+use crate::basics::text;
 use crate::detect::Detector;
-use crate::error::{During, Result};
-use crate::text;
 
 const FIRST_WINDOW: u64 = 512 * 1024;
 const LAST_WINDOW: u64 = 32 * 1024 * 1024;

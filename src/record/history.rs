@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::notes::Entry;
 use super::{Store, files};
-use crate::clock::Time;
-use crate::error::Result;
+use crate::basics::clock::Time;
+use crate::basics::error::Result;
 
 const HEADING: &str = "# toolcall-recover history\n\nA note is pending until an entry here lists its id.\n";
 

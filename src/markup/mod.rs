@@ -1,0 +1,4 @@
+//! How calls are written. Pure.
+
+pub mod line;
+pub mod tag;
