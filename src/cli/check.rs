@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Status;
 use super::console::{Console, read_text};
 use crate::basics::error::Result;
-use crate::detect::{Finding, Strength};
+use crate::detect::{Call, Finding, Leak, Strength};
 
 /// How much of a line is shown on each side of a finding's start, in bytes.
 const CONTEXT: usize = 400;
@@ -35,6 +35,7 @@ struct Report<'a> {
     signature: &'a str,
     strength: Strength,
     tool: Option<&'a str>,
+    calls: Vec<Call>,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
@@ -47,13 +48,22 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
         });
         let file = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
         let (mut offset, mut line, mut column) = (0, 1, 1);
-        for Finding { signature, strength, range, tool } in detector.find(&text) {
+        for Leak { finding: Finding { signature, strength, range, tool }, calls } in detector.leaks(&text) {
             for c in text[offset..range.start].chars() {
                 (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
             }
             offset = range.start;
-            let report =
-                Report { file: &file, line, column, start: range.start, end: range.end, signature, strength, tool };
+            let report = Report {
+                file: &file,
+                line,
+                column,
+                start: range.start,
+                end: range.end,
+                signature,
+                strength,
+                tool,
+                calls,
+            };
             if args.json { console.say_json(&report) } else { console.say_styled(&render(&report, &text, console)) }?;
             status = status.max(Status::Negative);
         }

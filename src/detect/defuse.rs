@@ -1,15 +1,17 @@
 //! Makes text safe to hand to a model, which imitates the markup it reads.
 
-use super::Detector;
+use super::detector::Detector;
 use super::marker;
-use super::signatures::markup_needles;
+use crate::markup::dialects;
 
 /// `text` with look-alikes in place of the characters that make markup live.
 ///
 /// Each character maps to one character, so lines and columns stay where they were.
 pub fn defuse(text: &str, detector: &Detector) -> String {
     let mut text: String = text.char_indices().map(|(at, c)| harmless(c, &text[at + c.len_utf8()..])).collect();
-    let built_in = markup_needles().filter(|needle| needle.starts_with('[') || needle.ends_with(['.', '=']));
+    // Tags are harmless by now, so only needles that are no part of one are left.
+    let built_in =
+        dialects::needles().filter(|needle| !needle.contains('>') && !needle.starts_with(":") || needle.ends_with(':'));
     let mut needles: Vec<&str> = built_in.chain([marker::OPENING, "< invoke", "< parameter", "< /"]).collect();
     needles.extend(detector.search.learned().iter().map(|literal| literal.text.as_str()));
     for needle in needles {

@@ -9,6 +9,8 @@ use crate::markup::line;
 
 /// Unclosed fences to look past. Each costs another pass over the rest.
 const MOST_UNCLOSED: usize = 16;
+/// Later ones are ignored, which bounds the memory.
+const MOST_FENCE_LINES: usize = 1 << 20;
 
 /// A line that could open or close a fence.
 struct Fence<'a> {
@@ -84,7 +86,7 @@ fn fence_lines(text: &str) -> Vec<Fence<'_>> {
         offset += str::len(line);
         Fence::read(line, start)
     };
-    text.split_inclusive('\n').filter_map(read).collect()
+    text.split_inclusive('\n').filter_map(read).take(MOST_FENCE_LINES).collect()
 }
 
 /// Whether `text` ends inside a fence, which more text may yet close.
@@ -92,16 +94,24 @@ pub fn is_open(text: &str) -> bool {
     pair(&fence_lines(text), &mut Vec::new()).is_some()
 }
 
-/// The closed fences of `text`, in order.
-pub fn closed(text: &str) -> Vec<Range<usize>> {
-    let fences = fence_lines(text);
-    let mut ranges = Vec::new();
-    let mut rest = &fences[..];
+#[derive(Default)]
+pub struct Fences {
+    /// In order, each with its marks.
+    pub closed: Vec<Range<usize>>,
+    /// Where the first fence that never closes starts.
+    pub unclosed: Option<usize>,
+}
+
+pub fn find(text: &str) -> Fences {
+    let lines = fence_lines(text);
+    let mut fences = Fences::default();
+    let mut rest = &lines[..];
     for _ in 0..=MOST_UNCLOSED {
-        let Some(unclosed) = pair(rest, &mut ranges) else { break };
+        let Some(unclosed) = pair(rest, &mut fences.closed) else { break };
+        fences.unclosed.get_or_insert(rest[unclosed].marks.start);
         rest = &rest[unclosed + 1..];
     }
-    ranges
+    fences
 }
 
 /// Adds pairs to `ranges`. Gives the index of an opener that nothing closes, if there is one.
@@ -132,4 +142,17 @@ fn pair(fences: &[Fence], ranges: &mut Vec<Range<usize>>) -> Option<usize> {
         last.end = spare.marks.end;
     }
     open
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fence_closes_only_on_its_own_kind_and_length() {
+        let text = "````md\n```\ninner\n```\n````\n\n~~~\nnever closed\n```";
+        let fences = find(text);
+        assert_eq!(fences.closed.iter().map(|range| &text[range.clone()]).collect::<Vec<_>>(), [&text[..25]]);
+        assert_eq!(fences.unclosed, text.find('~'));
+    }
 }

@@ -1,10 +1,10 @@
 //! Claude's own tags: tells a call, or what is left of one, from XML that uses the same names.
 
-use super::shape::Candidate;
-use super::signatures::{Ending, HOST_TOOLS};
+use super::candidate::{Candidate, Ending};
 use super::stray;
 use crate::markup::line;
 use crate::markup::tag::{Kind, Tag};
+use crate::markup::tools::{self, is_host_tool};
 
 const TO_CLOSER: Ending = Ending::Closer("invoke>");
 
@@ -13,9 +13,16 @@ const TO_CLOSER: Ending = Ending::Closer("invoke>");
 enum Open<'a> {
     #[default]
     Nothing,
-    OrdinaryXml,
+    /// This many nested elements.
+    OrdinaryXml(usize),
     /// The start of a call that was not reported there, being headless or quoted by accident.
     Call(Candidate<'a>),
+}
+
+impl Open<'_> {
+    fn ordinary_xml(depth: usize) -> Self {
+        if depth == 0 { Self::Nothing } else { Self::OrdinaryXml(depth) }
+    }
 }
 
 /// Reads the tags of one text, in order.
@@ -45,7 +52,7 @@ impl<'a> Tags<'a> {
         }
     }
 
-    /// The call that was being read has been dealt with.
+    /// Call this once the open call has been reported or dismissed, so that its closer is not reported again.
     pub fn forget_open(&mut self) {
         self.open = Open::Nothing;
     }
@@ -71,7 +78,8 @@ impl<'a> Tags<'a> {
         };
         if !is_call {
             if next.is_some() || line::opens_at(text, start) {
-                self.open = if tag.kind == Kind::SelfClosing { Open::Nothing } else { Open::OrdinaryXml };
+                let outer = if let Open::OrdinaryXml(depth) = self.open { depth } else { 0 };
+                self.open = Open::ordinary_xml(outer + usize::from(tag.kind != Kind::SelfClosing));
             }
             return None;
         }
@@ -96,7 +104,11 @@ impl<'a> Tags<'a> {
         let tool = misspelt.as_ref().and_then(Tag::tool);
         let call = Candidate::call(signature(tag, "parameter"), head.range.start..tag.range.end, tool, TO_CLOSER);
         let is_plain = tag.label.is_some() && !tag.has_other_attributes;
+        let is_hosts_argument = tag.label.is_some_and(|key| tools::TELLING_ARGUMENTS.contains(&key))
+            && line::before(text, head.range.start).is_empty()
+            && Tag::before(text, text.len()).is_some_and(|last| last.closes("parameter"));
         let is_call = has_model_prefix(tag)
+            || is_plain && is_hosts_argument
             || has_model_prefix(head)
             || is_plain && (tool.is_some_and(is_host_tool) || stray::telltale_before(text, head.range.start));
         if is_plain || is_call || tool.is_some() {
@@ -107,6 +119,10 @@ impl<'a> Tags<'a> {
 
     fn invoke_closer(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
         let open = std::mem::take(&mut self.open);
+        if let Open::OrdinaryXml(depth) = open {
+            self.open = Open::ordinary_xml(depth - 1);
+            return None;
+        }
         let parameter = Tag::before(text, tag.range.start).filter(|previous| previous.closes("parameter"));
         let start = parameter.as_ref().unwrap_or(tag).range.start;
         let is_alone = line::opens_at(text, tag.range.start) && line::ends_at(text, tag.range.end);
@@ -116,8 +132,7 @@ impl<'a> Tags<'a> {
         }
         let closers = Candidate::call(signature(tag, "closers"), start..tag.range.end, None, Ending::Head);
         let call = match open {
-            Open::OrdinaryXml => return None,
-            Open::Nothing => closers,
+            Open::Nothing | Open::OrdinaryXml(_) => closers,
             Open::Call(call) => Candidate { head: call.head.start..tag.range.end, ending: Ending::Head, ..call },
         };
         Some(Candidate { anchor: tag.range.start, ..call })
@@ -157,10 +172,6 @@ fn has_model_prefix(tag: &Tag) -> bool {
     matches!(tag.prefix, concat!("ant", "ml:") | "minimax:") || tag.prefix.contains("DSML")
 }
 
-fn is_host_tool(name: &str) -> bool {
-    name.starts_with("mcp__") || HOST_TOOLS.split(' ').any(|tool| tool == name)
-}
-
 /// Whether `start` is where a call would begin: on a new line, or after a sentence or a stray word.
 fn starts_afresh(text: &str, start: usize) -> bool {
     line::opens_at(text, start) || line::ends_sentence(line::before(text, start)) || stray::directly_before(text, start)
@@ -174,4 +185,28 @@ fn stands_alone(text: &str, tag: &Tag) -> bool {
 fn is_nested_in_xml(text: &str, start: usize) -> bool {
     let is_foreign = |tag: Tag| !tag.opens_wrapper() && !tag.ends_call();
     !line::before(text, start).is_empty() && Tag::before(text, start).is_some_and(is_foreign)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn signatures(text: &str) -> Vec<String> {
+        let text = text.replace('‹', "<");
+        let mut tags = Tags::default();
+        let candidates = text.match_indices('<').filter_map(|(at, _)| tags.read(&text, at + 3));
+        candidates.map(|candidate| candidate.signature.into()).collect()
+    }
+
+    #[test]
+    fn closers_are_a_leak_unless_they_close_ordinary_xml() {
+        assert_eq!(signatures("Done.\n‹/invoke>"), ["closers"]);
+        assert!(signatures("‹invoke link=\"a\">\n‹invoke link=\"b\">\n‹/invoke>\n‹/invoke>").is_empty());
+    }
+
+    #[test]
+    fn a_headless_parameter_counts_if_it_is_one_of_the_hosts() {
+        assert_eq!(signatures("‹parameter name=\"file_path\">a‹/parameter>"), ["parameter"]);
+        assert!(signatures("‹parameter name=\"timeout\">5‹/parameter>").is_empty());
+    }
 }

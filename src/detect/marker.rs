@@ -1,10 +1,7 @@
-//! The line that the shield leaves in place of a leak. The detector knows it, so the Stop hook blocks on it.
+//! The line that the shield leaves in place of a leak. Transcripts store it, so its words never change.
 
-use super::Finding;
-use super::Strength;
-use super::dialect;
-use super::shape::Candidate;
-use super::signatures::Ending;
+use super::candidate::{Candidate, Ending};
+use crate::markup::finding::{Finding, Strength};
 use crate::markup::line;
 
 pub(super) const OPENING: &str = "[toolcall-recover: ";
@@ -18,9 +15,10 @@ const KEPT_AS: &str = "; withheld as ";
 
 /// The marker for `leak`, whose text is kept under `id`.
 pub fn write(leak: &Finding, id: &str) -> String {
-    match leak.strength {
-        Strength::Call => format!("{OPENING}{}{CALL}{KEPT_AS}{id}]", leak.tool.unwrap_or(UNNAMED)),
-        Strength::Suspect => format!("{OPENING}{FLOOD}{KEPT_AS}{id}]"),
+    if leak.strength == Strength::Call || leak.tool.is_some() {
+        format!("{OPENING}{}{CALL}{KEPT_AS}{id}]", leak.tool.unwrap_or(UNNAMED))
+    } else {
+        format!("{OPENING}{FLOOD}{KEPT_AS}{id}]")
     }
 }
 
@@ -40,7 +38,9 @@ pub(super) fn read(text: &str, hit: usize) -> Option<Candidate<'_>> {
     if line[OPENING.len()..].starts_with(FLOOD) {
         return Some(Candidate::suspect(FLOOD_SIGNATURE, head, Ending::Head));
     }
-    let (end, tool) = dialect::follow("%", text, hit, hit + OPENING.len())?;
-    let tool = tool.filter(|&tool| tool != UNNAMED);
-    text[end..].starts_with(CALL).then(|| Candidate::call(CALL_SIGNATURE, head, tool, Ending::Head))
+    let name = line::identifier(&line[OPENING.len()..])?;
+    let tool = Some(name).filter(|&name| name != UNNAMED);
+    line[OPENING.len() + name.len()..]
+        .starts_with(CALL)
+        .then(|| Candidate::call(CALL_SIGNATURE, head, tool, Ending::Head))
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::stray;
-use crate::markup::line;
+use crate::markup::{line, tokens};
 
-const OPENING_MARKS: [char; 9] = ['"', '\'', '`', '“', '‘', '「', '『', '(', '（'];
+pub const OPENING_MARKS: [char; 9] = ['"', '\'', '`', '“', '‘', '「', '『', '(', '（'];
 const CLOSING_MARKS: [char; 9] = ['"', '\'', '`', '”', '’', '」', '』', ')', '）'];
 
 pub fn is_in_quotation_marks(text: &str, range: Range<usize>) -> bool {
@@ -25,7 +25,8 @@ pub fn is_mention(text: &str, start: usize, end: Option<usize>) -> bool {
         let markup_goes_on = text[start + rest.len()..].trim_start().starts_with(['<', '{']);
         return is_set_off && !markup_goes_on || is_mid_sentence && line::ends_sentence(rest);
     };
-    let rest = line::after(text, end);
+    // A second call on the same line does not make a sentence of the first.
+    let rest = if tokens::is_at(text, line::skip_space(text, end)) { "" } else { line::after(text, end) };
     is_set_off || is_mid_sentence && !rest.is_empty() || continues_sentence(rest)
 }
 
@@ -40,4 +41,20 @@ fn continues_sentence(rest: &str) -> bool {
     let is_lowercase_word =
         rest.strip_prefix(' ').is_some_and(|word| word.starts_with(|c: char| c.is_ascii_lowercase()));
     is_lowercase_word || rest.trim_start().starts_with(['は', 'が', 'を', 'の', 'と', 'に', '、', ','])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_is_a_mention_where_a_sentence_or_a_list_holds_it() {
+        let judge = |text: &str| is_mention(text, text.find('@').unwrap(), text.rfind('@').map(|at| at + 1));
+        for text in ["Write @…@ to call it.", "- @…@", "「@…@」", "@…@は呼び出しです"] {
+            assert!(judge(text), "{text}");
+        }
+        for text in ["@…@", "I will look. @…@", "- Done. @…@"] {
+            assert!(!judge(text), "{text}");
+        }
+    }
 }

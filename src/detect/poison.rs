@@ -1,34 +1,42 @@
-//! What has to go from a reply so that nothing is left to imitate.
+//! What has to go from a text block so that nothing is left for the model to imitate.
 
 use std::ops::Range;
 
-use super::Finding;
-use super::Strength;
-use super::marker;
+use super::{flood, invented, marker, markerless};
+use crate::markup::finding::{Finding, Strength};
 
-/// How a text block starts when the model goes on to invent the call's result.
-const RESULT_OPENINGS: [&str; 7] =
-    ["<function_result", "<tool_result", "<tool_response", "<result", "<output", "<system", "Human: <"];
+/// How a text starts when the model goes on to invent the call's result.
+#[rustfmt::skip]
+pub(crate) const RESULT_OPENINGS: [&str; 8] = [
+    "<function_result", "<tool_result", "<tool_response", "<result", "<output", "<system", "Human: <", "[Tool Result",
+];
 
-/// Whether `finding` is markup, as opposed to a stray word or the shield's marker.
+/// Whether `finding` is markup, as opposed to a suspect or the shield's marker.
 pub fn is_markup(finding: &Finding) -> bool {
     finding.strength == Strength::Call && !marker::is_marker(finding)
 }
 
-/// Whether a text block that follows a leak in the same reply is an invented result.
+/// Whether text that follows a leak in the same reply is an invented result.
 pub fn is_invented_result(text: &str) -> bool {
     RESULT_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
 }
 
-/// The parts of one text block to remove, each with the white space before it.
+/// Whether the rest of the block goes with `finding`.
 ///
-/// Markup takes the rest of its block along: an invented result cannot be told from other prose,
-/// and all of that was written in the belief that the call ran.
+/// An invented result cannot be told from other prose, and all of that was written in the belief that the call ran.
+pub(crate) fn takes_the_rest(finding: &Finding, text: &str) -> bool {
+    is_markup(finding)
+        || markerless::is_markerless(finding) && !markerless::is_fenced(finding)
+        || finding.signature == invented::SIGNATURE
+        || finding.signature == flood::SIGNATURE && text[finding.range.end..].split_whitespace().nth(1).is_none()
+}
+
+/// The parts of one text block to remove, each with the white space before it.
 pub fn ranges(text: &str, findings: &[Finding]) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
-    for finding in findings {
+    for finding in findings.iter().filter(|finding| !markerless::is_fenced(finding)) {
         let start = text[..finding.range.start].trim_end().len();
-        if is_markup(finding) {
+        if takes_the_rest(finding, text) {
             ranges.push(start..text.len());
             break;
         }

@@ -1,51 +1,96 @@
-//! The one pass over the text: where does any needle start?
+//! Finds where a needle may start, with SIMD where the processor has it.
 
 use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
 use aho_corasick::{Input, MatchKind, packed};
 
-use super::Literal;
 use super::marker;
-use super::signatures::{STRAY_WORDS, markup_needles};
+use super::stray::STRAY_WORDS;
+use crate::markup::dialects;
 
-/// Chosen for the time to build it, since the hook builds one to read one reply.
+/// The SIMD searcher looks at this many bytes of a needle, and slows down with the number of needles.
+const PREFIX: usize = 4;
+const NEEDLES_PER_ENGINE: usize = 64;
+
+/// A literal that a user taught: a call wherever it stands unquoted.
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub id: String,
+    pub text: String,
+}
+
+/// Both are quick to build, which matters because the hook builds them to read one reply.
 enum Engine {
     Simd(packed::Searcher),
-    /// For more needles than the SIMD searcher takes, or a processor without SIMD.
+    /// For a processor without SIMD.
     Automaton(Box<NFA>),
 }
 
+impl Engine {
+    fn new(needles: &[&[u8]]) -> Self {
+        packed::Searcher::new(needles).map(Self::Simd).unwrap_or_else(|| {
+            let automaton = NFA::builder().match_kind(MatchKind::LeftmostFirst).dense_depth(1).build(needles);
+            Self::Automaton(Box::new(automaton.expect("an automaton holds gigabytes of needles")))
+        })
+    }
+
+    fn find(&self, text: &str, from: usize) -> Option<usize> {
+        let found = match self {
+            Self::Simd(searcher) => searcher.find_in(text, (from..text.len()).into()),
+            Self::Automaton(automaton) => {
+                automaton.try_find(&Input::new(text).range(from..)).expect("an unanchored search cannot fail")
+            }
+        };
+        found.map(|hit| hit.start())
+    }
+}
+
 pub struct Search {
-    engine: Engine,
+    engines: Vec<Engine>,
     learned: Vec<Literal>,
 }
 
 impl Search {
     pub fn new(mut learned: Vec<Literal>) -> Self {
         learned.retain(|literal| !literal.text.is_empty());
-        let mut needles: Vec<&str> = markup_needles().collect();
-        needles.push(marker::OPENING);
-        needles.extend(STRAY_WORDS);
-        needles.extend(learned.iter().map(|literal| literal.text.as_str()));
-        let engine = packed::Searcher::new(&needles).map(Engine::Simd).unwrap_or_else(|| {
-            let automaton = NFA::builder().match_kind(MatchKind::LeftmostFirst).dense_depth(1).build(&needles);
-            Engine::Automaton(Box::new(automaton.expect("an automaton holds gigabytes of needles")))
-        });
-        Self { engine, learned }
+        let built_in = distinct(dialects::needles().chain([marker::OPENING]).chain(STRAY_WORDS.iter().copied()));
+        let taught = distinct(learned.iter().map(|literal| literal.text.as_str()));
+        let engines = built_in.chunks(NEEDLES_PER_ENGINE).chain(taught.chunks(NEEDLES_PER_ENGINE)).map(Engine::new);
+        Self { engines: engines.collect(), learned }
     }
 
     pub fn learned(&self) -> &[Literal] {
         &self.learned
     }
 
-    /// The first offset at or after `from` where a needle starts.
-    pub fn next(&self, text: &str, from: usize) -> Option<usize> {
-        let found = match &self.engine {
-            Engine::Simd(searcher) => searcher.find_in(text, (from..text.len()).into()),
-            Engine::Automaton(automaton) => {
-                automaton.try_find(&Input::new(text).range(from..)).expect("an unanchored search cannot fail")
-            }
-        };
-        found.map(|hit| hit.start())
+    pub fn hits<'a>(&'a self, text: &'a str) -> Hits<'a> {
+        Hits { text, next: self.engines.iter().map(|engine| (engine, engine.find(text, 0))).collect() }
+    }
+}
+
+/// Shortens each needle that starts with a mark to its prefix, which many share and prose seldom has.
+fn distinct<'a>(needles: impl Iterator<Item = &'a str>) -> Vec<&'a [u8]> {
+    let shorten = |needle: &'a str| match needle.as_bytes() {
+        marked @ [first, ..] if first.is_ascii_punctuation() => &marked[..marked.len().min(PREFIX)],
+        word => word,
+    };
+    let mut needles: Vec<_> = needles.map(shorten).collect();
+    needles.sort_unstable();
+    needles.dedup();
+    needles
+}
+
+/// The search of one text. It keeps each engine's next hit, so no engine reads a byte twice.
+pub struct Hits<'a> {
+    text: &'a str,
+    next: Vec<(&'a Engine, Option<usize>)>,
+}
+
+impl Hits<'_> {
+    pub fn next_from(&mut self, from: usize) -> Option<usize> {
+        for (engine, hit) in self.next.iter_mut().filter(|(_, hit)| hit.is_some_and(|hit| hit < from)) {
+            *hit = engine.find(self.text, from);
+        }
+        self.next.iter().filter_map(|(_, hit)| *hit).min()
     }
 }

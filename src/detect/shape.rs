@@ -1,68 +1,17 @@
 //! Decides what a hit is, and how far the leak around it reaches.
 
-use std::ops::Range;
-
 use memchr::memmem;
-use serde::de::IgnoredAny;
 
-use super::Finding;
-use super::Literal;
-use super::Strength;
-use super::dialect;
+use super::candidate::{Candidate, Ending};
 use super::invoke::Tags;
-use super::marker;
-use super::mention;
-use super::signatures::{DIALECTS, Ending, STRAY_WORDS, TAG_NEEDLES};
-use super::stray;
-use crate::markup::line;
+use super::search::Literal;
+use super::stray::STRAY_WORDS;
+use super::{marker, mention, stray};
+use crate::markup::dialect::{Dialect, Parsed};
+use crate::markup::dialects::{self, claude};
+use crate::markup::finding::{Finding, Leak, Strength};
 use crate::markup::tag::Tag;
-
-/// Text with the shape of a leak. It is one unless it turns out to be quoted.
-#[derive(Clone)]
-pub struct Candidate<'a> {
-    pub signature: &'a str,
-    pub strength: Strength,
-    /// The part that has been matched.
-    pub head: Range<usize>,
-    /// The offset that decides whether it is quoted.
-    pub anchor: usize,
-    pub tool: Option<&'a str>,
-    pub ending: Ending,
-}
-
-impl<'a> Candidate<'a> {
-    pub fn call(signature: &'a str, head: Range<usize>, tool: Option<&'a str>, ending: Ending) -> Self {
-        Self { signature, strength: Strength::Call, anchor: head.start, head, tool, ending }
-    }
-
-    pub fn suspect(signature: &'a str, head: Range<usize>, ending: Ending) -> Self {
-        Self { strength: Strength::Suspect, ..Self::call(signature, head, None, ending) }
-    }
-
-    /// Where it ends, if it does so within `text`.
-    fn end(&self, text: &str) -> Option<usize> {
-        let rest = text.get(self.head.end..)?;
-        let length = match self.ending {
-            Ending::Head => 0,
-            Ending::Repeats(word) => return Some(stray::end_of_repeats(text, self.head.end, word)),
-            Ending::Closer(closer) => memmem::find(rest.as_bytes(), closer.as_bytes())? + closer.len(),
-            Ending::Json => json_length(rest)?,
-        };
-        let mut end = self.head.end + length;
-        while let Some(closer) = Tag::after(text, end).filter(Tag::ends_call) {
-            end = closer.range.end;
-        }
-        Some(end)
-    }
-}
-
-/// The length of `text` up to the end of its first JSON object and the brackets around that.
-fn json_length(text: &str) -> Option<usize> {
-    let start = line::ahead(text, 0).find('{')?;
-    let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
-    values.next()?.ok()?;
-    Some(text.len() - text[start + values.byte_offset()..].trim_start_matches([')', ']']).len())
-}
+use crate::markup::{line, tools};
 
 pub enum Reading<'a> {
     Nothing,
@@ -87,7 +36,8 @@ impl<'a> Shapes<'a> {
     }
 
     pub fn read(&mut self, hit: usize, learned: &'a [Literal]) -> Reading<'a> {
-        let (text, rest) = (self.text, &self.text[hit..]);
+        let text = self.text;
+        let rest = &text[hit..];
         let built_in = match STRAY_WORDS.iter().find(|&word| rest.starts_with(word)) {
             Some(word) => stray::read(text, hit, word).map_or(Reading::Nothing, Reading::Leak),
             None if rest.starts_with(marker::OPENING) => {
@@ -98,7 +48,7 @@ impl<'a> Shapes<'a> {
         if matches!(&built_in, Reading::Leak(leak) if leak.strength == Strength::Call) {
             return built_in;
         }
-        match learned.iter().find(|literal| rest.starts_with(&literal.text)) {
+        match learned.iter().find(|literal| begins_with(rest, &literal.text)) {
             Some(literal) if !mention::is_in_quotation_marks(text, hit..hit + literal.text.len()) => {
                 let end = hit + line::after(text, hit).len().max(literal.text.len());
                 Reading::Leak(Candidate::call(&literal.id, hit..end, None, Ending::Head))
@@ -109,14 +59,14 @@ impl<'a> Shapes<'a> {
 
     fn read_markup(&mut self, hit: usize) -> Reading<'a> {
         let text = self.text;
-        let candidate = DIALECTS.iter().find_map(|row| dialect::read(row, text, hit)).or_else(|| {
-            TAG_NEEDLES.iter().find(|&needle| text[hit..].starts_with(needle))?;
-            self.tags.read(text, hit + 1)
-        });
+        let has_one_of = |needles: &[&str]| needles.iter().any(|needle| begins_with(&text[hit..], needle));
+        let mut rows = dialects::marked().filter(|row| has_one_of(row.needles));
+        let by_row = rows.find_map(|row| notice(row, text, hit));
+        let candidate = by_row.or_else(|| has_one_of(claude::TAG_NEEDLES).then(|| self.tags.read(text, hit + 1))?);
         let Some(candidate) = candidate else { return Reading::Nothing };
         let start = self.wrapped_start(candidate.head.start);
         let line_end = candidate.head.start + line::after(text, candidate.head.start).len();
-        let end = candidate.end(&text[..line_end]);
+        let end = loose_end(&candidate, &text[..line_end]);
         if candidate.anchor > line_end || !mention::is_mention(text, start, end) {
             return Reading::Leak(candidate);
         }
@@ -126,22 +76,69 @@ impl<'a> Shapes<'a> {
         Reading::Mention { end: end.unwrap_or(line_end) }
     }
 
-    /// Turns a candidate into a finding that covers all of the leak.
-    pub fn accept(&mut self, candidate: &Candidate<'a>) -> Finding<'a> {
+    /// Turns a candidate into findings that cover all of the leak: one for each call, if they can be parsed.
+    pub fn accept(&mut self, candidate: &Candidate<'a>) -> Vec<Leak<'a>> {
         let Candidate { signature, strength, tool, .. } = *candidate;
-        let mut range = candidate.head.start.max(self.floor)..candidate.end(self.text).unwrap_or(self.text.len());
-        if strength == Strength::Call && signature != marker::CALL_SIGNATURE {
-            let start = self.wrapped_start(range.start);
-            range.start = self.floor + stray::lead_start(&self.text[self.floor..start]);
-            self.tags.forget_open();
-            let is_only_a_wrapper = Tag::before(self.text, range.end).is_some_and(|tag| tag.opens_wrapper());
-            self.floor = if is_only_a_wrapper { range.start } else { range.end };
+        let head_start = candidate.head.start.max(self.floor);
+        let unparsed = || {
+            let end = loose_end(candidate, self.text).unwrap_or(self.text.len());
+            vec![Finding { signature, strength, range: head_start..end, tool }.into()]
+        };
+        if strength != Strength::Call || signature == marker::CALL_SIGNATURE {
+            return unparsed();
         }
-        Finding { signature, strength, range, tool }
+        let start = self.wrapped_start(head_start);
+        let mut leaks = self.parse(candidate, start).unwrap_or_else(unparsed);
+        let lead_start = self.floor + stray::lead_start(&self.text[self.floor..start]);
+        leaks[0].finding.range.start = lead_start;
+        let end = leaks[leaks.len() - 1].finding.range.end;
+        let is_only_a_wrapper = Tag::before(self.text, end).is_some_and(|tag| tag.opens_wrapper());
+        self.floor = if is_only_a_wrapper { lead_start } else { end };
+        self.tags.forget_open();
+        leaks
+    }
+
+    fn parse(&self, candidate: &Candidate<'a>, start: usize) -> Option<Vec<Leak<'a>>> {
+        let mut readable = dialects::marked().filter(|row| row.is_readable());
+        let (row, group) = readable.find_map(|row| Some((row, row.parse(self.text, start)?)))?;
+        // MiniMax writes Claude's tags, and only the wrapper tells them apart.
+        let signature = if candidate.signature == "minimax" { candidate.signature } else { row.id };
+        let covers_head = group.last()?.range.end >= candidate.head.end;
+        let leak = |parsed: Parsed| parsed.into_leak(self.text, signature, Strength::Call);
+        covers_head.then(|| group.into_iter().map(leak).collect())
     }
 
     fn wrapped_start(&self, start: usize) -> usize {
         let wrapper = Tag::before(self.text, start).filter(|tag| tag.opens_wrapper() && tag.range.start >= self.floor);
         wrapper.map_or(start, |tag| tag.range.start)
     }
+}
+
+/// Compares the first byte apart, which spares a library call for most needles.
+fn begins_with(text: &str, needle: &str) -> bool {
+    text.as_bytes().first() == needle.as_bytes().first() && text.starts_with(needle)
+}
+
+fn notice<'a>(row: &'static Dialect, text: &'a str, hit: usize) -> Option<Candidate<'a>> {
+    let sighting = row.notice(text, hit)?;
+    let is_in_place = !row.needs_own_line || line::opens_at(text, sighting.head.start);
+    let names_enough = !row.needs_host_tool || sighting.tool.is_some_and(tools::is_host_tool);
+    let call = Candidate::call(row.id, sighting.head, sighting.tool, Ending::As(row));
+    (is_in_place && names_enough).then_some(Candidate { anchor: hit, ..call })
+}
+
+/// Where `candidate` seems to end, if it does so within `text`.
+fn loose_end(candidate: &Candidate, text: &str) -> Option<usize> {
+    let from = candidate.head.end;
+    let rest = text.get(from..)?;
+    let mut end = match candidate.ending {
+        Ending::Head => from,
+        Ending::Repeats(word) => return Some(stray::end_of_repeats(text, from, word)),
+        Ending::Closer(closer) => from + memmem::find(rest.as_bytes(), closer.as_bytes())? + closer.len(),
+        Ending::As(row) => row.loose_end(text, from)?,
+    };
+    while let Some(closer) = Tag::after(text, end).filter(Tag::ends_call) {
+        end = closer.range.end;
+    }
+    Some(end)
 }

@@ -1,25 +1,29 @@
 //! The stray word: alone, in a flood, or leading into a call.
 
-use super::shape::Candidate;
-use super::signatures::{Ending, STRAY_WORDS, TELLTALE};
+use super::candidate::{Candidate, Ending};
+use super::flood;
 use crate::markup::line;
 
-pub const FLOOD_SIGNATURE: &str = "flood";
+pub const SIGNATURE: &str = "stray-word";
+/// The one stray word that is a sign of a leak even with no markup near it.
+pub const TELLTALE: &str = "court";
+/// Words that a model writes in place of the token that opens a call.
+pub const STRAY_WORDS: &[&str] = &[TELLTALE, "count", "call", "course", "code", "card", "curt", "caught"];
 /// Fewer repeats than this could be a column of labels.
 const FLOOD: usize = 10;
 
-pub fn read<'a>(text: &str, hit: usize, word: &'static str) -> Option<Candidate<'a>> {
+pub(super) fn read<'a>(text: &str, hit: usize, word: &'static str) -> Option<Candidate<'a>> {
     let head = hit..hit + word.len();
     if !text[head.end..].chars().next().is_none_or(char::is_whitespace) || ends_in_word(&text[..hit]) {
         return None;
     }
     if repeats(text, head.end, word).nth(FLOOD - 2).is_some() {
-        return Some(Candidate::suspect(FLOOD_SIGNATURE, head, Ending::Repeats(word)));
+        return Some(Candidate::suspect(flood::SIGNATURE, head, Ending::Repeats(word)));
     }
     let is_alone = word == TELLTALE && line::opens_at(text, hit) && line::ends_at(text, head.end);
     let is_first = is_alone && !text[..hit].trim_end().ends_with(word);
     (is_first && !has_reason_to_stand_alone(text, hit, end_of_repeats(text, head.end, word)))
-        .then(|| Candidate::suspect("stray-word", head, Ending::Repeats(word)))
+        .then(|| Candidate::suspect(SIGNATURE, head, Ending::Repeats(word)))
 }
 
 fn ends_in_word(text: &str) -> bool {
@@ -102,4 +106,27 @@ pub fn lead_start(text: &str) -> usize {
     let is_level = line::indentation(above) <= line::indentation(line::before(text, start));
     let is_close = text[end..].matches('\n').count() <= 1;
     if (is_word || is_ideograph) && is_level && is_close { end - word.len() } else { start }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_telltale_counts_only_where_nothing_explains_it() {
+        let is_stray = |text: &str| read(text, text.find(TELLTALE).unwrap(), TELLTALE).is_some();
+        assert!(is_stray("Opening it.\n\ncourt"));
+        for text in ["The court is closed.", "judge\ncourt\njury", "court\n====="] {
+            assert!(!is_stray(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_lead_takes_stray_words_and_leaves_a_phrase() {
+        for (text, kept) in
+            [("Doing. court\n", "Doing. "), ("Now.\n\nzeal\n", "Now.\n\n"), ("I will call ", "I will call ")]
+        {
+            assert_eq!(&text[..lead_start(text)], kept);
+        }
+    }
 }

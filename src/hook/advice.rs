@@ -2,7 +2,7 @@
 
 use super::policy::Trouble;
 use crate::basics::text;
-use crate::detect::{Detector, TELLTALE, defuse};
+use crate::detect::{Detector, defuse, stray::TELLTALE};
 use crate::host::transcript::ADVICE_TAG;
 use crate::record::learned;
 

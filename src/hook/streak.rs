@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::basics::error::Result;
-use crate::detect::{Detector, identifier};
+use crate::detect::Detector;
 use crate::host::transcript::tail::{Event, Reply, Tail};
+use crate::markup::line::identifier;
 use crate::record::incident::{Incident, Outcome};
 
 /// The host writes its transcript about every 100 ms. A clean reply outside a streak never waits.

@@ -6,7 +6,7 @@ use super::{Store, files};
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
 use crate::basics::text;
-use crate::detect::{closed_fences, defuse};
+use crate::detect::{defuse, fences};
 
 const HEADING: &str = "# toolcall-recover notes\n\nOne entry per incident. Edit freely, and add your own.\n";
 const ID_FIELD: &str = "- Id: ";
@@ -49,7 +49,7 @@ impl Store {
 
     pub fn notes(&self) -> Result<Vec<Entry>> {
         let content = files::read_text(&self.notes_path())?;
-        let fences = closed_fences(&content);
+        let fences = fences::find(&content).closed;
         let is_heading =
             |&at: &usize| (at == 0 || content[..at].ends_with('\n')) && !fences.iter().any(|fence| fence.contains(&at));
         let mut bounds: Vec<usize> = content.match_indices("## ").map(|(at, _)| at).filter(is_heading).collect();

@@ -10,7 +10,7 @@ use super::Status;
 use super::console::{Console, not_blank};
 use crate::basics::error::Result;
 use crate::basics::text::{self, counted};
-use crate::detect::{Detector, TELLTALE};
+use crate::detect::{Detector, stray::TELLTALE};
 use crate::hook::LONGEST_LEARNED;
 use crate::record::Store;
 use crate::record::learned::{Advice, Signature};

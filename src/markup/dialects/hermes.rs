@@ -1,0 +1,28 @@
+//! JSON calls between two markers, as Hermes began it.
+
+use crate::markup::dialect::{Body, Dialect, JSON_ARGUMENTS, JSON_CALLS};
+use crate::markup::objects;
+
+const TOOL_CALL: &[&str] = &["<tool_call>", "<tool_calls>"];
+
+#[rustfmt::skip]
+pub static ROWS: [Dialect; 14] = [
+    Dialect::wrapped("hermes", TOOL_CALL, "<tool_calls>", ("<tool_call>", JSON_CALLS, "</tool_call>"), "</tool_calls>"),
+    Dialect::new("hermes", TOOL_CALL, ("<tool_call> %", JSON_ARGUMENTS, "</tool_call>")),
+    Dialect::new("hermes", TOOL_CALL, ("<tool_call>", Body::Python, "</tool_call>")).on_own_line(),
+    Dialect::new("jamba", &["<tool_calls>"], ("<tool_calls>", JSON_CALLS, "</tool_calls>")),
+    Dialect::new("nemotron", &["<TOOLCALL>"], ("<TOOLCALL>", JSON_CALLS, "</TOOLCALL>")),
+    Dialect::new("longcat", &["<longcat_"], ("<longcat_tool_call>", JSON_CALLS, "</longcat_tool_call>")),
+    // Granite closes nothing. Only an array that ends the text is taken as whole: Hermes opens the same way.
+    Dialect::new("granite", &[], ("<tool_call>", Body::Objects(objects::array), "$")),
+    Dialect::new("granite", &["<|tool_call|>"], (r"<\|tool_call\|>", JSON_CALLS, "")),
+    Dialect::new("granite", &["<function_call>"], ("<function_call>", JSON_CALLS, "(?:</function_call>)?")),
+    Dialect::new("functools", &["functools["], ("functools", JSON_CALLS, "")),
+    Dialect::new("cohere", &["<|START_ACTION|>"], (r"<\|START_ACTION\|>", JSON_CALLS, r"<\|END_ACTION\|>")),
+    Dialect::new("apertus", &["<|tools_prefix|>"],
+        (r"<\|tools_prefix\|>", Body::Objects(objects::keyed_by_name), r"<\|tools_suffix\|>")),
+    Dialect::new("internlm", &["<|action_start|>"], (r"<\|action_start\|> <\|plugin\|>", JSON_CALLS, r"<\|action_end\|>")),
+    Dialect::new("gigachat", &["<|message_sep|>", "<|role_sep|>", "<|function_call|>"],
+        (r"(?:<\|message_sep\|>)? (?:function call<\|role_sep\|>|<\|function_call\|>)", JSON_CALLS, "(?:</s>)?"))
+        .after(&["function call"]),
+];

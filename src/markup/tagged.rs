@@ -1,0 +1,66 @@
+//! Reads arguments that stand between tags. Each value stays a string, which the host converts by the tool's schema.
+
+use super::call::{Input, insert_once};
+use super::pattern::Pattern;
+use super::tokens;
+
+/// What a dialect puts around a value without meaning it.
+#[derive(Clone, Copy)]
+pub enum Framing {
+    None,
+    /// One newline at each end.
+    Newlines,
+    Cdata,
+}
+
+pub struct Tags {
+    /// Captures the key.
+    pub opener: Pattern,
+    /// If it captures a key, that must be the opener's.
+    closer: Pattern,
+    /// Text that stands before the closer's first bracket.
+    before_closer: &'static str,
+    framing: Framing,
+}
+
+impl Tags {
+    pub const fn new(opener: &'static str, closer: &'static str, framing: Framing) -> Self {
+        Self { opener: Pattern::new(opener), closer: Pattern::new(closer), before_closer: "", framing }
+    }
+
+    pub const fn with_text_before_closer(mut self, text: &'static str) -> Self {
+        self.before_closer = text;
+        self
+    }
+
+    /// Reads every argument from `at` on, and gives them with their end.
+    pub fn read(&self, text: &str, mut at: usize) -> Option<(Input, usize)> {
+        let mut input = Input::new();
+        while let Some(opener) = self.opener.next(text, at) {
+            let rest = &text[opener.end..];
+            let is_markup = |&offset: &usize| {
+                self.closer.at(rest, offset).is_some()
+                    || self.opener.at(rest, offset).is_some()
+                    || tokens::is_at(rest, offset)
+            };
+            // The first markup must be the closer. Anything else gives the value a second reading.
+            let length = tokens::openings(rest).find(is_markup)?;
+            let closer = self.closer.at(rest, length).filter(|it| it.name.is_none() || it.name == opener.name)?;
+            let value = self.unframed(rest[..length].strip_suffix(self.before_closer)?)?;
+            insert_once(&mut input, opener.name?.into(), value.into())?;
+            at = opener.end + closer.end;
+        }
+        Some((input, at))
+    }
+
+    fn unframed<'a>(&self, value: &'a str) -> Option<&'a str> {
+        match (self.framing, value.strip_prefix("<![CDATA[")) {
+            (Framing::Cdata, Some(inside)) => inside.strip_suffix("]]>").filter(|inside| !inside.contains("]]>")),
+            (Framing::Newlines, _) => {
+                let value = value.strip_prefix('\n').unwrap_or(value);
+                Some(value.strip_suffix('\n').unwrap_or(value))
+            }
+            _ => Some(value),
+        }
+    }
+}
