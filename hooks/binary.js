@@ -1,31 +1,79 @@
-// The three questions that the binary answers. Each throws unless the answer makes sense.
+// Asks the binary. `src/shield/protocol.rs` is the other side. Each question throws unless the answer makes sense.
+
+import { failure } from "./messages.js";
+
+/** @import { ProcessRunInit, ProcessRunResult, TurnStopReason } from "claude-code" */
 
 /**
- * @typedef {{ text: string, shown: number }} Block
- * @typedef {{ needles: string[], strayWords: string[], settledAfter: number, runawayRepeats: number, learnedFile: string }} Signs
- * @typedef {{ keep: number[], marker: string, notice: string }} Cut
- * @typedef {{ model: string, session: string, subagent: string | undefined }} Origin
- * @typedef {(stdin: string) => Promise<{ exitCode: number, stdout: string, stderr: string }>} Run
+ * @typedef {{ index: number, text: string, shown: number }} Block
+ * @typedef {{ name: string, input: Record<string, unknown> }} Call
+ * @typedef {{ clear: number, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
+ * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
+ *
+ * @typedef {object} Signs
+ * @property {boolean} isOn
+ * @property {string} alarm
+ * @property {number} lag
+ * @property {number} settledAfter
+ * @property {number} repeatProbe
+ * @property {number} longestUnit
+ * @property {number} shortestRunaway
+ * @property {string | null} learnedFile
+ *
+ * @typedef {object} Verdict
+ * @property {Call[] | null} needs
+ * @property {Cut | null} cut
+ * @property {(Call & { id: string, approvalReason: string | null })[]} run
+ * @property {TurnStopReason} stopReason
+ * @property {string | null} note
+ * @property {{ block?: string, additionalContext?: string[] } | null} atStop
+ * @property {{ model: string, refusalNotice: string } | null} nextModel
+ * @property {{ text: string, noteForParent: string } | null} failure
+ * @property {string[]} notices
+ * @property {object | null} agentMemory
+ * @property {object} sessionMemory
  */
+
+/** Long enough for a cold start under a virus scanner. After that, the reply goes on as it came. */
+const QUESTION_TIMEOUT_MS = 3000;
+/** The most that the host allows. A scan may read gigabytes. */
+const COMMAND_TIMEOUT_MS = 600_000;
 
 export class Binary {
   #run;
-  #origin;
+  #program;
+  #environment;
+  #languages;
 
   /**
-   * @param {Run} run
-   * @param {() => Promise<Origin>} origin Whose reply this is, for the note.
+   * @param {(argv: string[], init: ProcessRunInit) => Promise<ProcessRunResult>} run
+   * @param {string} root The plugin's folder.
+   * @param {Readonly<Record<string, unknown>>} options Passed on unread, as the host passes them to a hook.
+   * @param {unknown} hostLanguage
    */
-  constructor(run, origin) {
+  constructor(run, root, options, hostLanguage) {
     this.#run = run;
-    this.#origin = origin;
+    this.#program = `${root}/libexec/toolcall-recover`;
+    this.#languages = [options.language, hostLanguage];
+    const variables = Object.entries(options).map(([name, value]) => [
+      `CLAUDE_PLUGIN_OPTION_${name.toUpperCase()}`,
+      `${value}`,
+    ]);
+    this.#environment = {
+      ...Object.fromEntries(variables),
+      CLAUDE_PLUGIN_ROOT: root,
+      TOOLCALL_RECOVER_HOST_LANGUAGE: `${hostLanguage ?? ""}`,
+    };
   }
 
-  /** @returns {Promise<Signs>} */
-  async watch() {
-    const signs = await this.#ask({ ask: "watch" });
-    expect([signs.needles, signs.strayWords].every((list) => list.length > 0 && list.every(isText)));
-    expect(signs.settledAfter > 0 && signs.runawayRepeats > 0 && isText(signs.learnedFile));
+  /**
+   * @param {string} session
+   * @returns {Promise<Signs>}
+   */
+  async watch(session) {
+    const signs = await this.#ask({ ask: "watch", session });
+    const sizes = [signs.lag, signs.settledAfter, signs.repeatProbe, signs.longestUnit, signs.shortestRunaway];
+    expect(typeof signs.alarm === "string" && sizes.every((size) => size > 0));
     return signs;
   }
 
@@ -33,32 +81,66 @@ export class Binary {
    * How much of a block can be shown.
    * @param {Block} block
    * @param {boolean} isWhole
-   * @returns {Promise<{ clear: number, isRunaway: boolean }>}
+   * @returns {Promise<Outlook>}
    */
   async peek(block, isWhole) {
-    const outlook = await this.#ask({ ask: "peek", block: wellFormed(block), isWhole });
+    const outlook = await this.#ask({ ask: "peek", block, isWhole });
     expect(isWithin(outlook.clear, block) && typeof outlook.isRunaway === "boolean");
     return outlook;
   }
 
   /**
-   * What to keep of a reply, or null for all of it.
-   * @param {Block[]} blocks
-   * @param {boolean} hasCall
-   * @returns {Promise<Cut | null>}
+   * What becomes of a whole reply.
+   * @param {{ reply: { blocks: Block[] }, [more: string]: unknown }} question
+   * @returns {Promise<Verdict>}
    */
-  async filter(blocks, hasCall) {
-    const reply = { blocks: blocks.map(wellFormed), hasCall, ...(await this.#origin()) };
-    const { cut } = await this.#ask({ ask: "filter", reply });
-    if (cut === null) return null;
-    expect(isText(cut.marker) && isText(cut.notice) && blocks.every((block, at) => isWithin(cut.keep[at], block)));
-    return cut;
+  async filter(question) {
+    const verdict = await this.#ask({ ask: "filter", ...question });
+    expect(Array.isArray(verdict.run) && Array.isArray(verdict.notices));
+    expect(verdict.cut === null || question.reply.blocks.every((block, at) => isWithin(verdict.cut.keep[at], block)));
+    return verdict;
+  }
+
+  /**
+   * What must go from the running session.
+   * @param {{ role: string, text: string, hasTools: boolean }[]} messages
+   * @returns {Promise<{ edits: { index: number, text: string }[], text: string }>}
+   */
+  clean(messages) {
+    return this.#ask({ ask: "clean", messages }, COMMAND_TIMEOUT_MS);
+  }
+
+  /**
+   * Runs a slash command. What the user typed goes on stdin, so it stays text.
+   * @param {string} name
+   * @param {string} typed
+   * @param {{ id: string, watchedReplies: number }} session
+   */
+  async command(name, typed, session) {
+    const env = { ...this.#environment, TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}` };
+    const argv = [this.#program, "slash", name, `--session=${session.id}`];
+    const { exitCode, stdout, stderr } = await this.#run(argv, { stdin: typed, env, timeoutMs: COMMAND_TIMEOUT_MS });
+    return { text: (stderr + stdout).trimEnd(), exitCode };
+  }
+
+  /**
+   * @param {Parameters<typeof failure>[0]} what
+   * @param {unknown} cause
+   */
+  describe(what, cause) {
+    return failure(what, cause, this.#languages);
   }
 
   /** @param {object} question */
-  async #ask(question) {
-    const { exitCode, stdout, stderr } = await this.#run(JSON.stringify(question));
-    if (exitCode !== 0) throw new Error(stderr.trim() || `the binary exited with ${exitCode}`);
+  async #ask(question, timeoutMs = QUESTION_TIMEOUT_MS) {
+    // A lone surrogate becomes U+FFFD, which has the same length.
+    const stdin = JSON.stringify(question, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+    const { exitCode, stdout, stderr } = await this.#run([this.#program, "shield"], {
+      stdin,
+      env: this.#environment,
+      timeoutMs,
+    });
+    if (exitCode !== 0) throw new Error(stderr.trim() || `exit status ${exitCode}`);
     return JSON.parse(stdout);
   }
 }
@@ -68,24 +150,10 @@ function expect(isSound) {
   if (!isSound) throw new Error("the binary's answer makes no sense");
 }
 
-/** @param {unknown} value */
-function isText(value) {
-  return typeof value === "string" && value !== "";
-}
-
 /**
  * @param {number} offset
  * @param {Block} block
  */
 function isWithin(offset, { text, shown }) {
   return Number.isInteger(offset) && shown <= offset && offset <= text.length;
-}
-
-/**
- * A lone surrogate becomes U+FFFD, which has the same length.
- * @param {Block} block
- * @returns {Block}
- */
-function wellFormed({ text, shown }) {
-  return { text: text.toWellFormed(), shown };
 }

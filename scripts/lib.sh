@@ -35,7 +35,7 @@ offline() {
 
 # Prints what libexec/SHA256SUMS must hold: everything that goes into a binary, and the binaries.
 checksums() {
-  find Cargo.toml Cargo.lock build.rs scripts/build-binaries src tests/corpus "${binaries[@]/#/libexec/}" -type f |
+  find Cargo.toml Cargo.lock scripts/build-binaries src "${binaries[@]/#/libexec/}" -type f |
     LC_ALL=C sort | xargs -d '\n' sha256sum
 }
 

@@ -10,5 +10,7 @@ pub mod detect;
 pub mod hook;
 mod host;
 mod markup;
+mod messages;
 mod record;
+mod repair;
 mod shield;

@@ -4,8 +4,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use crate::messages;
+
 /// Seconds since 1970. The type bounds what a hand-edited file can hold to years that can be printed.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Time(u32);
 
 impl Time {
@@ -18,8 +20,19 @@ impl Time {
         Self::of(humantime::parse_rfc3339_weak(text).ok()?)
     }
 
+    /// Reads the value of `--since`: a date, a time, or a span back from now such as `7d`.
+    pub fn parse_since(text: &str) -> Result<Self, String> {
+        let ago = |span: Duration| Self(Self::now().0.saturating_sub(span.as_secs().try_into().unwrap_or(u32::MAX)));
+        let exact = Self::parse(text).or_else(|| Self::parse(&format!("{text}T00:00:00Z")));
+        exact.or_else(|| humantime::parse_duration(text).ok().map(ago)).ok_or_else(messages::bad_since)
+    }
+
     fn of(time: SystemTime) -> Option<Self> {
         time.duration_since(UNIX_EPOCH).ok()?.as_secs().try_into().ok().map(Self)
+    }
+
+    pub fn start_of_minute(self) -> Self {
+        Self(self.0 / 60 * 60)
     }
 
     pub fn date(self) -> String {
@@ -30,7 +43,7 @@ impl Time {
         format!("{} UTC", &self.rfc3339()[11..16])
     }
 
-    fn rfc3339(self) -> String {
+    pub fn rfc3339(self) -> String {
         humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(self.0.into())).to_string()
     }
 }

@@ -1,35 +1,49 @@
 //! Everything that can go wrong, in words that name the cause.
 
+use std::fmt::{self, Display};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use crate::messages;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum Error {
-    #[error("cannot {action} {}: {source}", path.display())]
-    File { action: &'static str, path: PathBuf, source: io::Error },
-    #[error("{} is broken: {problem}", path.display())]
-    Broken { path: PathBuf, problem: String },
-    #[error("{} is in format {version}, which this release does not know; update toolcall-recover", path.display())]
-    UnknownFormat { path: PathBuf, version: u64 },
-    #[error("another toolcall-recover keeps {} locked; let it finish, or end it", .0.display())]
-    Busy(PathBuf),
-    #[error("no home folder is known; set TOOLCALL_RECOVER_HOME or CLAUDE_CONFIG_DIR")]
-    NoHome,
-    #[error("{0}")]
-    Input(String),
-    #[error("cannot write the output: {0}")]
-    Output(#[from] io::Error),
+    /// A file could be read, but its content makes no sense.
+    Broken(String),
+    /// Standard output cannot be written.
+    Output(io::Error),
+    Other(String),
 }
 
+impl Error {
+    pub fn broken(path: &Path, problem: impl Display) -> Self {
+        Self::Broken(messages::broken(path.display(), problem))
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Broken(message) | Self::Other(message) => formatter.write_str(message),
+            Self::Output(cause) => formatter.write_str(&messages::cannot_print(cause)),
+        }
+    }
+}
+
+/// Says what was being done, and to which file.
 pub trait During<T> {
-    /// Says what was being done, and to which file.
-    fn during(self, action: &'static str, path: &Path) -> Result<T>;
+    fn reading(self, path: &Path) -> Result<T>;
+    fn writing(self, path: &Path) -> Result<T>;
 }
 
 impl<T> During<T> for io::Result<T> {
-    fn during(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::File { action, path: path.to_owned(), source })
+    fn reading(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Other(messages::cannot_read(path.display(), cause)))
+    }
+
+    fn writing(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Other(messages::cannot_write(path.display(), cause)))
     }
 }

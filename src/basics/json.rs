@@ -10,6 +10,8 @@ use serde::de::{Error as _, Visitor};
 use serde::{Deserialize, Deserializer as _};
 use serde_json::value::RawValue;
 
+use crate::messages;
+
 /// A value that is not parsed until it is asked for. One of the wrong type reads as absent.
 #[derive(Clone, Copy, Default, Deserialize)]
 pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
@@ -18,8 +20,8 @@ pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
 pub fn object<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
     match json.trim_start().bytes().next() {
         Some(b'{') => serde_json::from_str(json),
-        Some(_) => Err(serde_json::Error::custom("it is not a JSON object")),
-        None => Err(serde_json::Error::custom("it is empty")),
+        Some(_) => Err(serde_json::Error::custom(messages::not_an_object())),
+        None => Err(serde_json::Error::custom(messages::is_empty())),
     }
 }
 

@@ -5,23 +5,21 @@ use std::path::PathBuf;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
-use super::Status;
-use super::console::{Console, read_text};
+use super::console::{Console, Status, read_text};
 use crate::basics::error::Result;
 use crate::detect::{Call, Finding, Leak, Strength};
+use crate::messages;
+use crate::repair::ladder::Trouble;
 
 /// How much of a line is shown on each side of a finding's start, in bytes.
 const CONTEXT: usize = 400;
 
-/// Judge text from files or stdin
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  toolcall-recover check reply.txt")]
+#[command(about = messages::about_check(), after_help = messages::example("check reply.txt"))]
 pub struct Args {
-    /// Files that each hold one reply; none, or -, is stdin
-    #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
+    #[arg(value_name = "FILE", default_value = "-", hide_default_value = true, help = messages::help_check_files())]
     files: Vec<PathBuf>,
-    /// Print one JSON object per finding
-    #[arg(long)]
+    #[arg(long, help = messages::help_check_json())]
     json: bool,
 }
 
@@ -36,6 +34,8 @@ struct Report<'a> {
     strength: Strength,
     tool: Option<&'a str>,
     calls: Vec<Call>,
+    #[serde(skip)]
+    trouble: Trouble,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
@@ -48,7 +48,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
         });
         let file = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
         let (mut offset, mut line, mut column) = (0, 1, 1);
-        for Leak { finding: Finding { signature, strength, range, tool }, calls } in detector.leaks(&text) {
+        for Leak { finding, calls } in detector.leaks(&text) {
+            let trouble = Trouble::of(&finding);
+            let Finding { signature, strength, range, tool } = finding;
             for c in text[offset..range.start].chars() {
                 (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
             }
@@ -63,6 +65,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
                 strength,
                 tool,
                 calls,
+                trouble,
             };
             if args.json { console.say_json(&report) } else { console.say_styled(&render(&report, &text, console)) }?;
             status = status.max(Status::Negative);
@@ -72,13 +75,26 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
 }
 
 fn render(report: &Report, text: &str, console: &Console) -> String {
-    let (level, title, label) = match report.strength {
-        Strength::Call => {
-            let tool = report.tool.unwrap_or("tool");
-            (Level::ERROR, format!("{tool} call written as text"), "this did not run")
-        }
-        Strength::Suspect => (Level::WARNING, "stray word".into(), "a call may have been meant here"),
+    let (level, title, label) = match (report.strength, report.trouble) {
+        (Strength::Call, _) => (
+            Level::ERROR,
+            messages::check_call(report.tool.map_or_else(messages::any_tool, String::from)),
+            messages::check_did_not_run(),
+        ),
+        (_, Trouble::Markerless) => (
+            Level::WARNING,
+            messages::check_markerless(report.tool.map_or_else(messages::any_tool, String::from)),
+            messages::check_may_be_meant(),
+        ),
+        (_, Trouble::InventedTurn) => (Level::WARNING, messages::check_invented_turn(), messages::check_nobody_said()),
+        (_, Trouble::Flood) => (Level::WARNING, messages::check_flood(), messages::check_may_be_meant()),
+        _ => (Level::WARNING, messages::check_stray_word(), messages::check_may_be_meant()),
     };
+    let level = level.with_name(if report.strength == Strength::Call {
+        messages::level_error()
+    } else {
+        messages::level_warning()
+    });
     let before = &text[text.ceil_char_boundary(report.start.saturating_sub(CONTEXT))..report.start];
     let before = before.rsplit('\n').next().unwrap_or_default();
     // The line with the first tag is enough to recognise a leak; the rest is mostly arguments.

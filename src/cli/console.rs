@@ -1,18 +1,29 @@
 //! Output for the commands. A model may be the reader, so every line is defused on its way out.
 
 use std::fmt::Display;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::Status;
-use crate::basics::error::{During, Result};
+use crate::basics::error::{During, Error, Result};
 use crate::basics::text;
 use crate::detect::{Detector, defuse};
-use crate::record::{Store, learned};
+use crate::messages;
+use crate::record::Store;
+use crate::record::learned::{self, Learned};
+
+/// The exit status. None is 2, which to the host means "block".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine = 0,
+    /// A leak was found, or a check failed or was refused.
+    Negative = 1,
+    Error = 3,
+}
 
 pub struct Console {
+    pub learned: Learned,
     detector: Detector,
     warning: Option<String>,
 }
@@ -20,7 +31,7 @@ pub struct Console {
 impl Console {
     pub fn new() -> Self {
         let (learned, warning) = learned::or_built_in(Store::locate().ok().as_ref());
-        Self { detector: learned.detector(), warning }
+        Self { detector: learned.detector(), learned, warning }
     }
 
     /// The user's detector. Warns if it lacks what they taught.
@@ -39,12 +50,12 @@ impl Console {
 
     /// Prints what is defused already. Its colours are dropped for a pipe or under `NO_COLOR`.
     pub fn say_styled(&self, text: &str) -> Result<()> {
-        Ok(writeln!(anstream::stdout(), "{text}")?)
+        writeln!(anstream::stdout(), "{text}").map_err(Error::Output)
     }
 
     pub fn say_json(&self, value: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_string(value).map_err(io::Error::from)?;
-        Ok(writeln!(io::stdout(), "{}", json.replace('<', "\\u003c"))?)
+        let json = serde_json::to_string(value).map_err(|error| Error::Output(error.into()))?;
+        writeln!(io::stdout(), "{}", json.replace('<', "\\u003c")).map_err(Error::Output)
     }
 
     /// Prints to stderr, out of the way of a pipe. With that closed, the exit status still tells.
@@ -53,32 +64,30 @@ impl Console {
     }
 
     pub fn warn(&self, text: impl Display) {
-        self.aside(format!("warning: {text}"));
+        self.aside(messages::warning(text));
     }
 
     pub fn refuse(&self, why: impl Display) -> Status {
-        self.aside(format!("refused: {why}"));
+        self.aside(messages::refused(why));
         Status::Negative
     }
 
     pub fn fail(&self, error: impl Display) -> Status {
-        self.aside(format!("error: {error}"));
+        self.aside(messages::error(error));
         Status::Error
     }
 }
 
 /// The text of a file, or of stdin for `-`, with no BOM and with LF line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let outcome = match path == "-" {
-        true => io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    let bytes = match path == "-" {
+        true => text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT),
+        false => std::fs::File::open(path).and_then(|file| text::read_at_most(file, text::LARGEST_INPUT)),
     };
-    outcome.during("read", path)?;
-    Ok(text::decode(&bytes).replace("\r\n", "\n"))
+    Ok(text::decode(&bytes.reading(path)?).reading(path)?.replace("\r\n", "\n"))
 }
 
 /// An argument parser for text that must say something.
-pub fn not_blank(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
+pub fn not_blank(text: &str) -> Result<String, String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or_else(messages::is_empty)
 }

@@ -1,30 +1,53 @@
 //! `notes`: prints the entries of `notes.md`.
 
-use super::Status;
-use super::console::Console;
-use crate::basics::error::Result;
-use crate::record::Store;
+use serde_json::{Value, json};
 
-/// Print the recorded incidents
+use super::console::{Console, Status};
+use crate::basics::clock::Time;
+use crate::basics::error::Result;
+use crate::messages;
+use crate::record::Store;
+use crate::record::entry::Entry;
+use crate::record::outcome::Outcome;
+
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  toolcall-recover notes --pending")]
+#[command(about = messages::about_notes(), after_help = messages::example("notes --pending"))]
 pub struct Args {
-    /// Only those that no improvement has handled yet
-    #[arg(long)]
+    #[arg(long, help = messages::help_notes_pending())]
     pending: bool,
+    #[arg(long, help = messages::help_notes_json())]
+    json: bool,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let store = Store::locate()?;
     let notes = if args.pending { store.pending_notes() } else { store.notes() }?;
+    let path = store.notes_path();
     if notes.is_empty() {
-        console.aside(format!(
-            "No {}notes in {}",
-            if args.pending { "pending " } else { "" },
-            store.notes_path().display()
-        ));
+        console.aside(if args.pending {
+            messages::no_pending_notes(path.display())
+        } else {
+            messages::no_notes(path.display())
+        });
+    } else if args.json {
+        notes.iter().try_for_each(|note| console.say_json(&as_json(note, console)))?;
     } else {
         console.say(notes.iter().map(|note| &*note.text).collect::<Vec<_>>().join("\n\n"))?;
     }
     Ok(Status::Fine)
+}
+
+fn as_json(note: &Entry, console: &Console) -> Value {
+    json!({
+        "id": note.id,
+        "time": note.time().map(Time::rfc3339),
+        "session": note.fact("session"),
+        "agent": note.fact("agent"),
+        "model": note.fact("model"),
+        "signature": note.fact("signature"),
+        "tool": note.fact("tool"),
+        "outcome": note.outcome().map(Outcome::name),
+        "count": note.count(),
+        "text": console.defuse(&note.text),
+    })
 }

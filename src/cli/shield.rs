@@ -1,16 +1,18 @@
 //! `shield`: one JSON question on stdin, one JSON answer on stdout.
 
-use std::path::Path;
+use std::io::{self, Write};
 
-use super::Status;
-use super::console::{Console, read_text};
+use super::console::{Console, Status};
 use crate::basics::error::{Error, Result};
-use crate::basics::json;
-use crate::shield;
+use crate::basics::{json, text};
+use crate::{messages, shield};
 
 pub fn run(console: &Console) -> Result<Status> {
-    let question = json::object(&read_text(Path::new("-"))?);
-    let question = question.map_err(|error| Error::Input(format!("the question is not understood: {error}")))?;
-    console.say_json(&shield::answer(&question, console.detector())?)?;
+    let not_understood = |cause: &dyn std::fmt::Display| Error::Other(messages::question_not_understood(cause));
+    let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT).map_err(|cause| not_understood(&cause))?;
+    let question = json::object(&text::decode_lossy(&bytes)).map_err(|cause| not_understood(&cause))?;
+    let answer = shield::answer(question, &console.learned, console.detector())?;
+    // Only the mod reads this, so it is not defused: a repaired call must arrive exactly.
+    writeln!(io::stdout(), "{answer}").map_err(Error::Output)?;
     Ok(Status::Fine)
 }

@@ -10,6 +10,8 @@ use crate::markup::finding::Finding;
 
 /// The characters that must follow a needle before its shape is known.
 pub const SETTLED_AFTER: usize = 160;
+/// A leak can start this many characters before its needle, so the screen stays that far behind the stream.
+pub(crate) const LONGEST_LEAD: usize = 128;
 /// This many repeats of a stray word are a runaway. Any other flood must be much longer.
 pub const RUNAWAY_REPEATS: usize = 256;
 
@@ -50,11 +52,12 @@ impl Detector {
         let recent = text.char_indices().nth_back(SETTLED_AFTER).map_or(0, |(at, _)| at);
         let unsettled = self.needles().filter_map(|needle| {
             let from = text.floor_char_boundary(recent.saturating_sub(needle.len()));
-            Some(from + text[from..].find(needle)?)
+            Some(text.floor_char_boundary((from + text[from..].find(needle)?).saturating_sub(LONGEST_LEAD)))
         });
         let doubts = [first_leak(text), first_leak(&completed), unfinished_call(text), unproven_turn(text, shown)];
         let repeats = self.open_run(text).map(|run| run.start);
-        unsettled.chain(doubts.into_iter().flatten()).chain(repeats).fold(text.len(), usize::min).max(shown)
+        let first_doubt = unsettled.chain(doubts.into_iter().flatten()).chain(repeats).min();
+        first_doubt.map_or(text.len(), |doubt| text[..doubt.min(text.len())].trim_end().len()).max(shown)
     }
 
     /// The flood that `text` ends in, if it is not worth waiting for its end.

@@ -1,64 +1,78 @@
-//! The `hook` command: one payload in, one response out. It fails open, and says so.
+//! The `hook` command: one payload in, one response out. If it cannot judge a reply, it lets the turn end and says so.
 
-mod advice;
-mod notice;
-mod policy;
+mod remedy;
 mod response;
-mod streak;
 mod turn;
+mod view;
 
 use std::io;
 use std::process::{self, ExitCode};
 use std::time::Duration;
 
-pub(crate) use crate::host::options::Options;
-use crate::host::payload::{self, Event, Payload};
-pub(crate) use advice::LONGEST_LEARNED;
 use response::Response;
 use turn::Turn;
 
 use crate::basics::error::Result;
 use crate::basics::text;
+use crate::host::options::{self, Options};
+use crate::host::payload::{self, Event, Payload};
+use crate::host::stamp;
+use crate::messages;
+use crate::record::recorder::Recorder;
 use crate::record::{Store, learned};
 
 /// The host drops our block after the 30 s of `hooks/hooks.json`.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
+/// At the end of a session it waits 1.5 s, whatever that file says.
+const LONGEST_LAST_WAIT: Duration = Duration::from_secs(1);
 
 pub fn run() -> ExitCode {
+    messages::choose_language_by(options::language);
     std::panic::set_hook(Box::new(|panic| {
         Response::cannot_judge(&text::one_line(&panic.to_string())).send();
         process::exit(0);
     }));
-    let mut response = Response::default();
-    match respond(&mut response) {
-        Ok(()) => response.send(),
-        Err(error) => Response::cannot_judge(&error).send(),
-    }
+    respond().unwrap_or_else(|error| Response::cannot_judge(&error)).send()
 }
 
-fn respond(response: &mut Response) -> Result<()> {
+fn respond() -> Result<Response> {
     let bytes = payload::read(io::stdin().lock())?;
-    let json = text::decode(&bytes);
+    let json = text::decode_lossy(&bytes);
     let payload = Payload::parse(&json)?;
     let event = payload.event();
     if event == Event::Other {
-        return Ok(());
+        return Ok(Response::default());
     }
-    let store = Store::locate().ok().map(|store| store.waiting_at_most(LONGEST_WAIT));
+    let longest_wait = if event == Event::SessionEnd { LONGEST_LAST_WAIT } else { LONGEST_WAIT };
+    let store = Store::locate().ok().map(|store| store.waiting_at_most(longest_wait));
     let (learned, warning) = learned::or_built_in(store.as_ref());
-    response.notices.extend(warning);
     let detector = learned.detector();
-    let mut turn = Turn { payload: &payload, store: store.as_ref(), learned: &learned, detector: &detector, response };
+    let recorder = Recorder::new(store.as_ref(), warning);
+    let mut turn =
+        Turn { payload: &payload, learned: &learned, detector: &detector, recorder, response: Response::default() };
+    let session = payload.session_key();
     match event {
-        Event::Stop => turn.stopped()?,
-        Event::HostGaveUp => turn.host_gave_up(),
+        Event::Stop => {
+            turn.recorder.notices.extend(store.as_ref().and_then(|store| store.take_notices(&session)));
+            turn.stopped()?;
+        }
+        Event::HostGaveUp => {
+            turn.host_gave_up();
+            // The host never shows this event's notices.
+            let notices = turn.recorder.notices.clone();
+            if !notices.is_empty() {
+                turn.recorder.attempt(|store| store.postpone_notices(&session, &notices));
+            }
+        }
         Event::SessionStart => {
-            turn.response.notices.extend(Options::from_environment().problems);
+            let options = Options::read();
+            stamp::leave(&session, &options.in_force);
+            turn.recorder.notices.extend(options.problems);
             store.iter().for_each(Store::prune);
             turn.settle_streaks();
         }
         Event::SessionEnd => turn.settle_streaks(),
         Event::Other => {}
     }
-    Ok(())
+    Ok(Response { notices: turn.recorder.notices, ..turn.response })
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde_json::{Map, Value};
 
 use crate::detect::{Detector, defuse};
-use crate::host::transcript::NOTICE_TAG;
+use crate::messages::{self, NOTICE_TAG};
 
 /// The one exit code that starts a new turn after StopFailure.
 const WAKE: u8 = 2;
@@ -23,7 +23,7 @@ pub struct Response {
 
 impl Response {
     pub fn cannot_judge(cause: &impl Display) -> Self {
-        Self { notices: vec![format!("this reply was not checked: {cause}")], ..Self::default() }
+        Self { notices: vec![messages::not_checked(cause)], ..Self::default() }
     }
 
     /// Write errors are dropped: with the host's pipe closed, nobody is left to tell.

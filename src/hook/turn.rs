@@ -1,105 +1,122 @@
 //! Handles the end of a turn: judge the reply, carry the streak on or close it, and record it.
 
-use super::policy::{self, Decision, Situation, Trouble};
+use super::remedy;
 use super::response::Response;
-use super::streak::{Streak, TURN_ENDED, View};
-use super::{advice, notice};
+use super::view::View;
 use crate::basics::error::{Error, Result};
-use crate::detect::{Detector, Finding, Strength, gravest, marker};
+use crate::detect::{Detector, Finding, gravest, marker};
 use crate::host::options::Options;
 use crate::host::payload::Payload;
-use crate::host::transcript::GAVE_UP_SIGNATURE;
+use crate::host::transcript::entry::GAVE_UP_SIGNATURE;
 use crate::host::transcript::tail::{Event, Reply, Tail};
-use crate::record::Store;
-use crate::record::incident::{Evidence, Incident, Outcome};
+use crate::messages;
+use crate::record::incident::{End, Evidence, Incident};
 use crate::record::learned::Learned;
+use crate::record::recorder::Recorder;
+use crate::record::streak::Streak;
+use crate::repair::advice;
+use crate::repair::ladder::{self, Situation, Step, Trouble};
 
 pub struct Turn<'a> {
     pub payload: &'a Payload<'a>,
-    pub store: Option<&'a Store>,
     pub learned: &'a Learned,
     pub detector: &'a Detector,
-    pub response: &'a mut Response,
+    pub recorder: Recorder<'a>,
+    pub response: Response,
 }
 
 impl Turn<'_> {
     pub fn stopped(&mut self) -> Result<()> {
-        let open = self.open_streak();
+        let mut streak = self.stored_streak();
         let (reply, view) = match self.payload.last_assistant_message.text() {
             Some(message) => (message, None),
             None => {
-                let view = self.view(open.as_ref(), |_| true)?;
+                let view = self.view(&streak, |_| true)?;
                 (view.reply_text().unwrap_or_default().into(), Some(view))
             }
         };
         let findings = self.detector.find(&reply);
-        if findings.is_empty() && open.is_none() {
+        if findings.is_empty() && !streak.is_open() {
             return Ok(());
         }
         let is_this_reply =
             |written: &Reply| written.texts.last().is_none_or(|text| reply.trim().ends_with(text.trim()));
-        let view = view.unwrap_or_else(|| self.view(open.as_ref(), is_this_reply).unwrap_or_default());
-        match (gravest(&findings), self.carry_on(open, &view)) {
-            (Some(leak), open) => {
-                let trouble = if leak.strength == Strength::Call { Trouble::Call } else { Trouble::Suspect };
-                let incident = open.unwrap_or_else(|| self.incident(&reply, &findings, &view));
-                self.step_in(trouble, leak.tool, incident, &view);
-            }
-            (None, Some(incident)) if reply.trim().is_empty() => {
-                self.close(&self.payload.agent_key(), &incident, &Outcome::NotRecovered("the next reply was empty"));
-            }
-            (None, Some(incident)) => self.close(&self.payload.agent_key(), &incident, &Outcome::CleanReply),
-            (None, None) => {}
+        let view = view.unwrap_or_else(|| self.view(&streak, is_this_reply).unwrap_or_default());
+        if self.payload.is_hosts_job() {
+            return Ok(());
         }
+        self.catch_up(&mut streak, &view.tail, self.payload.is_first_stop());
+        match gravest(&findings) {
+            Some(leak) => {
+                let incident = streak.incident.take().unwrap_or_else(|| self.incident(&reply, &findings, &view));
+                self.step_in(Trouble::of(leak), leak.tool, incident, &mut streak, &view);
+            }
+            None if reply.trim().is_empty() => self.recorder.record(streak.end(End::Lost(messages::why_empty()))),
+            None => self.recorder.record(streak.end_on(&reply, self.detector)),
+        }
+        self.save(&self.payload.agent_key(), &streak);
         Ok(())
     }
 
     pub fn host_gave_up(&mut self) {
-        let open = self.open_streak();
-        let view = self.view(open.as_ref(), |reply| reply.host_gave_up).unwrap_or_default();
+        let mut streak = self.stored_streak();
+        let view = self.view(&streak, |reply| reply.host_gave_up).unwrap_or_default();
         let reply = view.reply_text().unwrap_or_default();
         let findings = self.detector.find(&reply);
-        let incident = self.carry_on(open, &view).unwrap_or_else(|| self.incident(&reply, &findings, &view));
-        self.step_in(Trouble::HostGaveUp, gravest(&findings).and_then(|leak| leak.tool), incident, &view);
+        self.catch_up(&mut streak, &view.tail, self.payload.is_first_stop());
+        let incident = streak.incident.take().unwrap_or_else(|| self.incident(&reply, &findings, &view));
+        self.step_in(Trouble::HostGaveUp, gravest(&findings).and_then(|leak| leak.tool), incident, &mut streak, &view);
+        self.save(&self.payload.agent_key(), &streak);
     }
 
     /// Records the streaks that no later Stop will close: this session's, and abandoned ones.
     pub fn settle_streaks(&mut self) {
-        for key in self.store.map(|store| store.streak_keys(&self.payload.session_key())).unwrap_or_default() {
-            let Some(streak) = self.keep(|store| store.streak::<Streak>(&key)).flatten() else { continue };
+        for key in self.recorder.store.map(|store| store.streak_keys(&self.payload.session_key())).unwrap_or_default() {
+            let Some(mut streak) = self.recorder.attempt(|store| store.streak(&key)) else { continue };
             let tail =
                 streak.transcript.as_ref().and_then(|path| Tail::read(path, Some(streak.offset), self.detector).ok());
-            let outcome = tail.and_then(|tail| streak.end_in(&tail));
-            self.close(&key, &streak.incident, &outcome.unwrap_or(Outcome::NotRecovered("the session ended")));
+            self.recorder.has_failed = false;
+            self.catch_up(&mut streak, &tail.unwrap_or_default(), false);
+            self.recorder.record(streak.end(End::Lost(messages::why_session_ended())));
+            // A streak whose note could not be written stays, and a later session tries again.
+            if !self.recorder.has_failed {
+                self.save(&key, &streak);
+            }
         }
     }
 
     /// An unreadable streak counts as none here; saving the next one reports what is wrong.
-    fn open_streak(&self) -> Option<Streak> {
-        self.store?.streak(&self.payload.agent_key()).ok()?
+    fn stored_streak(&self) -> Streak {
+        self.recorder.store.and_then(|store| store.streak(&self.payload.agent_key()).ok()).unwrap_or_default()
     }
 
-    fn view(&self, open: Option<&Streak>, is_awaited: impl Fn(&Reply) -> bool) -> Result<View> {
+    fn save(&mut self, key: &str, streak: &Streak) {
+        self.recorder.attempt(|store| store.save_streak(key, streak));
+    }
+
+    fn view(&self, streak: &Streak, is_awaited: impl Fn(&Reply) -> bool) -> Result<View> {
         let path = self.payload.transcript();
-        let since = open.filter(|streak| streak.transcript == path).map(|streak| streak.offset);
-        let path = path.ok_or_else(|| Error::Input("the payload has neither a message nor a transcript".into()))?;
-        View::of(&path, since, self.detector, is_awaited)
+        let since = (streak.is_open() && streak.transcript == path).then_some(streak.offset);
+        View::of(&path.ok_or_else(|| Error::Other(messages::payload_has_no_reply()))?, since, self.detector, is_awaited)
     }
 
-    /// Gives the open incident back if its streak goes on, and closes it otherwise.
-    fn carry_on(&mut self, open: Option<Streak>, view: &View) -> Option<Incident> {
-        let mut streak = open?;
-        streak.incident.model = streak.incident.model.take().or_else(|| view.tail.model.clone());
-        let Some(outcome) = streak.end_in(&view.tail).or(self.payload.is_first_stop().then_some(TURN_ENDED)) else {
-            return Some(streak.incident);
-        };
-        self.close(&self.payload.agent_key(), &streak.incident, &outcome);
-        None
+    /// Closes the incidents that real calls and prompts have ended since we last stepped in.
+    fn catch_up(&mut self, streak: &mut Streak, tail: &Tail, is_new_turn: bool) {
+        if let Some(incident) = streak.incident.as_mut().filter(|incident| incident.model.is_none()) {
+            incident.model.clone_from(&tail.model);
+        }
+        for event in tail.events_since(streak.offset).chain(is_new_turn.then_some(&Event::Prompt)) {
+            match event {
+                Event::Call(tool) => self.recorder.record(streak.call(tool, false)),
+                Event::Prompt => self.recorder.record(streak.end(End::Lost(messages::why_new_prompt()))),
+                _ => {}
+            }
+        }
     }
 
     fn incident(&self, reply: &str, findings: &[Finding], view: &View) -> Incident {
         let id = gravest(findings).and_then(|leak| marker::withheld_id(reply, leak));
-        let withheld = id.zip(self.store).map(|(id, store)| store.withheld(id)).unwrap_or_default();
+        let withheld = id.zip(self.recorder.store).and_then(|(id, store)| store.withheld(id).ok()?).unwrap_or_default();
         let behind_marker = self.detector.find(&withheld);
         let (reply, findings) =
             if behind_marker.is_empty() { (reply, findings) } else { (&*withheld, &*behind_marker) };
@@ -114,52 +131,74 @@ impl Turn<'_> {
         incident
     }
 
-    fn step_in(&mut self, trouble: Trouble, tool: Option<&str>, mut incident: Incident, view: &View) {
-        let (key, options) = (self.payload.agent_key(), Options::from_environment());
-        self.response.notices.extend(options.problems.iter().cloned());
+    fn step_in(
+        &mut self,
+        trouble: Trouble,
+        tool: Option<&str>,
+        mut incident: Incident,
+        streak: &mut Streak,
+        view: &View,
+    ) {
+        let options = Options::read();
+        self.recorder.notices.extend(options.problems.iter().cloned());
         // The transcript keeps the count where the store could not.
         if view.is_current && !self.payload.is_first_stop() {
             incident.blocks = incident.blocks.max(view.tail.count_in_streak(&Event::Block));
             incident.wakes = incident.wakes.max(view.tail.count_in_streak(&Event::Wake));
         }
-        let Incident { blocks, wakes, .. } = incident;
-        let is_counted = view.is_current
-            || self.payload.is_first_stop()
-            || self.store.is_some_and(|store| store.check_writable().is_ok());
-        let situation = Situation { trouble, is_subagent: incident.subagent.is_some(), blocks, wakes, is_counted };
-        let advice = advice::advise(trouble, tool, blocks + wakes, &self.learned.advice, self.detector);
-        match policy::decide(&situation, &options) {
-            Decision::LetEnd(why) => {
-                self.response.notices.push(notice::let_end(trouble, tool, why));
-                return self.close(&key, &incident, &Outcome::NotRecovered(why));
+        let tries = incident.blocks + incident.wakes;
+        let advice = advice::advise(trouble, tool, tries, &self.learned.advice, self.detector);
+        let end = match self.next_step(trouble, &incident, &options, view) {
+            _ if self.recorder.store.is_some_and(|store| store.is_paused(&self.payload.session_key())) => {
+                Some(End::Observed(messages::why_paused()))
             }
-            Decision::Block => {
+            _ if options.observes => {
+                self.recorder.tell(messages::turn_ends(trouble.words(tool), messages::why_observe()));
+                Some(End::Observed(messages::why_observe()))
+            }
+            Step::GiveUp(why) => {
+                self.recorder.tell(messages::turn_ends(trouble.words(tool), &why));
+                Some(End::Lost(why))
+            }
+            Step::Block => {
                 // This block will be overridden, and in a headless run nothing may follow it.
-                if options.host_cap == Some(blocks) {
-                    let note = incident.note(&Outcome::NotRecovered("the host allows no more blocks in a row"));
-                    self.keep(|store| store.add_note(&note));
+                if options.host_cap == Some(incident.blocks) {
+                    self.recorder.record(vec![(incident.clone(), End::Lost(messages::why_host_cap()))]);
                 }
-                (incident.blocks, self.response.block) = (blocks + 1, Some(advice.text));
+                incident.blocks += 1;
+                self.response.block = Some(advice.text);
+                None
             }
-            Decision::Wake => (incident.wakes, self.response.wake) = (wakes + 1, Some(advice.text)),
+            Step::Wake => {
+                incident.wakes += 1;
+                self.response.wake = Some(advice.text);
+                None
+            }
+        };
+        let incident = streak.incident.insert(incident);
+        if let Some(end) = end {
+            return self.recorder.record(streak.end(end));
         }
         incident.last_advice = Some(advice.name);
-        let streak = Streak { incident, transcript: self.payload.transcript(), offset: view.tail.length };
-        self.keep(|store| store.save_streak(&key, &streak));
-        if blocks + wakes + 1 >= notice::LONG_STREAK {
-            let transcript = self.payload.session_transcript();
-            self.response.notices.push(notice::long_streak(blocks + wakes + 1, transcript.as_deref()));
+        streak.transcript = self.payload.transcript();
+        streak.offset = view.tail.length;
+        if trouble == Trouble::InventedTurn {
+            self.recorder.tell(messages::invented_turn_stays());
+        }
+        if tries + 1 >= ladder::LONG_STREAK {
+            self.recorder.tell(remedy::for_long_streak(tries + 1, self.payload.session_transcript().as_deref()));
         }
     }
 
-    fn close(&mut self, key: &str, incident: &Incident, outcome: &Outcome) {
-        self.keep(|store| store.add_note(&incident.note(outcome)));
-        self.keep(|store| store.remove_streak(key));
-    }
-
-    /// Uses the store. A failure is told to the user, and changes nothing else.
-    fn keep<T>(&mut self, action: impl FnOnce(&Store) -> Result<T>) -> Option<T> {
-        let outcome = self.store.ok_or(Error::NoHome).and_then(action);
-        outcome.inspect_err(|error| self.response.notices.push(format!("an incident is not recorded: {error}"))).ok()
+    fn next_step(&self, trouble: Trouble, incident: &Incident, options: &Options, view: &View) -> Step {
+        let can_store = || self.recorder.store.is_some_and(|store| store.check_writable().is_ok());
+        let situation = Situation {
+            is_subagent: incident.subagent.is_some(),
+            blocks: incident.blocks,
+            wakes: incident.wakes,
+            is_uncounted: !(view.is_current || self.payload.is_first_stop() || can_store()),
+            max_blocks: options.max_blocks,
+        };
+        ladder::next_step(trouble, &situation)
     }
 }

@@ -1,35 +1,128 @@
-//! The plugin's options. The host exports only those that were set, so the defaults live here.
+//! The one reader of the plugin's options. The host exports only those that were set, so the defaults live here.
 
 use std::env;
 
+use serde_json::Value;
+
+use super::settings;
+use crate::messages::{self, Language};
+
 /// The blocks in a row that the host honours, unless its variable says otherwise.
 const HOST_CAP: usize = 8;
+const VARIABLE_PREFIX: &str = "CLAUDE_PLUGIN_OPTION_";
+/// The host and the mod set this, and then the environment has every option that is in force.
+pub const STARTED_BY_HOST: &str = "CLAUDE_PLUGIN_ROOT";
+const MODEL_ALIASES: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Repair {
+    Safe,
+    Always,
+    Never,
+}
 
 pub struct Options {
     pub observes: bool,
+    pub has_shield: bool,
+    pub repair: Repair,
     pub max_blocks: Option<usize>,
+    pub fallback_model: Option<String>,
     pub host_cap: Option<usize>,
+    /// Every option with the value in force, on one line.
+    pub in_force: String,
     /// One message for each value that was not understood.
     pub problems: Vec<String>,
 }
 
+pub fn is_variable(name: &str) -> bool {
+    name.starts_with(VARIABLE_PREFIX)
+}
+
 fn variable(name: &str) -> Option<String> {
-    Some(env::var_os(name)?.to_string_lossy().trim().to_lowercase()).filter(|value| !value.is_empty())
+    Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The option as the user wrote it. In a plain shell, it comes from the user's settings.
+fn given(name: &str) -> Option<String> {
+    variable(&format!("{VARIABLE_PREFIX}{}", name.to_uppercase())).or_else(|| {
+        let options = variable(STARTED_BY_HOST).is_none().then(|| settings::our_options(&settings::user_file()))??;
+        let written = match options.get(name)? {
+            Value::String(text) => text.trim().to_owned(),
+            other => other.to_string(),
+        };
+        Some(written).filter(|value| !value.is_empty())
+    })
+}
+
+#[derive(Default)]
+struct Reader {
+    in_force: Vec<String>,
+    problems: Vec<String>,
+}
+
+impl Reader {
+    /// The value in lower case if it `is_valid`, and otherwise `default`.
+    fn read(&mut self, name: &str, default: &str, expected: &str, is_valid: impl Fn(&str) -> bool) -> String {
+        let mut value = given(name).map_or(default.into(), |value| value.to_lowercase());
+        if !is_valid(&value) {
+            self.problems.push(messages::bad_option(name, format!("{value:?}"), expected, default));
+            value = default.into();
+        }
+        self.in_force.push(format!("{name}={value}"));
+        value
+    }
+
+    /// One of `choices`, of which the first is the default.
+    fn choose(&mut self, name: &str, choices: &[&str]) -> String {
+        self.read(name, choices[0], &choices.join(", "), |value| choices.contains(&value))
+    }
 }
 
 impl Options {
-    pub fn from_environment() -> Self {
-        let mut problems = Vec::new();
-        let mode = variable("CLAUDE_PLUGIN_OPTION_MODE").unwrap_or_else(|| "block".into());
-        if !matches!(&*mode, "block" | "observe") {
-            problems.push(format!("the option mode is {mode:?}, not block or observe; using block."));
-        }
-        let max_blocks = variable("CLAUDE_PLUGIN_OPTION_MAX_BLOCKS").and_then(|value| {
-            let problem = |_: &_| problems.push(format!("the option max_blocks is {value:?}, not a count; using 0."));
-            value.parse().inspect_err(problem).ok()
-        });
+    pub fn read() -> Self {
+        let mut reader = Reader::default();
+        let observes = reader.choose("mode", &["block", "observe"]) == "observe";
+        let repair = match &*reader.choose("repair", &["safe", "always", "never"]) {
+            "always" => Repair::Always,
+            "never" => Repair::Never,
+            _ => Repair::Safe,
+        };
+        let has_shield = reader.choose("shield", &["true", "false"]) == "true";
+        let max_blocks = reader.read("max_blocks", "0", "0, 1, 2, …", |value| value.parse::<usize>().is_ok());
+        reader.choose("language", &["auto", "en", "ja"]);
+        // A gateway's model ids may depend on their letter case, so only the host's aliases are lowered.
+        let alias = |name: &str| MODEL_ALIASES.into_iter().find(|alias| alias.eq_ignore_ascii_case(name));
+        let fallback_model = given("fallback_model").filter(|name| !name.eq_ignore_ascii_case("none"));
+        let fallback_model = fallback_model.map(|name| alias(&name).map_or(name, String::from));
+        reader.in_force.push(format!("fallback_model={}", fallback_model.as_deref().unwrap_or("none")));
         let host_cap = variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.parse().ok()).or(Some(HOST_CAP));
         let as_limit = |count: Option<usize>| count.filter(|&count| count > 0);
-        Self { observes: mode == "observe", max_blocks: as_limit(max_blocks), host_cap: as_limit(host_cap), problems }
+        Self {
+            observes,
+            has_shield,
+            repair,
+            max_blocks: as_limit(max_blocks.parse().ok()),
+            fallback_model,
+            host_cap: as_limit(host_cap),
+            in_force: reader.in_force.join(" "),
+            problems: reader.problems,
+        }
     }
+}
+
+/// The option `language`, or else the host's setting, or else the locale. It must not build a message, which would ask it again.
+pub fn language() -> Language {
+    let option = given("language").filter(|value| ["en", "ja"].contains(&&*value.to_lowercase()));
+    let of_host = || {
+        variable("TOOLCALL_RECOVER_HOST_LANGUAGE")
+            .or_else(|| settings::lookup("language")?.1.as_str().map(String::from))
+    };
+    let locale = || ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable);
+    let name = option.or_else(of_host).or_else(locale);
+    #[cfg(windows)]
+    let name = name.or_else(sys_locale::get_locale);
+    let name = name.unwrap_or_default().to_lowercase();
+    let is_japanese =
+        name.contains("日本") || matches!(name.split(['_', '-', '.', ' ']).next(), Some("ja" | "jp" | "japanese"));
+    if is_japanese { Language::Japanese } else { Language::English }
 }

@@ -1,27 +1,29 @@
 //! What the host sends on stdin. Every field is optional, since each host version sends its own set.
 
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::transcript::entry;
 use crate::basics::error::{Error, Result};
 use crate::basics::json::{self, Field};
 use crate::basics::text;
-use crate::host::transcript;
+use crate::messages;
 
-const LARGEST: u64 = 8 * 1024 * 1024;
+const LARGEST: usize = 8 * text::MEBIBYTE;
 
 pub fn read(mut input: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(8 * 1024);
-    let outcome = input.by_ref().take(LARGEST + 1).read_to_end(&mut bytes);
-    outcome.map_err(|error| Error::Input(format!("the payload cannot be read: {error}")))?;
-    if bytes.len() as u64 <= LARGEST {
-        return Ok(bytes);
-    }
-    // Draining spares the host a broken pipe.
-    let _ = io::copy(&mut input.take(128 * LARGEST), &mut io::sink());
-    Err(Error::Input("the payload is over 8 MiB".into()))
+    text::read_at_most(&mut input, LARGEST).map_err(|cause| {
+        // Draining spares the host a broken pipe.
+        let _ = io::copy(&mut input.take(128 * LARGEST as u64), &mut io::sink());
+        Error::Other(messages::payload_unreadable(cause))
+    })
+}
+
+/// A file name's worth of a session's id, whatever that holds.
+pub fn session_key(id: &str) -> String {
+    text::fingerprint(&serde_json::Value::from(id).to_string())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,17 +49,20 @@ pub struct Payload<'a> {
     source: Field<'a>,
     pub model: Field<'a>,
     pub last_assistant_message: Field<'a>,
+    /// The mod adds this when the shield has dealt with the reply.
+    toolcall_recover_judged: Field<'a>,
 }
 
 impl<'a> Payload<'a> {
     pub fn parse(json: &'a str) -> Result<Self> {
-        json::object(json).map_err(|error| Error::Input(format!("the payload is not valid JSON: {error}")))
+        json::object(json).map_err(|error| Error::Other(messages::payload_not_json(error)))
     }
 
     pub fn event(&self) -> Event {
         // An HTTP error has the same `error` field, so only the sentence tells.
-        let is_giving_up = || transcript::is_giving_up(self.last_assistant_message.raw());
+        let is_giving_up = || entry::is_giving_up(self.last_assistant_message.raw());
         match self.hook_event_name.text().as_deref() {
+            _ if self.toolcall_recover_judged.is_true() => Event::Other,
             None | Some("Stop") => Event::Stop,
             // An empty type marks a job of the host's own, such as compaction, which may make no call.
             Some("SubagentStop") if !self.agent_type.is("") => Event::Stop,
@@ -81,6 +86,13 @@ impl<'a> Payload<'a> {
         path.text().map(|path| PathBuf::from(&*path))
     }
 
+    /// Under `--agent`, a job of the host's own has that agent's type. Unlike a subagent, it leaves no files.
+    pub fn is_hosts_job(&self) -> bool {
+        let has_no_files = |own: PathBuf| !own.exists() && !own.with_extension("meta.json").exists();
+        let is_session_stored = self.session_transcript().is_some_and(|path| Path::new(&path).exists());
+        self.subagent().is_some() && is_session_stored && self.transcript().is_some_and(has_no_files)
+    }
+
     /// The transcript of the whole session, which is the parent's for a subagent.
     pub fn session_transcript(&self) -> Option<String> {
         self.transcript_path.text().map(String::from)
@@ -91,7 +103,7 @@ impl<'a> Payload<'a> {
         self.stop_hook_active.raw() == "false"
     }
 
-    /// A file name's worth of the session's id, whatever that holds.
+    /// The same as [`session_key`] gives for its id.
     pub fn session_key(&self) -> String {
         text::fingerprint(self.session_id.raw())
     }

@@ -10,10 +10,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use super::Store;
 use crate::basics::error::{During, Error, Result};
-use crate::basics::json;
-use crate::basics::text;
+use crate::basics::{json, text};
+use crate::messages;
 
 /// The format of every machine-read file.
 pub const FORMAT: u64 = 1;
@@ -22,15 +21,24 @@ pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const LONGEST_DENIAL: Duration = Duration::from_secs(2);
 pub const PAUSE: Duration = Duration::from_millis(5);
 
-pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        outcome => outcome.map(Some).during("read", path),
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::File::open(path) {
+        Err(error) if is_absent(&error) => Ok(None),
+        opened => opened.and_then(|file| text::read_at_most(file, text::LARGEST_INPUT)).map(Some).reading(path),
     }
 }
 
+pub fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path).or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) }).writing(path)
+}
+
+/// The text of a file, with LF line ends; empty if there is no such file.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(text::decode(&read(path)?.unwrap_or_default()).replace("\r\n", "\n"))
+    Ok(text::decode(&read(path)?.unwrap_or_default()).reading(path)?.replace("\r\n", "\n"))
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
@@ -39,16 +47,16 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
         version: u64,
     }
     let Some(bytes) = read(path)? else { return Ok(None) };
-    let content = text::decode(&bytes);
-    let broken = |error: serde_json::Error| Error::Broken { path: path.to_owned(), problem: error.to_string() };
+    let content = text::decode(&bytes).map_err(|error| Error::broken(path, error))?;
+    let broken = |error: serde_json::Error| Error::broken(path, error);
     match json::object::<Versioned>(&content).map_err(broken)?.version {
         FORMAT => json::object(&content).map(Some).map_err(broken),
-        version => Err(Error::UnknownFormat { path: path.to_owned(), version }),
+        version => Err(Error::Other(messages::unknown_format(path.display(), version))),
     }
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).map_err(io::Error::from).during("write", path)?;
+    let json = serde_json::to_string_pretty(value).map_err(io::Error::from).writing(path)?;
     // A model may be asked to read the file, and must meet no live markup there.
     replace(path, (json.replace('<', "\\u003c") + "\n").as_bytes())
 }
@@ -68,7 +76,7 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
         file.as_file().sync_all()?;
         persist(file, &target)
     };
-    write().during("write", path)
+    write().writing(path)
 }
 
 /// Windows refuses to replace a file for as long as another session or a virus scanner is reading it.
@@ -85,15 +93,22 @@ fn persist(mut file: NamedTempFile, target: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Adds an entry to a Markdown file that people also edit, keeping every byte of theirs.
-pub fn append_entry(path: &Path, heading: &str, entry: &str) -> Result<()> {
-    let mut content = read(path)?.filter(|old| !old.is_empty()).unwrap_or_else(|| heading.into());
-    if encoding_rs::Encoding::for_bom(&content).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
-        return Err(Error::Broken { path: path.to_owned(), problem: "it is in UTF-16; save it as UTF-8".into() });
+/// Changes a file that people also edit. It keeps its encoding, and every byte that `edit` leaves alone.
+pub fn edit_text(path: &Path, edit: impl FnOnce(&mut String)) -> Result<()> {
+    let original = read(path)?.unwrap_or_default();
+    let before = text::decode(&original).reading(path)?;
+    let mut after = before.to_string();
+    edit(&mut after);
+    if after == before { Ok(()) } else { replace(path, &text::encode_like(&original, &after)) }
+}
+
+/// Adds an entry to the text of a Markdown file, after `heading` if it is the first thing there.
+pub fn append_entry(content: &mut String, heading: &str, entry: &str) {
+    if content.is_empty() {
+        content.push_str(heading);
     }
-    content.extend(if content.ends_with(b"\n") { &b"\n"[..] } else { b"\n\n" });
-    content.extend(entry.as_bytes());
-    replace(path, &content)
+    content.push_str(if content.ends_with('\n') { "\n" } else { "\n\n" });
+    content.push_str(entry);
 }
 
 pub fn create_folder(folder: &Path) -> io::Result<()> {
@@ -115,19 +130,5 @@ pub fn remove_older(folder: &Path, limit: Duration, is_ours: impl Fn(&str) -> bo
     for (path, ..) in list(folder).filter(|(_, name, age)| *age > limit && is_ours(name)) {
         // What stays is tried again next time.
         let _ = fs::remove_file(path);
-    }
-}
-
-impl Store {
-    /// Fails as a write would, but leaves nothing behind.
-    pub fn check_writable(&self) -> Result<()> {
-        let existing = self.folder.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
-        let write = || tempfile::tempfile_in(existing)?.write_all(b"probe");
-        write().during("write in", &self.folder)?;
-        let records = [self.notes_path(), self.history_path(), self.learned_path()];
-        match records.iter().find(|path| fs::metadata(path).is_ok_and(|file| file.permissions().readonly())) {
-            Some(path) => Err(io::Error::from(ErrorKind::PermissionDenied)).during("write", path),
-            None => Ok(()),
-        }
     }
 }

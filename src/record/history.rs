@@ -1,20 +1,15 @@
 //! `history.md`: what each improvement changed, and which notes it handled.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
-use super::notes::Entry;
-use super::{Store, files};
+use super::entry::Entry;
+use super::files;
+use super::store::Store;
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
-
-const HEADING: &str = "# toolcall-recover history\n\nA note is pending until an entry here lists its id.\n";
+use crate::messages;
 
 impl Store {
-    pub fn history_path(&self) -> PathBuf {
-        self.folder.join("history.md")
-    }
-
     pub fn history(&self) -> Result<String> {
         files::read_text(&self.history_path())
     }
@@ -28,12 +23,15 @@ impl Store {
 
     /// Logs an improvement. If one of `notes` is not pending, logs nothing and gives that id.
     pub fn add_history<'a>(&self, change: &str, why: &str, notes: &'a [String]) -> Result<Result<(), &'a str>> {
-        let entry = self.entry(Time::now(), change, &[("Why", &why.into()), ("Notes", &notes.join(", "))]);
+        let entry = self.lay_out(Time::now(), change, &[("Why", why), ("Notes", &notes.join(", "))]);
         let _lock = self.lock()?;
         let pending = self.pending_notes()?;
         if let Some(id) = notes.iter().find(|&id| pending.iter().all(|note| note.id != *id)) {
             return Ok(Err(id));
         }
-        files::append_entry(&self.history_path(), HEADING, &entry).map(Ok)
+        files::edit_text(&self.history_path(), |content| {
+            files::append_entry(content, &messages::history_heading(), &entry)
+        })
+        .map(Ok)
     }
 }

@@ -1,16 +1,20 @@
-//! What was seen of one streak, and the note that says so. It holds no text of the reply.
+//! What was seen of one leak, and the note that says so. It holds no text of the reply.
 
 use serde::{Deserialize, Serialize};
 
+use super::entry::UNKNOWN;
+use super::notes::Note;
+use super::outcome::Outcome;
 use crate::basics::clock::Time;
-use crate::basics::text::{self, counted};
-use crate::detect::{Finding, Strength};
-use crate::record::notes::Note;
+use crate::basics::text;
+use crate::detect::{Finding, Strength, flood, invented};
+use crate::messages;
 
 /// A call of this many characters has long arguments.
 const LONG_CALL: usize = 1000;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Incident {
     id: String,
     started: Time,
@@ -24,23 +28,31 @@ pub struct Incident {
     pub blocks: usize,
     pub wakes: usize,
     pub last_advice: Option<String>,
+    /// Why the shield did not run the call.
+    pub refusal: Option<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Evidence {
     prose_before: bool,
     longest_call: usize,
-    calls: usize,
+    /// How many findings were markup, and so more than a suspect.
+    pub calls: usize,
     pub garbled_result: bool,
     pub earlier_leaks: usize,
 }
 
-pub enum Outcome {
+/// What ended an incident.
+#[derive(Clone)]
+pub enum End {
+    Repaired,
     RealCall(String),
     CleanReply,
-    BesideRealCall,
-    /// Why nothing more was seen.
-    NotRecovered(&'static str),
+    FencedExample,
+    /// With the reason.
+    Lost(String),
+    Observed(String),
 }
 
 impl Evidence {
@@ -55,17 +67,16 @@ impl Evidence {
     }
 
     /// Each thing seen, with what would prevent it; the most telling first.
-    fn causes(&self) -> Vec<(String, &'static str)> {
+    fn causes(&self) -> (Vec<String>, Vec<String>) {
         let Self { prose_before, longest_call, calls, garbled_result, earlier_leaks } = *self;
-        let earlier = format!("{} in recent history", counted(earlier_leaks, "earlier leak"));
         let causes = [
-            (earlier_leaks > 0, earlier, "Resume from a cleaned copy of the session, or /clear."),
-            (garbled_result, "a garbled tool result just before".into(), "Have that tool write UTF-8."),
-            (longest_call >= LONG_CALL, format!("long arguments ({longest_call} characters)"), "Split long arguments."),
-            (calls > 1, format!("several calls ({calls}) in one message"), "Make one call per message."),
-            (prose_before, "prose before the call".into(), "Make the call first, and explain afterwards."),
+            (earlier_leaks > 0, messages::cause_earlier_leaks(earlier_leaks), messages::prevent_earlier_leaks()),
+            (garbled_result, messages::cause_garbled_result(), messages::prevent_garbled_result()),
+            (longest_call >= LONG_CALL, messages::cause_long_call(longest_call), messages::prevent_long_call()),
+            (calls > 1, messages::cause_several_calls(calls), messages::prevent_several_calls()),
+            (prose_before && calls > 0, messages::cause_prose(), messages::prevent_prose()),
         ];
-        causes.into_iter().filter(|(is_seen, ..)| *is_seen).map(|(_, cause, prevention)| (cause, prevention)).collect()
+        causes.into_iter().filter(|(is_seen, ..)| *is_seen).map(|(_, cause, prevention)| (cause, prevention)).unzip()
     }
 }
 
@@ -81,46 +92,62 @@ impl Incident {
         }
     }
 
-    pub fn note(&self, outcome: &Outcome) -> Note {
-        let (causes, preventions): (Vec<_>, Vec<_>) = self.evidence.causes().into_iter().unzip();
-        let or_else = |text: String, otherwise: &str| if text.is_empty() { otherwise.into() } else { text };
-        let verdict = match outcome {
-            Outcome::RealCall(_) | Outcome::CleanReply => "recovered",
-            Outcome::BesideRealCall => "withheld beside a real call",
-            Outcome::NotRecovered(_) => "not recovered",
+    /// Whether a real call to `tool` is the call that leaked. Any is, if the leak named none.
+    pub fn is_made_good_by(&self, tool: &str) -> bool {
+        self.tool.as_ref().is_none_or(|leaked| leaked == tool)
+    }
+
+    pub fn note(&self, end: &End) -> Note {
+        let (causes, preventions) = self.evidence.causes();
+        let subject = match &*self.signature {
+            invented::SIGNATURE => messages::subject_invented_turn(),
+            flood::SIGNATURE => messages::subject_flood(),
+            _ => self.tool.as_ref().map_or_else(messages::subject_unnamed, messages::subject_call),
         };
-        Note {
-            id: self.id.clone(),
-            time: self.started,
-            title: format!("{} call did not run, {verdict}", self.tool.as_deref().unwrap_or("A tool")),
-            symptom: self.symptom(),
-            cause: or_else(causes.join("; "), "nothing visible in the reply or just before it"),
-            fix: self.fix(outcome),
-            prevention: or_else(preventions.join(" "), "Nothing specific. If it recurs, try another model."),
-        }
-    }
-
-    fn symptom(&self) -> String {
-        let [tool, model, session] =
-            [&self.tool, &self.model, &self.session].map(|it| it.as_deref().unwrap_or("unknown"));
-        let agent = self.subagent.as_ref().map_or("main".into(), |kind| format!("subagent ({kind})"));
-        format!("signature {}, tool {tool}, model {model}, agent {agent}, session {session}", self.signature)
-    }
-
-    fn fix(&self, outcome: &Outcome) -> String {
         let tries = match (self.blocks, self.wakes) {
-            (blocks, 0) => counted(blocks, "block"),
-            (0, wakes) => counted(wakes, "wake"),
-            (blocks, wakes) => format!("{} and {}", counted(blocks, "block"), counted(wakes, "wake")),
+            (blocks, 0) => messages::tries_blocks(blocks),
+            (0, wakes) => messages::tries_wakes(wakes),
+            (blocks, wakes) => messages::tries_both(blocks, wakes),
         };
-        let advice = self.last_advice.as_ref().map_or(String::new(), |advice| format!(" Last advice: {advice}."));
-        match outcome {
-            Outcome::RealCall(tool) => format!("A real {tool} call followed after {tries}.{advice}"),
-            Outcome::CleanReply => format!("A clean reply followed after {tries}; no real call was seen.{advice}"),
-            Outcome::BesideRealCall => {
-                "The turn went on with the real call; the leaked one was not asked for again.".into()
-            }
-            Outcome::NotRecovered(why) => format!("Nothing, after {tries}: {why}.{advice}"),
+        let (outcome, fix) = match end {
+            End::Repaired => (Outcome::Repaired, messages::fix_repaired(tries)),
+            End::RealCall(tool) => (Outcome::Retried, messages::fix_real_call(tool, tries)),
+            End::CleanReply => (Outcome::Dropped, messages::fix_clean_reply(tries)),
+            End::FencedExample => (Outcome::Example, messages::fix_example(tries)),
+            End::Lost(why) => (Outcome::Lost, messages::fix_nothing(tries, why)),
+            End::Observed(why) => (Outcome::Observed, messages::fix_nothing(tries, why)),
+        };
+        let title = match outcome {
+            Outcome::Repaired => messages::title_repaired(self.tool.as_deref().unwrap_or(UNKNOWN)),
+            Outcome::Retried => messages::title_recovered(subject),
+            Outcome::Example => messages::title_example(subject),
+            _ => messages::title_not_recovered(subject),
+        };
+        let remarks = [
+            self.last_advice.as_ref().map(messages::fix_last_advice),
+            self.refusal.as_ref().map(messages::fix_refusal),
+        ];
+        // A day's repairs of one kind share an entry, which keeps the file short where every call leaks.
+        let is_routine = outcome == Outcome::Repaired && self.blocks == 0;
+        Note {
+            id: if is_routine { text::fingerprint(&(self.started.date() + &self.symptom())) } else { self.id.clone() },
+            time: self.started,
+            title,
+            outcome: Some(outcome),
+            symptom: self.symptom(),
+            cause: if causes.is_empty() { messages::cause_none() } else { causes.join("; ") },
+            fix: [fix].into_iter().chain(remarks.into_iter().flatten()).collect::<Vec<_>>().join(" "),
+            prevention: if preventions.is_empty() { messages::prevent_none() } else { preventions.join(" ") },
         }
+    }
+
+    /// Programs read this line, so it is the same in every language, and no value holds its separator.
+    fn symptom(&self) -> String {
+        let agent = self.subagent.as_ref().map_or("main".into(), |kind| format!("subagent ({kind})"));
+        let values =
+            [Some(&self.signature), self.tool.as_ref(), self.model.as_ref(), Some(&agent), self.session.as_ref()];
+        let [signature, tool, model, agent, session] =
+            values.map(|value| value.map_or(UNKNOWN.into(), |it| it.replace(", ", ",")));
+        format!("signature {signature}, tool {tool}, model {model}, agent {agent}, session {session}")
     }
 }

@@ -1,43 +1,36 @@
 //! `learned.json`: the user's signatures and advice.
 
-use std::path::PathBuf;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use serde::{Deserialize, Serialize};
-
-use super::{Store, files};
+use super::files;
+use super::store::Store;
 use crate::basics::error::{Error, Result};
 use crate::detect::{Detector, Literal};
+use crate::messages;
+use crate::repair::advice::Lesson;
 
 /// A shorter signature would match by chance.
 pub const SHORTEST_SIGNATURE: usize = 3;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Learned {
-    version: u64,
-    #[serde(default)]
     pub signatures: Vec<Signature>,
-    #[serde(default)]
-    pub advice: Vec<Advice>,
+    pub advice: Vec<Lesson>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// The file also keeps an `example` with each, for people.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Signature {
     pub id: String,
     pub text: String,
-    pub example: String,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Advice {
-    pub id: String,
-    pub text: String,
-}
-
-impl Default for Learned {
-    fn default() -> Self {
-        Self { version: files::FORMAT, signatures: Vec::new(), advice: Vec::new() }
-    }
-}
+/// The lists of the file.
+pub const SIGNATURES: &str = "signatures";
+pub const ADVICE: &str = "advice";
 
 impl Signature {
     pub fn literal(&self) -> Literal {
@@ -52,29 +45,49 @@ impl Learned {
 }
 
 impl Store {
-    pub fn learned_path(&self) -> PathBuf {
-        self.folder.join("learned.json")
-    }
-
     pub fn learned(&self) -> Result<Learned> {
         let path = self.learned_path();
         let learned: Learned = files::read_json(&path)?.unwrap_or_default();
         match learned.signatures.iter().find(|signature| signature.text.trim().chars().count() < SHORTEST_SIGNATURE) {
-            Some(short) => Err(Error::Broken { path, problem: format!("signature {} is too short", short.id) }),
+            Some(short) => Err(Error::broken(&path, messages::signature_too_short(&short.id))),
             None => Ok(learned),
         }
     }
 
-    /// Applies `edit` and says whether it changed anything. A broken file is left as it is.
-    pub fn edit_learned(&self, edit: impl FnOnce(&mut Learned)) -> Result<bool> {
+    /// Adds `item` to a list, and says whether its text was new there.
+    pub fn learn(&self, list: &str, item: Value) -> Result<bool> {
+        self.edit_learned(&[list], |items| {
+            if items.iter().all(|known| known["text"] != item["text"]) {
+                items.push(item.clone());
+            }
+        })
+    }
+
+    /// Says whether anything had the id.
+    pub fn forget(&self, id: &str) -> Result<bool> {
+        self.edit_learned(&[SIGNATURES, ADVICE], |items| items.retain(|item| item["id"] != id))
+    }
+
+    /// Edits the file as plain JSON, so that keys of the user's own survive. A broken file is left as it is.
+    fn edit_learned(&self, lists: &[&str], edit: impl Fn(&mut Vec<Value>)) -> Result<bool> {
         let _lock = self.lock()?;
-        let before = self.learned()?;
-        let mut after = before.clone();
-        edit(&mut after);
-        if after != before {
-            files::write_json(&self.learned_path(), &after)?;
+        self.learned()?;
+        let empty = || json!({"version": files::FORMAT, SIGNATURES: [], ADVICE: []});
+        let mut file: Value = files::read_json(&self.learned_path())?.unwrap_or_else(empty);
+        let mut has_changed = false;
+        for &list in lists {
+            let mut items = file[list].as_array().cloned().unwrap_or_default();
+            let count = items.len();
+            edit(&mut items);
+            if items.len() != count {
+                file[list] = items.into();
+                has_changed = true;
+            }
         }
-        Ok(after != before)
+        if has_changed {
+            files::write_json(&self.learned_path(), &file)?;
+        }
+        Ok(has_changed)
     }
 }
 
@@ -82,9 +95,6 @@ impl Store {
 pub fn or_built_in(store: Option<&Store>) -> (Learned, Option<String>) {
     match store.map(Store::learned).transpose() {
         Ok(learned) => (learned.unwrap_or_default(), None),
-        Err(error) => {
-            let warning = format!("{error}. Only the built-in signatures apply until it is mended or moved away.");
-            (Learned::default(), Some(warning))
-        }
+        Err(error) => (Learned::default(), Some(messages::only_built_in(error))),
     }
 }

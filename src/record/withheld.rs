@@ -1,29 +1,29 @@
-//! `withheld/`: each reply that the shield cut, as the model wrote it.
+//! `withheld/`: each text that was cut from a reply, as the model wrote it.
 
-use std::path::PathBuf;
-use std::time::Duration;
-
-use super::{Store, files};
-use crate::basics::error::Result;
-
-pub const KEPT_FOR: Duration = files::DAY.saturating_mul(14);
+use super::files;
+use super::store::Store;
+use crate::basics::error::{During, Result};
+use crate::basics::text;
 
 impl Store {
-    pub(super) fn withheld_folder(&self) -> PathBuf {
-        self.folder.join("withheld")
-    }
-
-    pub fn withheld_path(&self, id: &str) -> PathBuf {
-        self.withheld_folder().join(format!("{id}.txt"))
-    }
-
-    pub fn withhold(&self, id: &str, reply: &str) -> Result<()> {
+    /// Keeps `reply`, and gives the id that it is kept under.
+    pub fn withhold(&self, reply: &str) -> Result<String> {
         self.prune();
-        files::replace(&self.withheld_path(id), reply.as_bytes())
+        let id = text::random_id();
+        files::replace(&self.withheld_folder().join(format!("{id}.txt")), reply.as_bytes()).map(|()| id)
     }
 
-    /// The reply kept under `id`; empty if there is none.
-    pub fn withheld(&self, id: &str) -> String {
-        files::read_text(&self.withheld_path(id)).unwrap_or_default()
+    /// The text kept under `id`. The id is looked up among the files, so it cannot name a path.
+    pub fn withheld(&self, id: &str) -> Result<Option<String>> {
+        let file = files::list(&self.withheld_folder()).find(|(_, name, _)| name.strip_suffix(".txt") == Some(id));
+        // A model's text may hold a NUL, which a strict reading refuses.
+        file.map(|(path, ..)| Ok(text::decode_lossy(&std::fs::read(&path).reading(&path)?).into_owned())).transpose()
+    }
+
+    pub fn latest_withheld(&self) -> Option<String> {
+        let kept = files::list(&self.withheld_folder()).filter_map(|(path, name, _)| {
+            Some((path.metadata().ok()?.modified().ok()?, name.strip_suffix(".txt")?.to_owned()))
+        });
+        kept.max().map(|(_, id)| id)
     }
 }

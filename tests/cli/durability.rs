@@ -23,7 +23,7 @@ fn forty_writers_at_once_lose_and_mix_nothing() {
         }
     });
     let notes = user.notes();
-    assert!(notes.iter().all(|note| note.matches("\n- ").count() == 5));
+    assert!(notes.iter().all(|note| note.matches("\n- ").count() == 5 + note.matches("\n- Outcome: ").count()));
     for writer in 0..40 {
         let own = notes.iter().filter(|note| note.contains(&format!("writer-{writer}-"))).count();
         assert_eq!(own, 2, "writer {writer}");
@@ -68,7 +68,6 @@ fn read_only_notes_are_left_alone_and_the_user_is_told() {
 #[cfg(unix)]
 mod unix {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
-    use std::time::Duration;
 
     use super::*;
     use crate::binary::binary;
@@ -136,29 +135,16 @@ mod unix {
     }
 
     #[test]
-    fn a_stuck_writer_is_named_and_a_moving_queue_is_waited_for() {
-        let users = [User::new(), User::new()];
-        let [stuck, queued] = &users;
-        assert!(stuck.stop(&leak("make")).blocks());
-        let [_stuck_lock, queue_lock] = users.each_ref().map(|user| {
-            let lock = fs::File::open(user.write("toolcall-recover/.lock", "")).unwrap();
-            lock.lock().unwrap();
-            lock
-        });
-        thread::scope(|scope| {
-            scope.spawn(|| stuck.note("given up").exits(3).says("another toolcall-recover keeps"));
-            // A leak in a new turn first records the streak that the last turn left open.
-            let new_turn = with(stop(&leak("make")), json!({"stop_hook_active": false}));
-            scope.spawn(move || assert!(stuck.hook(&new_turn).says("not recorded").blocks()));
-            scope.spawn(|| queued.note("last in line").exits(0));
-            // Longer than a stuck writer is waited for.
-            for second in 0..12 {
-                queued.write(&format!("toolcall-recover/written-{second}"), "");
-                thread::sleep(Duration::from_secs(1));
-            }
-            drop(queue_lock);
-        });
-        assert_eq!((stuck.notes().len(), queued.notes().len()), (0, 1));
+    fn the_end_of_a_session_leaves_a_locked_note_for_the_next() {
+        let user = User::new();
+        assert!(user.stop(&leak("make")).blocks());
+        let lock = fs::File::open(user.write("toolcall-recover/.lock", "")).unwrap();
+        lock.lock().unwrap();
+        let end = json!({"hook_event_name": "SessionEnd", "session_id": "s"});
+        user.hook(&end).exits(0).says("another toolcall-recover keeps");
+        drop(lock);
+        assert!(user.notes().is_empty() && user.hook(&end).is_silent());
+        assert_eq!(user.notes().len(), 1);
     }
 
     #[test]

@@ -63,10 +63,11 @@ impl User {
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         let is_setting =
-            |name: &String| ["CLAUDE", "TOOLCALL_RECOVER", "CLICOLOR"].iter().any(|it| name.starts_with(it));
+            |name: &String| ["CLAUDE", "TOOLCALL_RECOVER", "CLICOLOR", "LANG", "LC_"].iter().any(|it| name.starts_with(it));
         for name in std::env::vars().map(|(name, _)| name).filter(is_setting) {
             command.env_remove(name);
         }
+        command.env("LANG", "C.UTF-8");
         // With the host's version given, `doctor` starts no real host.
         command.env("AI_AGENT", "claude-code_2-1-358_agent").env("CLAUDE_CONFIG_DIR", self.home.path());
         command.current_dir(self.home.path()).envs(self.variables.iter().cloned());

@@ -5,36 +5,30 @@ mod trial;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
+use serde_json::json;
 
-use super::Status;
-use super::console::{Console, not_blank};
+use super::console::{Console, Status, not_blank};
 use crate::basics::error::Result;
-use crate::basics::text::{self, counted};
+use crate::basics::text;
 use crate::detect::{Detector, stray::TELLTALE};
-use crate::hook::LONGEST_LEARNED;
+use crate::messages;
 use crate::record::Store;
-use crate::record::learned::{Advice, Signature};
+use crate::record::learned::{ADVICE, SIGNATURES, Signature};
+use crate::repair::advice::{LONGEST_LEARNED, Lesson};
 
-/// Teach a signature or a piece of advice, with no rebuild
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("action").required(true).args(["signature", "advice", "list", "forget"]))]
-#[command(after_help = "Examples:\n  toolcall-recover learn --signature '@@run_tool(' --example reply.txt\n  \
-    toolcall-recover learn --advice 'Write long files in parts of 50 lines.'")]
+#[command(about = messages::about_learn(), after_help = messages::example("learn --signature '@@run_tool(' --example reply.txt"))]
 pub struct Args {
-    /// Literal text that marks a call wherever it stands unquoted; ‹ stands for the less-than sign
-    #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true, requires = "example")]
+    #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true, requires = "example", help = messages::help_learn_signature())]
     signature: Option<String>,
-    /// A reply that the signature must catch, a transcript (.jsonl) with one, or - for stdin
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["advice", "list", "forget"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["advice", "list", "forget"], help = messages::help_learn_example())]
     example: Option<PathBuf>,
-    /// A sentence for the model, added from the second block of a streak
-    #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true, help = messages::help_learn_advice())]
     advice: Option<String>,
-    /// Print what has been learned
-    #[arg(long)]
+    #[arg(long, help = messages::help_learn_list())]
     list: bool,
-    /// Remove a signature or a piece of advice
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", help = messages::help_learn_forget())]
     forget: Option<String>,
 }
 
@@ -49,22 +43,16 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
 }
 
 fn signature(text: &str, example: &Path, store: &Store, console: &Console) -> Result<Status> {
-    let signature = match trial::try_out(text, example)? {
-        Ok(signature) => signature,
+    let (signature, example) = match trial::try_out(text, example)? {
+        Ok(tried) => tried,
         Err(why) => return Ok(console.refuse(why)),
     };
-    let is_new = store.edit_learned(|learned| {
-        if learned.signatures.iter().all(|known| known.text != signature.text) {
-            learned.signatures.push(signature.clone());
-        }
-    })?;
-    console.say(format!("{} {}.", if is_new { "Learned" } else { "Already learned as" }, signature.id))?;
+    let is_new = store.learn(SIGNATURES, json!({"id": signature.id, "text": signature.text, "example": example}))?;
+    say_learned(&signature.id, is_new, console)?;
     let past = trial::in_past_replies(&signature)?;
-    let (blocked, replies) = (past.blocked, counted(past.replies, "past reply"));
-    console
-        .say(format!("It would have blocked {blocked} of {replies}; the built-in signatures miss {}.", past.missed))?;
+    console.say(messages::would_have_blocked(past.blocked, past.replies, past.missed))?;
     if past.unreadable > 0 {
-        console.warn(format!("that leaves out {}; `scan` names them", counted(past.unreadable, "unreadable file")));
+        console.warn(messages::leaves_out(past.unreadable));
     }
     Ok(Status::Fine)
 }
@@ -72,41 +60,34 @@ fn signature(text: &str, example: &Path, store: &Store, console: &Console) -> Re
 fn advice(text: &str, store: &Store, console: &Console) -> Result<Status> {
     let length = text.chars().count();
     if length > LONGEST_LEARNED {
-        return Ok(console.refuse(format!("the advice has {length} characters; {LONGEST_LEARNED} fit in a reason")));
+        return Ok(console.refuse(messages::advice_too_long(length, LONGEST_LEARNED)));
     }
     let has_stray_word = text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.eq_ignore_ascii_case(TELLTALE));
     if has_stray_word || console.defuse(text) != text || !Detector::default().find(text).is_empty() {
-        return Ok(console.refuse("the advice quotes markup or the stray word, which the model would imitate"));
+        return Ok(console.refuse(messages::advice_quotes_markup()));
     }
-    let advice = Advice { id: format!("advice-{}", text::fingerprint(text)), text: text.into() };
-    let is_new = store.edit_learned(|learned| {
-        if !learned.advice.contains(&advice) {
-            learned.advice.push(advice.clone());
-        }
-    })?;
-    console.say(format!("{} {}.", if is_new { "Learned" } else { "Already learned as" }, advice.id))?;
-    Ok(Status::Fine)
+    let lesson = Lesson { id: format!("advice-{}", text::fingerprint(text)), text: text.into() };
+    say_learned(&lesson.id, store.learn(ADVICE, json!(lesson))?, console).map(|()| Status::Fine)
+}
+
+fn say_learned(id: &str, is_new: bool, console: &Console) -> Result<()> {
+    console.say(if is_new { messages::learned(id) } else { messages::already_learned(id) })
 }
 
 fn forget(id: &str, store: &Store, console: &Console) -> Result<Status> {
-    let was_known = store.edit_learned(|learned| {
-        learned.signatures.retain(|signature| signature.id != id);
-        learned.advice.retain(|advice| advice.id != id);
-    })?;
-    if !was_known {
-        return Ok(console.refuse(format!("nothing learned has the id {id}; see `learn --list`")));
+    if !store.forget(id)? {
+        return Ok(console.refuse(messages::not_learned(id)));
     }
-    console.say(format!("Forgot {id}."))?;
-    Ok(Status::Fine)
+    console.say(messages::forgot(id)).map(|()| Status::Fine)
 }
 
 fn list(store: &Store, console: &Console) -> Result<Status> {
     let learned = store.learned()?;
-    let signatures = learned.signatures.iter().map(|Signature { id, text, .. }| format!("{id}  `{text}`"));
+    let signatures = learned.signatures.iter().map(|Signature { id, text }| format!("{id}  `{text}`"));
     let lines: Vec<_> =
-        signatures.chain(learned.advice.iter().map(|Advice { id, text }| format!("{id}   {text}"))).collect();
+        signatures.chain(learned.advice.iter().map(|Lesson { id, text }| format!("{id}   {text}"))).collect();
     if lines.is_empty() {
-        console.aside("Nothing has been learned.")
+        console.aside(messages::nothing_learned())
     } else {
         console.say(lines.join("\n"))?
     }

@@ -1,35 +1,38 @@
 //! `scan`: finds leaks in past transcripts.
 
+mod copies;
 mod listing;
 mod progress;
 mod summary;
 
 use std::path::{Path, PathBuf};
 
+use copies::Copies;
 use listing::Listing;
 use progress::Progress;
 use serde::Serialize;
 use summary::Summary;
 
-use super::Status;
-use super::console::Console;
+use super::console::{Console, Status};
+use crate::basics::clock::Time;
 use crate::basics::error::Result;
+use crate::host::folders;
 use crate::host::transcript::scan::{Found, Leak, Scanner};
 use crate::host::transcript::{files, parallel};
+use crate::messages;
 
 /// Bad lines of one file beyond this many are only counted: it may be no transcript at all.
 const MOST_NAMED: usize = 10;
 
-/// Find the calls that never ran, in past transcripts
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  toolcall-recover scan ~/.claude/projects/-home-me-app")]
+#[command(about = messages::about_scan(), after_help = messages::example("scan --since 7d"))]
 pub struct Args {
-    /// Transcripts, folders or session ids; none is all of your projects
-    #[arg(value_name = "PATH")]
+    #[arg(value_name = "PATH", help = messages::help_scan_paths())]
     paths: Vec<PathBuf>,
-    /// Print one JSON object per leak, and no summary
-    #[arg(long)]
+    #[arg(long, help = messages::help_scan_json())]
     json: bool,
+    #[arg(long, value_name = "7d|DATE", value_parser = Time::parse_since, help = messages::help_since())]
+    since: Option<Time>,
 }
 
 #[derive(Serialize)]
@@ -46,29 +49,40 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let progress = Progress::new(&roots);
     let mut listing = Listing::default();
     let mut bad_lines_in_file = 0;
-    let scanner = Scanner { detector: console.detector(), keeps_text: false };
+    let mut copies = Copies::default();
+    let scanner = Scanner { detector: console.detector(), keeps_text: false, since: args.since };
     parallel::scan(&roots, &scanner, &|bytes| progress.advance(bytes), |path, found| {
-        summary.add(&found);
+        copies.enter(path);
         match found {
+            Ok(Found::Leak(leak)) if !copies.is_first_leak(leak.reply) => {}
             Ok(Found::Leak(leak)) => progress.suspend(|| {
+                summary.add_leak(&leak);
                 let (file, session) = (&*path.to_string_lossy(), &*session_of(path));
                 match args.json {
                     true => console.say_json(&Report { file, session, leak: &leak }),
                     false => listing.print(file, session, &leak, console),
                 }
             })?,
+            Ok(Found::Replies(model, replies)) => {
+                summary.add_replies(model, replies.into_iter().filter(|&reply| copies.is_first_reply(reply)).count());
+            }
             Ok(Found::BadLine(line)) => {
+                summary.bad_lines += 1;
                 bad_lines_in_file += 1;
                 if bad_lines_in_file <= MOST_NAMED {
-                    progress.suspend(|| console.warn(format!("{}:{line}: not a JSON entry", path.display())));
+                    progress.suspend(|| console.warn(messages::bad_line(path.display(), line)));
                 }
             }
-            Ok(Found::Replies(_)) => {
+            Ok(Found::End) => {
+                summary.files += 1;
                 if let more @ 1.. = std::mem::take(&mut bad_lines_in_file).saturating_sub(MOST_NAMED) {
-                    progress.suspend(|| console.warn(format!("{}: {more} more bad lines", path.display())));
+                    progress.suspend(|| console.warn(messages::more_bad_lines(path.display(), more)));
                 }
             }
-            Err(error) => drop(progress.suspend(|| console.fail(error))),
+            Err(error) => {
+                summary.unreadable += 1;
+                progress.suspend(|| console.fail(error));
+            }
         }
         Ok(())
     })?;
@@ -82,17 +96,17 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
 fn roots(names: &[PathBuf], console: &Console, summary: &mut Summary) -> Result<Vec<PathBuf>> {
     let mut roots = Vec::new();
     if names.is_empty() {
-        let projects = files::projects()?;
+        let projects = folders::projects()?;
         if projects.exists() {
             roots.push(projects)
         } else {
-            console.aside(format!("No transcripts in {}", projects.display()))
+            console.aside(messages::no_transcripts(projects.display()))
         }
     }
     for name in names {
         let paths = files::resolve(name).unwrap_or_else(|error| {
             console.fail(&error);
-            summary.add(&Err(error));
+            summary.unreadable += 1;
             Vec::new()
         });
         for path in paths {

@@ -16,7 +16,7 @@ impl Progress {
     pub fn new(roots: &[PathBuf]) -> Self {
         let size = || files::under(roots).flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
         let bar = |total| {
-            let style = ProgressStyle::with_template("Scanning {wide_bar} {bytes}/{total_bytes}");
+            let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}");
             ProgressBar::new(total)
                 .with_style(style.expect("the template is valid"))
                 .with_finish(ProgressFinish::AndClear)

@@ -3,21 +3,19 @@
 use std::collections::BTreeMap;
 
 use crate::basics::error::Result;
-use crate::basics::text::counted;
-use crate::cli::Status;
-use crate::cli::console::Console;
-use crate::detect::marker;
-use crate::host::transcript::GAVE_UP_SIGNATURE;
-use crate::host::transcript::scan::Found;
+use crate::cli::console::{Console, Status};
+use crate::cli::table;
+use crate::host::transcript::entry::GAVE_UP_SIGNATURE;
+use crate::host::transcript::scan::{Handling, Leak};
+use crate::messages;
 
 #[derive(Default)]
 pub struct Summary {
     models: BTreeMap<Option<String>, Totals>,
-    files: usize,
-    withheld: usize,
     gave_up: usize,
-    bad_lines: usize,
-    unreadable: usize,
+    pub files: usize,
+    pub bad_lines: usize,
+    pub unreadable: usize,
 }
 
 #[derive(Default)]
@@ -25,29 +23,31 @@ struct Totals {
     replies: usize,
     leaks: usize,
     recovered: usize,
+    repaired: usize,
+    withheld: usize,
+    /// Withheld or blocked, and then made by the model.
+    rescued: usize,
 }
 
 impl Summary {
-    pub fn add(&mut self, found: &Result<Found>) {
-        match found {
-            // Not a leak of its own: the reply before it is counted if it holds one.
-            Ok(Found::Leak(leak)) if leak.signature == GAVE_UP_SIGNATURE => self.gave_up += 1,
-            Ok(Found::Leak(leak)) => {
-                let totals = self.models.entry(leak.model.clone()).or_default();
-                totals.leaks += 1;
-                totals.recovered += usize::from(leak.recovered);
-                self.withheld +=
-                    usize::from(matches!(&*leak.signature, marker::CALL_SIGNATURE | marker::FLOOD_SIGNATURE));
-            }
-            Ok(Found::Replies(replies)) => {
-                self.files += 1;
-                for (model, count) in replies {
-                    self.models.entry(model.clone()).or_default().replies += count;
-                }
-            }
-            Ok(Found::BadLine(_)) => self.bad_lines += 1,
-            Err(_) => self.unreadable += 1,
+    pub fn add_replies(&mut self, model: Option<String>, count: usize) {
+        if count > 0 {
+            self.models.entry(model).or_default().replies += count;
         }
+    }
+
+    pub fn add_leak(&mut self, leak: &Leak) {
+        // Not a leak of its own: the reply before it is counted if it holds one.
+        if leak.signature == GAVE_UP_SIGNATURE {
+            return self.gave_up += 1;
+        }
+        let totals = self.models.entry(leak.model.clone()).or_default();
+        totals.leaks += 1;
+        totals.recovered += usize::from(leak.recovered);
+        totals.repaired += usize::from(leak.handling == Some(Handling::Repaired));
+        totals.withheld += usize::from(leak.handling == Some(Handling::Withheld));
+        totals.rescued +=
+            usize::from(leak.recovered && matches!(leak.handling, Some(Handling::Withheld | Handling::Blocked)));
     }
 
     fn total(&self, count: fn(&Totals) -> usize) -> usize {
@@ -67,36 +67,37 @@ impl Summary {
     }
 
     pub fn print(&self, console: &Console) -> Result<()> {
-        if self.has_found_any() {
-            console.say("")?;
-        }
-        if !self.models.is_empty() {
-            console.say(format!(
-                "{:<28} {:>9} {:>6} {:>9} {:>10}",
-                "Model", "Replies", "Leaks", "Per 1000", "Recovered"
-            ))?;
-        }
-        for (model, &Totals { replies, leaks, recovered }) in &self.models {
-            let rate = 1000.0 * leaks as f64 / replies as f64;
+        let mut rows = vec![table::heading(&messages::scan_columns())];
+        for (model, &Totals { replies, leaks, recovered, repaired, withheld, .. }) in &self.models {
+            let rate = format!("{:.1}", 1000.0 * leaks as f64 / replies.max(1) as f64);
             let share = (100 * recovered).checked_div(leaks).map_or("-".into(), |percent| format!("{percent}%"));
-            console.say(format!(
-                "{:<28} {replies:>9} {leaks:>6} {rate:>9.1} {share:>10}",
-                model.as_deref().unwrap_or("unknown")
-            ))?;
+            let [replies, leaks, repaired, withheld] =
+                [replies, leaks, repaired, withheld].map(|count| count.to_string());
+            rows.push(vec![
+                model.clone().unwrap_or_else(messages::unknown_model),
+                replies,
+                leaks,
+                rate,
+                repaired,
+                withheld,
+                share,
+            ]);
         }
-        let leaks = counted(self.total(|totals| totals.leaks), "leak");
-        let replies = counted(self.total(|totals| totals.replies), "reply");
-        let recovered = self.total(|totals| totals.recovered);
-        console
-            .say(format!("{leaks} in {replies} of {}; {recovered} recovered.", counted(self.files, "transcript")))?;
-        if self.withheld + self.gave_up > 0 {
-            let (withheld, gave_up) = (counted(self.withheld, "leak"), counted(self.gave_up, "time"));
-            console.say(format!("The shield withheld {withheld}. The host gave up {gave_up}."))?;
-        }
-        if self.bad_lines + self.unreadable > 0 {
-            let (lines, files) = (counted(self.bad_lines, "bad line"), counted(self.unreadable, "unreadable file"));
-            console.say(format!("Skipped {lines} and {files}."))?;
-        }
-        Ok(())
+        let [leaks, replies, recovered, repaired, rescued] = [
+            self.total(|totals| totals.leaks),
+            self.total(|totals| totals.replies),
+            self.total(|totals| totals.recovered),
+            self.total(|totals| totals.repaired),
+            self.total(|totals| totals.rescued),
+        ];
+        let lines = [
+            (self.has_found_any(), String::new()),
+            (!self.models.is_empty(), table::lay_out(&rows)),
+            (true, messages::scan_total(leaks, replies, self.files, recovered)),
+            (repaired + rescued > 0, messages::scan_helped(repaired, rescued)),
+            (self.gave_up > 0, messages::scan_gave_up(self.gave_up)),
+            (self.bad_lines + self.unreadable > 0, messages::scan_skipped(self.bad_lines, self.unreadable)),
+        ];
+        lines.into_iter().filter(|(applies, _)| *applies).try_for_each(|(_, line)| console.say(line))
     }
 }

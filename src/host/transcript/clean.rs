@@ -8,25 +8,29 @@ use uuid::Uuid;
 use walkdir::{DirEntry, WalkDir};
 
 use super::files::{self, UNFINISHED};
-use super::rewrite::Plan;
+use super::rewrite::Rewrite;
 use crate::basics::error::{During, Result};
 use crate::detect::Detector;
+use crate::host::folders;
+
+/// The host's folders that hold a folder for each session: what `/rewind` restores, and the task list.
+const KEPT_BY_SESSION: [&str; 2] = ["file-history", "tasks"];
 
 pub struct Session {
-    main: Plan,
-    subagents: Vec<Plan>,
+    main: Rewrite,
+    subagents: Vec<Rewrite>,
     other_files: Vec<PathBuf>,
 }
 
 impl Session {
     pub fn read(transcript: &Path, detector: &Detector) -> Result<Self> {
-        let plan = |path: &Path| Plan::new(path, detector).during("read", path);
-        let mut session = Self { main: plan(transcript)?, subagents: Vec::new(), other_files: Vec::new() };
+        let rewrite = |path: &Path| Rewrite::new(path, detector).reading(path);
+        let mut session = Self { main: rewrite(transcript)?, subagents: Vec::new(), other_files: Vec::new() };
         let side = files::side_folder(transcript);
         if side.is_dir() {
             for entry in WalkDir::new(side).follow_links(true).sort_by_file_name() {
                 match Some(entry.map_err(files::unreadable)?).filter(|entry| entry.file_type().is_file()) {
-                    Some(file) if files::is_transcript(file.path()) => session.subagents.push(plan(file.path())?),
+                    Some(file) if files::is_transcript(file.path()) => session.subagents.push(rewrite(file.path())?),
                     other => session.other_files.extend(other.map(DirEntry::into_path)),
                 }
             }
@@ -34,7 +38,7 @@ impl Session {
         Ok(session)
     }
 
-    pub fn plans(&self) -> impl Iterator<Item = &Plan> {
+    pub fn rewrites(&self) -> impl Iterator<Item = &Rewrite> {
         [&self.main].into_iter().chain(&self.subagents)
     }
 
@@ -42,7 +46,11 @@ impl Session {
     pub fn write(&self) -> Result<(String, PathBuf)> {
         let id = Uuid::new_v4().to_string();
         let transcript = self.main.path.with_file_name(format!("{id}.jsonl"));
-        self.write_as(&id, &transcript).during("write", &transcript)?;
+        self.write_as(&id, &transcript).writing(&transcript)?;
+        for folder in KEPT_BY_SESSION.iter().filter_map(|name| Some(folders::config_if_known()?.join(name))) {
+            let copy = folder.join(&id);
+            copy_folder(&folder.join(self.main.path.file_stem().unwrap_or_default()), &copy).writing(&copy)?;
+        }
         Ok((id, transcript))
     }
 
@@ -56,8 +64,8 @@ impl Session {
             copy.parent().map_or(Ok(()), fs::create_dir_all).map(|()| copy)
         };
         write_copy(&self.main, id, &staged_main)?;
-        for plan in &self.subagents {
-            write_copy(plan, id, &staged(&plan.path)?)?;
+        for rewrite in &self.subagents {
+            write_copy(rewrite, id, &staged(&rewrite.path)?)?;
         }
         for path in &self.other_files {
             fs::copy(path, staged(path)?)?;
@@ -71,12 +79,24 @@ impl Session {
     }
 }
 
-fn write_copy(plan: &Plan, session_id: &str, path: &Path) -> io::Result<()> {
+fn write_copy(rewrite: &Rewrite, session_id: &str, path: &Path) -> io::Result<()> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut copy = BufWriter::new(options.write(true).create_new(true).open(path)?);
-    plan.write(session_id, &mut copy)?;
+    rewrite.write(session_id, &mut copy)?;
     copy.flush()?;
     copy.get_ref().sync_all()
+}
+
+fn copy_folder(original: &Path, copy: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(original).into_iter().flatten() {
+        let target = copy.join(entry.path().strip_prefix(original).unwrap_or(entry.path()));
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target)?
+        } else {
+            fs::copy(entry.path(), target).map(drop)?
+        }
+    }
+    Ok(())
 }

@@ -8,13 +8,37 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use crate::basics::json::{self, Field};
+use crate::basics::text;
+use crate::markup::line;
+use crate::messages::NOTICE_TAG;
+use crate::messages::model::{self, TAG as ADVICE_TAG};
 
-/// What our advice to the model starts with, by which we know it again in a transcript.
-pub const ADVICE_TAG: &str = "[toolcall-recover]";
-/// What our messages to the user start with.
-pub const NOTICE_TAG: &str = "toolcall-recover: ";
 /// Stands for a signature where the host gave up, whatever the reply held.
 pub const GAVE_UP_SIGNATURE: &str = "host-gave-up";
+
+const BLOCK_OPENING: &str = "Stop hook feedback:";
+const WAKE_OPENING: &str = "<task-notification>\n<summary>Stop hook feedback";
+const REPAIRED_ID: &str = "toolu_tcr_";
+
+/// An id for a repaired call. It carries the signature, which is the only trace of the leak in the transcript.
+pub fn repaired_id(signature: &str) -> String {
+    format!("{REPAIRED_ID}{signature}_{}", text::random_id())
+}
+
+pub fn repaired_signature(id: Field<'_>) -> Option<&str> {
+    Some(id.raw().strip_prefix('"')?.strip_prefix(REPAIRED_ID)?.rsplit_once('_')?.0)
+}
+
+/// The tool that a piece of our advice is about.
+pub fn advised_tool(advice: &str) -> Option<&str> {
+    line::identifier(advice.split_once(ADVICE_TAG)?.1.strip_prefix(model::BEFORE_TOOL)?)
+        .filter(|&tool| tool != model::ANY_TOOL)
+}
+
+/// Whether a message of the user's is our block or our wake.
+pub fn is_our_feedback(text: &str) -> bool {
+    text.contains(ADVICE_TAG) && [BLOCK_OPENING, WAKE_OPENING].iter().any(|opening| text.starts_with(opening))
+}
 
 /// Whether `message` is the host's word that its retries of a malformed call ran out.
 pub fn is_giving_up(message: &str) -> bool {
@@ -39,6 +63,9 @@ pub struct Entry<'a> {
     message: Message<'a>,
     attachment: Field<'a>,
     hook_errors: Field<'a>,
+    hook_additional_context: Field<'a>,
+    pub custom_title: Field<'a>,
+    pub ai_title: Field<'a>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -55,6 +82,7 @@ struct RawBlock<'a> {
     r#type: Field<'a>,
     text: Field<'a>,
     name: Field<'a>,
+    id: Field<'a>,
     content: Field<'a>,
 }
 
@@ -68,12 +96,17 @@ struct Attachment<'a> {
 
 pub enum Block<'a> {
     Text(Field<'a>),
-    Call(Cow<'a, str>),
+    Call {
+        name: Cow<'a, str>,
+        id: Field<'a>,
+    },
     Result(Field<'a>),
-    Thinking,
+    /// The whole block.
+    Thinking(Field<'a>),
     Other,
 }
 
+#[derive(Clone, Copy)]
 pub enum Role<'a> {
     /// Part of a reply by the model.
     Reply(Message<'a>),
@@ -82,6 +115,8 @@ pub enum Role<'a> {
     Results(Message<'a>),
     OurBlock,
     OurWake,
+    /// The shield's advice, as the JSON that holds it.
+    OurNote(&'a str),
     /// Said to the model by the host or another hook, within a turn.
     Aside,
     Other,
@@ -93,20 +128,25 @@ impl<'a> Message<'a> {
         if self.content.raw().starts_with('"') {
             return vec![Block::Text(self.content)];
         }
-        let block = |raw: RawBlock<'a>| match raw.r#type.text().as_deref() {
+        let block = |item: Field<'a>, raw: RawBlock<'a>| match raw.r#type.text().as_deref() {
             Some("text") => Block::Text(raw.text),
-            Some("tool_use") => Block::Call(raw.name.text().unwrap_or_default()),
+            Some("tool_use") => Block::Call { name: raw.name.text().unwrap_or_default(), id: raw.id },
             Some("tool_result") => Block::Result(raw.content),
-            Some("thinking" | "redacted_thinking") => Block::Thinking,
+            Some("thinking" | "redacted_thinking") => Block::Thinking(item),
             _ => Block::Other,
         };
-        self.content.items().into_iter().map(|item| item.object().map_or(Block::Other, block)).collect()
+        self.content
+            .items()
+            .into_iter()
+            .map(|item| item.object().map_or(Block::Other, |raw| block(item, raw)))
+            .collect()
     }
 
-    /// Much cheaper than [`blocks`](Self::blocks), and true of every message that has a block of text.
-    pub fn may_hold_text(&self) -> bool {
-        static TEXT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"text\""));
-        self.content.raw().starts_with('"') || TEXT.find(self.content.raw().as_bytes()).is_some()
+    /// Much cheaper than [`blocks`](Self::blocks), and true of every message with text or a repaired call.
+    pub fn may_hold_text_or_repair(&self) -> bool {
+        static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\"text\"", REPAIRED_ID].map(Finder::new));
+        self.content.raw().starts_with('"')
+            || FINDERS.iter().any(|finder| finder.find(self.content.raw().as_bytes()).is_some())
     }
 
     fn first_text(&self) -> Cow<'a, str> {
@@ -135,6 +175,15 @@ impl<'a> Entry<'a> {
                 }
             }
             Some("user") => self.user_role(message),
+            Some("attachment") => {
+                let attachment = self.attachment.object::<Attachment>().unwrap_or_default();
+                let is_note = attachment.r#type.is("plugin_note") || attachment.r#type.is("hook_additional_context");
+                if is_note && are_all_ours(attachment.content) {
+                    Role::OurNote(attachment.content.raw())
+                } else {
+                    Role::Other
+                }
+            }
             _ => Role::Other,
         }
     }
@@ -144,10 +193,9 @@ impl<'a> Entry<'a> {
             return Role::Results(message);
         }
         let text = message.first_text();
-        let is_ours = text.contains(ADVICE_TAG);
-        if is_ours && text.starts_with("Stop hook feedback:") && self.is_meta.is_true() {
+        if is_our_feedback(&text) && text.starts_with(BLOCK_OPENING) && self.is_meta.is_true() {
             Role::OurBlock
-        } else if is_ours && text.starts_with("<task-notification>\n<summary>Stop hook feedback") {
+        } else if is_our_feedback(&text) && text.starts_with(WAKE_OPENING) {
             Role::OurWake
         } else if self.is_meta.is_true() || self.is_compact_summary.is_true() {
             Role::Aside
@@ -163,11 +211,16 @@ impl<'a> Entry<'a> {
 
     /// Whether this is one of the host's further copies of what our hook said.
     pub fn echoes_our_hook(&self) -> bool {
-        let errors = self.hook_errors.items();
         let attachment = self.attachment.object::<Attachment>().unwrap_or_default();
         let is_our_notice = attachment.content.text().is_some_and(|notice| notice.starts_with(NOTICE_TAG));
         attachment.blocking_error.raw().contains(ADVICE_TAG)
             || attachment.r#type.is("hook_system_message") && is_our_notice
-            || !errors.is_empty() && errors.iter().all(|error| error.raw().contains(ADVICE_TAG))
+            || are_all_ours(self.hook_errors)
+            || are_all_ours(self.hook_additional_context)
     }
+}
+
+fn are_all_ours(texts: Field) -> bool {
+    let texts = texts.items();
+    !texts.is_empty() && texts.iter().all(|text| text.raw().contains(ADVICE_TAG))
 }

@@ -1,12 +1,12 @@
 //! Finds transcripts on disk.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
 use crate::basics::error::{Error, Result};
-use crate::host;
+use crate::host::folders;
+use crate::messages;
 
 /// What a copy is called until it is whole.
 pub const UNFINISHED: &str = ".unfinished-";
@@ -31,18 +31,13 @@ pub fn under(roots: &[PathBuf]) -> impl Iterator<Item = Result<DirEntry>> {
 
 pub fn unreadable(error: walkdir::Error) -> Error {
     let path = error.path().map(Path::to_owned).unwrap_or_default();
-    let source = error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder that holds it"));
-    Error::File { action: "read", path, source }
+    let cause = error.into_io_error().map_or_else(messages::link_loop, |cause| cause.to_string());
+    Error::Other(messages::cannot_read(path.display(), cause))
 }
 
 /// The folder that holds a session's subagents and other files.
 pub fn side_folder(transcript: &Path) -> PathBuf {
     transcript.with_extension("")
-}
-
-/// The folder with all of the user's transcripts.
-pub fn projects() -> Result<PathBuf> {
-    Ok(host::folder()?.join("projects"))
 }
 
 /// What the user means by `name`: that path, or else the transcripts of the session with that id.
@@ -53,14 +48,12 @@ pub fn resolve(name: &Path) -> Result<Vec<PathBuf>> {
     if !is_bare || name.exists() && !beside.is_file() {
         return Ok(vec![name.to_owned()]);
     }
-    let projects = projects()?;
-    let folders = WalkDir::new(&projects).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
-    let found: Vec<_> = folders.map(|folder| folder.path().join(&beside)).filter(|path| path.is_file()).collect();
+    let projects = folders::projects()?;
+    let children = WalkDir::new(&projects).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
+    let found: Vec<_> = children.map(|folder| folder.path().join(&beside)).filter(|path| path.is_file()).collect();
     match found.is_empty() {
         false => Ok(found),
         true if beside.is_file() => Ok(vec![beside]),
-        true => {
-            Err(Error::Input(format!("{} is neither a file nor a session in {}", name.display(), projects.display())))
-        }
+        true => Err(Error::Other(messages::no_such_session(name.display(), projects.display()))),
     }
 }

@@ -1,13 +1,18 @@
 //! Streams the lines of a transcript out of one buffer.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::sync::{Mutex, PoisonError};
 
+use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr_iter;
+
+use crate::basics::text::{LARGEST_INPUT, MEBIBYTE};
+use crate::messages;
 
 /// Small enough to stay in the processor's cache from the read to the search.
 const CHUNK: usize = 64 * 1024;
-const HUGE: usize = 2 * 1024 * 1024;
+const HUGE: usize = 2 * MEBIBYTE;
 
 /// Held while a huge line is in memory, so that the peak does not grow with the number of threads.
 static HUGE_LINE: Mutex<()> = Mutex::new(());
@@ -18,7 +23,11 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
     let mut buffer = vec![0; 2 * CHUNK];
     // The start of an unfinished line is kept at the front.
     let mut kept = 0;
+    let mut is_first_read = true;
     loop {
+        if kept > LARGEST_INPUT {
+            return Err(io::Error::other(messages::line_too_large(LARGEST_INPUT / MEBIBYTE)));
+        }
         if kept >= HUGE && turn.is_none() {
             turn = Some(HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
         }
@@ -30,6 +39,10 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
             0 => return visit(&buffer[..kept]),
             count => kept + count,
         };
+        // UTF-16 has a NUL beside the first brace, with or without a BOM.
+        if std::mem::take(&mut is_first_read) && buffer[..filled.min(4)].contains(&0) {
+            return Err(io::Error::other(messages::transcript_not_utf8()));
+        }
         let mut start = 0;
         for newline in memchr_iter(b'\n', &buffer[kept..filled]) {
             visit(&buffer[start..=kept + newline])?;
@@ -45,4 +58,13 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
             }
         }
     }
+}
+
+/// A line as text of the same length: a BOM becomes spaces, and each invalid byte a question mark.
+pub fn as_text(line: &[u8]) -> Cow<'_, str> {
+    let bom = Encoding::for_bom(line).map_or(0, |(_, length)| length);
+    UTF_8.decode_without_bom_handling_and_without_replacement(line).filter(|_| bom == 0).unwrap_or_else(|| {
+        let chunks = line[bom..].utf8_chunks();
+        chunks.fold(" ".repeat(bom), |text, chunk| text + chunk.valid() + &"?".repeat(chunk.invalid().len())).into()
+    })
 }

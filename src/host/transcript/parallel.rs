@@ -58,7 +58,7 @@ fn work(jobs: &Mutex<Receiver<Job>>, scanner: &Scanner, on_bytes_read: &impl Fn(
     while let Ok((path, send)) = next_job() {
         let report = |found| send.send(Ok(found)).map_err(|_| io::ErrorKind::BrokenPipe.into());
         let outcome = File::open(&path).and_then(|file| scanner.scan(Counted { file, on_bytes_read }, report));
-        if let Err(error) = outcome.during("read", &path) {
+        if let Err(error) = outcome.reading(&path) {
             // If nobody is listening, the scan has been called off.
             let _ = send.send(Err(error));
         }

@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 
 use super::entry::{Block, Entry, Message, Role};
 use super::lines;
+use super::reader::{self, Line};
 use crate::basics::json::Field;
-use crate::basics::text;
-use crate::detect::{Detector, poison};
+use crate::detect::Detector;
+use crate::messages;
+use crate::repair::plan::Plan;
 
 /// Stands in for a text that must go where its entry cannot.
-const PLACEHOLDER: &str = "\"(no content)\"";
+pub const PLACEHOLDER: &str = "(no content)";
 
 type Splice = (Range<usize>, String);
 
@@ -35,7 +37,7 @@ enum Edit {
 
 /// What will change in one transcript.
 #[derive(Default)]
-pub struct Plan {
+pub struct Rewrite {
     pub path: PathBuf,
     pub leaks: Vec<Removal>,
     pub feedback: usize,
@@ -49,59 +51,53 @@ pub struct Plan {
 /// What is known of the reply whose entries are being read.
 #[derive(Default)]
 struct ReplySoFar {
-    id: String,
-    has_leaked: bool,
+    plan: Plan,
     ends_in_thinking: bool,
 }
 
-impl Plan {
+impl Rewrite {
     pub fn new(path: &Path, detector: &Detector) -> io::Result<Self> {
-        let mut plan = Self { path: path.to_owned(), ..Self::default() };
-        let (mut number, mut reply, mut pinned) = (0, ReplySoFar::default(), String::new());
         let file = File::open(path)?;
-        lines::for_each((&file).take(file.metadata()?.len()), |bytes| {
-            let line = text::decode(bytes);
-            let entry = Entry::parse(&line);
-            plan.has_cut_last_line = entry.is_err() && !bytes.ends_with(b"\n") && line.starts_with('{');
-            if !plan.has_cut_last_line {
-                (number, plan.length) = (number + 1, plan.length + bytes.len() as u64);
-            }
-            if let Ok(entry) = entry {
-                plan.has_entries = true;
-                pinned += entry.compact_metadata.raw();
-                let edit = plan.edit(&line, number, &entry, &mut reply, detector);
-                plan.edits.extend(edit.map(|edit| (number, edit)));
-            }
-            Ok(())
-        })?;
-        plan.keep_pinned(&pinned);
-        Ok(plan)
+        let mut rewrite = Self { path: path.to_owned(), length: file.metadata()?.len(), ..Self::default() };
+        let mut reply = ReplySoFar::default();
+        let mut pinned = String::new();
+        reader::read(
+            file.take(rewrite.length),
+            |_| true,
+            |line| {
+                if line.starts_reply {
+                    reply = ReplySoFar::default();
+                }
+                if let Some(entry) = line.entry {
+                    rewrite.has_entries = true;
+                    pinned += entry.compact_metadata.raw();
+                    let edit = rewrite.edit(&line, entry, &mut reply, detector);
+                    rewrite.edits.extend(edit.map(|edit| (line.number, edit)));
+                } else if !line.bytes.ends_with(b"\n") && line.text.starts_with('{') {
+                    rewrite.has_cut_last_line = true;
+                    rewrite.length = line.offset;
+                }
+                Ok(())
+            },
+        )?;
+        rewrite.keep_pinned(&pinned);
+        Ok(rewrite)
     }
 
-    fn edit(
-        &mut self,
-        line: &str,
-        number: usize,
-        entry: &Entry,
-        reply: &mut ReplySoFar,
-        detector: &Detector,
-    ) -> Option<Edit> {
+    fn edit(&mut self, line: &Line, entry: &Entry, reply: &mut ReplySoFar, detector: &Detector) -> Option<Edit> {
         let drop =
             |splices| Edit::Drop { uuid: entry.uuid.raw().into(), parent: entry.parent_uuid.raw().into(), splices };
-        match entry.role() {
+        match line.role {
             Role::Reply(message) => {
-                if message.id.raw().is_empty() || message.id.raw() != reply.id {
-                    *reply = ReplySoFar { id: message.id.raw().into(), ..ReplySoFar::default() };
-                }
                 let follows_thinking = reply.ends_in_thinking;
-                let (splices, is_emptied) = self.splice_reply(line, number, &message, reply, detector);
+                let (splices, is_emptied) = self.splice_reply(line, &message, reply, detector);
                 // The host discards thinking that nothing follows.
                 let can_drop = is_emptied && !follows_thinking;
                 (!splices.is_empty()).then(|| if can_drop { drop(Some(splices)) } else { Edit::Splice(splices) })
             }
-            role if matches!(role, Role::OurBlock | Role::OurWake) || entry.echoes_our_hook() => {
+            role if matches!(role, Role::OurBlock | Role::OurWake | Role::OurNote(_)) || entry.echoes_our_hook() => {
                 self.feedback += usize::from(!matches!(role, Role::Other));
-                Some(drop(entry.content_span(line).map(|span| vec![(span, PLACEHOLDER.into())])))
+                Some(drop(entry.content_span(line.text).map(|span| vec![(span, format!("\"{PLACEHOLDER}\""))])))
             }
             _ => None,
         }
@@ -110,41 +106,55 @@ impl Plan {
     /// The splices for one entry of a reply, and whether they leave only placeholders.
     fn splice_reply(
         &mut self,
-        line: &str,
-        number: usize,
+        line: &Line,
         message: &Message,
         reply: &mut ReplySoFar,
         detector: &Detector,
     ) -> (Vec<Splice>, bool) {
-        let (mut splices, mut is_emptied) = (Vec::new(), true);
+        let mut splices = Vec::new();
+        let mut is_emptied = true;
         for block in message.blocks() {
-            reply.ends_in_thinking = matches!(block, Block::Thinking);
-            let Block::Text(field) = block else {
-                is_emptied = false;
-                continue;
-            };
-            let text = field.text().unwrap_or_default();
-            let findings = detector.find(&text);
-            let is_invented = reply.has_leaked && poison::is_invented_result(&text);
-            let ranges = poison::ranges(&text, &findings);
-            reply.has_leaked |= findings.iter().any(poison::is_markup);
-            self.leaks.extend(findings.iter().map(|finding| Removal {
-                line: number,
-                signature: finding.signature.into(),
-                tool: finding.tool.map(String::from),
-            }));
-            let visible = |text: &str| text.split_whitespace().map(str::len).sum::<usize>();
-            let removed: usize = ranges.iter().map(|range| visible(&text[range.clone()])).sum();
-            let Some(span) = field.span(line) else { continue };
-            if is_invented || removed > 0 && removed == visible(&text) {
-                splices.push((span, PLACEHOLDER.into()));
-            } else {
-                is_emptied = false;
-                let in_line = |raw: Range<usize>| (span.start + raw.start..span.start + raw.end, String::new());
-                splices.extend(ranges.iter().map(|range| field.raw_range(range)).map(in_line));
+            // The API rejects signed thinking once anything before it has changed.
+            let is_after_edit = !self.edits.is_empty() || !splices.is_empty();
+            reply.ends_in_thinking = matches!(block, Block::Thinking(_)) && !is_after_edit;
+            match block {
+                Block::Thinking(whole) if is_after_edit => {
+                    let placeholder = format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#);
+                    splices.extend(whole.span(line.text).map(|span| (span, placeholder)));
+                }
+                Block::Text(field) => {
+                    is_emptied &= self.splice_text(line, field, &mut reply.plan, detector, &mut splices)
+                }
+                _ => is_emptied = false,
             }
         }
         (splices, is_emptied)
+    }
+
+    /// Adds the splices for one text block, and says whether they take all of it.
+    fn splice_text(
+        &mut self,
+        line: &Line,
+        field: Field,
+        plan: &mut Plan,
+        detector: &Detector,
+        splices: &mut Vec<Splice>,
+    ) -> bool {
+        let (Some(text), Some(span)) = (field.text(), field.span(line.text)) else { return false };
+        let block = plan.add_text(&text, false, detector);
+        self.leaks.extend(block.removed().map(|finding| Removal {
+            line: line.number,
+            signature: finding.signature.into(),
+            tool: finding.tool.map(String::from),
+        }));
+        let is_emptied = !block.cuts.is_empty() && block.kept().trim().is_empty();
+        if is_emptied {
+            splices.push((span, format!("\"{PLACEHOLDER}\"")));
+        } else {
+            let in_line = |raw: Range<usize>| (span.start + raw.start..span.start + raw.end, String::new());
+            splices.extend(block.cuts.iter().map(|range| field.raw_range(range)).map(in_line));
+        }
+        is_emptied
     }
 
     fn keep_pinned(&mut self, pinned: &str) {
@@ -172,16 +182,17 @@ impl Plan {
                 Some(Edit::Splice(splices)) => splices.clone(),
                 None => Vec::new(),
             };
-            let line = text::decode(bytes);
-            match Entry::parse(&line) {
-                Ok(entry) => {
-                    let links = [entry.parent_uuid, entry.logical_parent_uuid, entry.leaf_uuid].into_iter();
-                    splices.extend(links.filter_map(|link| link.span(&line).zip(surviving_ancestor(link))));
-                    splices.extend(entry.session_id.span(&line).map(|span| (span, format!("\"{session_id}\""))));
-                    write_spliced(&line, splices, copy)?;
-                }
-                Err(_) => copy.write_all(bytes)?,
+            let line = lines::as_text(bytes);
+            if let Ok(entry) = Entry::parse(&line) {
+                let links = [entry.parent_uuid, entry.logical_parent_uuid, entry.leaf_uuid].into_iter();
+                splices.extend(links.filter_map(|link| link.span(&line).zip(surviving_ancestor(link))));
+                splices.extend(entry.session_id.span(&line).map(|span| (span, format!("\"{session_id}\""))));
+                // Two sessions with one title cannot be told apart in the host's list.
+                let titles = [entry.custom_title, entry.ai_title].into_iter().filter(|title| title.text().is_some());
+                let ends = titles.filter_map(|title| title.span(&line)).map(|span| span.end - 1..span.end - 1);
+                splices.extend(ends.map(|end| (end, messages::cleaned_title_suffix())));
             }
+            write_spliced(bytes, splices, copy)?;
             // The host appends to the copy, and must start on a new line.
             if bytes.ends_with(b"\n") { Ok(()) } else { copy.write_all(b"\n") }
         })
@@ -197,13 +208,14 @@ impl Edit {
     }
 }
 
-fn write_spliced(line: &str, mut splices: Vec<Splice>, copy: &mut impl Write) -> io::Result<()> {
+fn write_spliced(line: &[u8], mut splices: Vec<Splice>, copy: &mut impl Write) -> io::Result<()> {
     splices.sort_by_key(|(range, _)| range.start);
     let mut written = 0;
     for (range, replacement) in splices {
-        let kept = line.get(written..range.start).filter(|_| line.is_char_boundary(range.end));
-        write!(copy, "{}{replacement}", kept.ok_or_else(|| io::Error::other("the original was rewritten meanwhile"))?)?;
+        let kept = line.get(written..range.start).filter(|_| range.end <= line.len());
+        copy.write_all(kept.ok_or_else(|| io::Error::other(messages::rewritten_meanwhile()))?)?;
+        copy.write_all(replacement.as_bytes())?;
         written = range.end;
     }
-    copy.write_all(&line.as_bytes()[written..])
+    copy.write_all(&line[written..])
 }

@@ -1,18 +1,30 @@
-//! Finds the leaks in one transcript, and whether a real call followed each.
+//! Finds the leaks in one transcript, what the plugin did about each, and whether a real call followed.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
+use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use serde::Serialize;
 
-use super::entry::{Block, Entry, GAVE_UP_SIGNATURE, Message, Role};
-use super::lines;
-use crate::basics::text;
-use crate::detect::{Detector, Strength};
+use super::entry::{self, Block, Entry, GAVE_UP_SIGNATURE, Message, Role};
+use super::reader::{self, Line};
+use crate::basics::clock::Time;
+use crate::detect::{Detector, Strength, marker};
+use crate::messages::model;
 
-/// Longer lines that cannot be replies are checked at their ends only. They are most of the bytes.
-const LONGEST_CHECKED: usize = 256;
+/// An entry's type and role stand within this many bytes of its start. Shorter lines are always parsed.
+const HEAD: usize = 384;
+const REPLIES_PER_BATCH: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Handling {
+    Repaired,
+    Withheld,
+    Blocked,
+}
 
 #[derive(Serialize)]
 pub struct Leak {
@@ -24,90 +36,129 @@ pub struct Leak {
     pub tool: Option<String>,
     /// A real call to that tool followed in the turn; to any tool, if none is named.
     pub recovered: bool,
+    /// What the plugin did, if it did anything.
+    pub handling: Option<Handling>,
     #[serde(skip)]
     pub text: Option<String>,
+    #[serde(skip)]
+    pub reply: Identity,
+}
+
+/// Tells a reply from its copies, which forking, cleaning and compacting make.
+#[derive(Clone, Copy, Default)]
+pub struct Identity {
+    /// The same in every copy.
+    pub reply: u64,
+    /// Differs from copy to copy.
+    pub copy: u32,
 }
 
 pub enum Found {
-    Leak(Leak),
+    Leak(Box<Leak>),
     BadLine(usize),
-    /// How many replies each model gave. It comes last.
-    Replies(BTreeMap<Option<String>, usize>),
+    /// Some replies by one model.
+    Replies(Option<String>, Vec<Identity>),
+    End,
 }
 
 pub struct Scanner<'a> {
     pub detector: &'a Detector,
     /// Gives each leak the text of its block.
     pub keeps_text: bool,
+    pub since: Option<Time>,
 }
 
 #[derive(Default)]
 struct Progress {
-    line: usize,
-    /// The leaks of this turn, from the first that no call has followed yet.
+    /// The leaks of this turn that are not reported yet. The last reply's stay, since our answer to it comes later.
     waiting: VecDeque<Leak>,
-    reply_id: String,
+    reply_start: usize,
+    reply: Identity,
     model: Option<String>,
-    replies: BTreeMap<Option<String>, usize>,
+    batch: Vec<Identity>,
+    compactions: usize,
 }
 
 impl Scanner<'_> {
     /// Reports what is found in `source`; leaks come in the order of their lines.
     pub fn scan(&self, source: impl Read, mut report: impl FnMut(Found) -> io::Result<()>) -> io::Result<()> {
-        let assistant = Finder::new("\"assistant\"");
         let mut progress = Progress::default();
-        let outcome = lines::for_each(source, |line| {
-            progress.line += 1;
-            let line = line.trim_ascii();
-            let is_whole = line.starts_with(b"{") && line.ends_with(b"}");
-            let can_skip = is_whole && line.len() > LONGEST_CHECKED && progress.waiting.is_empty();
-            if line.is_empty() || can_skip && assistant.find(line).is_none() {
-                return Ok(());
-            }
-            let line = text::decode(line);
-            let Ok(entry) = Entry::parse(&line) else { return report(Found::BadLine(progress.line)) };
-            let ends_turn = self.read(&entry, &mut progress);
-            let settled = progress.waiting.iter().take_while(|leak| leak.recovered || ends_turn).count();
-            progress.waiting.drain(..settled).map(Found::Leak).try_for_each(&mut report)
-        });
-        progress.waiting.into_iter().map(Found::Leak).try_for_each(&mut report)?;
-        report(Found::Replies(progress.replies)).and(outcome)
+        let is_waiting = std::cell::Cell::new(false);
+        let outcome = reader::read(
+            source,
+            |line| is_waiting.get() || may_matter(line),
+            |line| {
+                let Some(entry) = line.entry else { return report(Found::BadLine(line.number)) };
+                progress.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
+                let is_too_old =
+                    |since| entry.timestamp.text().and_then(|time| Time::parse(&time)).is_some_and(|time| time < since);
+                if !self.since.is_some_and(is_too_old) {
+                    self.read(&line, entry, &mut progress, &mut report)?;
+                }
+                let ends_turn = matches!(line.role, Role::Prompt);
+                let is_settled = |leak: &&Leak| ends_turn || leak.recovered && leak.line < progress.reply_start;
+                let settled = progress.waiting.iter().take_while(is_settled).count();
+                is_waiting.set(settled < progress.waiting.len());
+                progress.waiting.drain(..settled).try_for_each(|leak| report(Found::Leak(leak.into())))
+            },
+        );
+        progress.waiting.into_iter().try_for_each(|leak| report(Found::Leak(leak.into())))?;
+        report(Found::Replies(progress.model, progress.batch))?;
+        report(Found::End).and(outcome)
     }
 
-    /// Says whether `entry` starts a new turn.
-    fn read(&self, entry: &Entry, progress: &mut Progress) -> bool {
-        match entry.role() {
-            Role::Prompt => return true,
-            Role::HostGaveUp => progress.waiting.push_back(progress.leak(entry, GAVE_UP_SIGNATURE, Strength::Call)),
-            Role::Reply(message) => self.read_reply(entry, &message, progress),
+    fn read(
+        &self,
+        line: &Line,
+        entry: &Entry,
+        progress: &mut Progress,
+        report: &mut impl FnMut(Found) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match line.role {
+            Role::HostGaveUp => progress.waiting.push_back(progress.leak(line, entry, GAVE_UP_SIGNATURE)),
+            Role::OurBlock | Role::OurWake => drop(progress.handle_last_reply(Handling::Blocked)),
+            // The shield leaves nothing in the reply, so its advice is the only trace of the leak.
+            Role::OurNote(advice) if !progress.handle_last_reply(Handling::Blocked) => {
+                let tool = entry::advised_tool(advice).map(String::from);
+                let leak = progress.leak(line, entry, marker::CALL_SIGNATURE);
+                progress.waiting.push_back(Leak { tool, handling: Some(Handling::Withheld), ..leak });
+            }
+            Role::Reply(message) => {
+                if line.starts_reply {
+                    progress.start_reply(line.number, entry, &message, report)?;
+                }
+                self.read_reply(line, entry, &message, progress);
+            }
             _ => {}
         }
-        false
+        Ok(())
     }
 
-    fn read_reply(&self, entry: &Entry, message: &Message, progress: &mut Progress) {
-        if message.id.raw().is_empty() || message.id.raw() != progress.reply_id {
-            message.id.raw().clone_into(&mut progress.reply_id);
-            progress.model = message.model.text().map(String::from);
-            *progress.replies.entry(progress.model.clone()).or_default() += 1;
-        }
-        if progress.waiting.is_empty() && !message.may_hold_text() {
+    fn read_reply(&self, line: &Line, entry: &Entry, message: &Message, progress: &mut Progress) {
+        if progress.waiting.is_empty() && !message.may_hold_text_or_repair() {
             return;
         }
         for block in message.blocks() {
             match block {
-                Block::Call(called) => {
+                Block::Call { name, id } => {
                     for leak in &mut progress.waiting {
-                        leak.recovered |= leak.tool.as_ref().is_none_or(|tool| *tool == called);
+                        leak.recovered |= leak.tool.as_ref().is_none_or(|tool| *tool == name);
+                    }
+                    if let Some(signature) = entry::repaired_signature(id) {
+                        let leak = progress.leak(line, entry, signature);
+                        let handling = Some(Handling::Repaired);
+                        progress.waiting.push_back(Leak { tool: Some(name.into()), recovered: true, handling, ..leak });
                     }
                 }
                 Block::Text(text) => {
                     let text = text.text().unwrap_or_default();
                     for finding in self.detector.find(&text) {
                         progress.waiting.push_back(Leak {
+                            strength: finding.strength,
                             tool: finding.tool.map(String::from),
+                            handling: marker::is_marker(&finding).then_some(Handling::Withheld),
                             text: self.keeps_text.then(|| text.to_string()),
-                            ..progress.leak(entry, finding.signature, finding.strength)
+                            ..progress.leak(line, entry, finding.signature)
                         });
                     }
                 }
@@ -117,17 +168,64 @@ impl Scanner<'_> {
     }
 }
 
+/// Whether a line is worth parsing when no leak is waiting. Tool results, which are most of the bytes, are not.
+fn may_matter(line: &[u8]) -> bool {
+    static FINDERS: LazyLock<[Finder; 4]> = LazyLock::new(|| {
+        [r#""message":{"role":"user""#, r#""assistant""#, model::TAG, "compact_boundary"].map(Finder::new)
+    });
+    let [user, assistant, advice, compaction] = &*FINDERS;
+    let line = line.trim_ascii();
+    let is_whole = line.starts_with(b"{") && line.ends_with(b"}");
+    let Some(head) = line.get(..HEAD).filter(|_| is_whole) else { return true };
+    user.find(head).is_none()
+        && (assistant.find(line).is_some() || advice.find(head).or(compaction.find(head)).is_some())
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
 impl Progress {
-    fn leak(&self, entry: &Entry, signature: &str, strength: Strength) -> Leak {
+    fn start_reply(
+        &mut self,
+        line: usize,
+        entry: &Entry,
+        message: &Message,
+        report: &mut impl FnMut(Found) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let model = message.model.text();
+        if model.as_deref() != self.model.as_deref() || self.batch.len() == REPLIES_PER_BATCH {
+            let last_model = std::mem::replace(&mut self.model, model.map(String::from));
+            report(Found::Replies(last_model, std::mem::take(&mut self.batch)))?;
+        }
+        self.reply_start = line;
+        // Some gateways give every reply the same id, so the time counts too.
+        let reply = hash((message.id.raw(), entry.timestamp.raw()));
+        self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
+        self.batch.push(self.reply);
+        Ok(())
+    }
+
+    /// Notes what was done about the last reply's leaks, and says whether it has any.
+    fn handle_last_reply(&mut self, handling: Handling) -> bool {
+        let leaks = self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start);
+        leaks.map(|leak| leak.handling.get_or_insert(handling)).count() > 0
+    }
+
+    fn leak(&self, line: &Line, entry: &Entry, signature: &str) -> Leak {
         Leak {
-            line: self.line,
+            line: line.number,
             time: entry.timestamp.text().map(String::from),
             model: self.model.clone(),
             signature: signature.into(),
-            strength,
+            strength: Strength::Call,
             tool: None,
             recovered: false,
+            handling: None,
             text: None,
+            reply: self.reply,
         }
     }
 }

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::entry::{Block, Entry, Role};
-use super::lines;
+use super::entry::{Block, Role};
+use super::reader::{self, Line};
 use crate::basics::error::{During, Result};
-use crate::basics::text;
 use crate::detect::Detector;
 
 const FIRST_WINDOW: u64 = 512 * 1024;
@@ -32,7 +31,6 @@ impl Event {
 /// The last reply, if nothing was said to the model after it.
 #[derive(Default)]
 pub struct Reply {
-    id: String,
     /// Where its last entry starts.
     pub offset: u64,
     pub texts: Vec<String>,
@@ -51,13 +49,13 @@ pub struct Tail {
 impl Tail {
     /// Reads back as far as the last prompt or real call, and at least to `since`.
     pub fn read(path: &Path, since: Option<u64>, detector: &Detector) -> Result<Self> {
-        let mut file = File::open(path).during("read", path)?;
-        let length = file.metadata().during("read", path)?.len();
+        let mut file = File::open(path).reading(path)?;
+        let length = file.metadata().reading(path)?.len();
         let mut window = FIRST_WINDOW;
         loop {
             let start = length.saturating_sub(window).min(since.unwrap_or(length));
-            file.seek(SeekFrom::Start(start)).during("read", path)?;
-            let tail = Self::parse((&file).take(length - start), start, detector).during("read", path)?;
+            file.seek(SeekFrom::Start(start)).reading(path)?;
+            let tail = Self::parse((&file).take(length - start), start, detector).reading(path)?;
             if start == 0 || window >= LAST_WINDOW || tail.events.iter().any(|(_, event)| event.ends_streak()) {
                 return Ok(tail);
             }
@@ -65,32 +63,34 @@ impl Tail {
         }
     }
 
-    fn parse(source: impl Read, mut offset: u64, detector: &Detector) -> io::Result<Self> {
+    fn parse(source: impl Read, start: u64, detector: &Detector) -> io::Result<Self> {
         let mut tail = Self::default();
-        lines::for_each(source, |line| {
-            // A line that the window cuts is no JSON object, and is passed over like any other.
-            if let Ok(entry) = Entry::parse(&text::decode(line)) {
-                tail.add(entry.role(), offset, detector);
-                tail.length = offset + line.len() as u64;
-            }
-            offset += line.len() as u64;
-            Ok(())
-        })?;
+        reader::read(
+            source,
+            |_| true,
+            |line| {
+                // A line that the window cuts is no JSON object, and is passed over like any other.
+                if line.entry.is_some() {
+                    tail.add(&line, start + line.offset, detector);
+                    tail.length = start + line.offset + line.bytes.len() as u64;
+                }
+                Ok(())
+            },
+        )?;
         Ok(tail)
     }
 
-    fn add(&mut self, role: Role, offset: u64, detector: &Detector) {
+    fn add(&mut self, line: &Line, offset: u64, detector: &Detector) {
         let mut events = Vec::new();
-        self.reply = match role {
+        self.reply = match line.role {
             Role::Other => return,
             Role::HostGaveUp => Some(Reply { offset, host_gave_up: true, ..self.reply.take().unwrap_or_default() }),
             Role::Reply(message) => {
-                let id = message.id.raw();
-                let earlier = self.reply.take().filter(|reply| !id.is_empty() && reply.id == id);
-                let mut reply = Reply { id: id.into(), offset, ..earlier.unwrap_or_default() };
+                let earlier = self.reply.take().filter(|_| !line.starts_reply);
+                let mut reply = Reply { offset, ..earlier.unwrap_or_default() };
                 for block in message.blocks() {
                     match block {
-                        Block::Call(tool) => events.push(Event::Call(tool.into())),
+                        Block::Call { name, .. } => events.push(Event::Call(name.into())),
                         Block::Text(text) => {
                             let text = text.text().unwrap_or_default();
                             events.extend((!detector.find(&text).is_empty()).then_some(Event::Leak));
@@ -127,14 +127,10 @@ impl Tail {
         self.backwards().take_while(|event| !event.ends_streak()).filter(|&other| other == event).count()
     }
 
-    /// The first prompt or real call after both `offset` and our last word to the model.
-    pub fn end_of_streak(&self, offset: u64) -> Option<&Event> {
-        let later = self
-            .events
-            .iter()
-            .rev()
-            .take_while(|(at, event)| *at >= offset && !matches!(event, Event::Block | Event::Wake));
-        later.map(|(_, event)| event).filter(|event| event.ends_streak()).last()
+    /// What happened after both `offset` and our last word to the model, in order.
+    pub fn events_since(&self, offset: u64) -> impl Iterator<Item = &Event> {
+        let is_earlier = |(at, event): &(u64, Event)| *at < offset || matches!(event, Event::Block | Event::Wake);
+        self.events.rsplit(is_earlier).next().unwrap_or_default().iter().map(|(_, event)| event)
     }
 
     pub fn leaks_before_reply(&self) -> usize {

@@ -1,0 +1,86 @@
+// Rewrites the held end of a reply as the verdict says.
+
+/** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStepStopChunk } from "claude-code" */
+/** @import { Block, Cut, Verdict } from "../binary.js" */
+
+/**
+ * The chunks to pass on in place of `held`, and the step's result as it then stands.
+ * @param {Chunk[]} held
+ * @param {Block[]} blocks
+ * @param {Verdict} verdict
+ * @param {TurnStepResult} result
+ * @returns {{ chunks: Chunk[], result: TurnStepResult }}
+ */
+export function rewrite(held, blocks, { cut, run, stopReason }, result) {
+  const stopAt = held.findIndex((chunk) => chunk.kind === "stop");
+  const body = stopAt < 0 ? held : held.slice(0, stopAt);
+  const firstFreeIndex = 1 + (blocks.at(-1)?.index ?? 0);
+  const lastIndex = body.reduce(
+    (last, chunk) => ("index" in chunk ? Math.max(last, chunk.index) : last),
+    firstFreeIndex,
+  );
+  /** @type {Chunk[]} */
+  const calls = run.flatMap(({ id, name, input }, at) => [
+    { kind: "tool", index: lastIndex + at + 1, id, name },
+    { kind: "input", index: lastIndex + at + 1, json: JSON.stringify(input) },
+  ]);
+  const texts = cut ? keptTexts(blocks, cut) : undefined;
+  const kept = cut && texts ? withoutCut(body, blocks, texts, cut) : body;
+  const dropped =
+    body.filter((chunk) => chunk.kind === "tool").length - kept.filter((chunk) => chunk.kind === "tool").length;
+  const toolUses = [
+    ...result.toolUses.slice(0, result.toolUses.length - dropped),
+    ...run.map(({ name, input }) => ({ name, input })),
+  ];
+  /** @type {TurnStepStopChunk} */
+  const stop = {
+    usage: null,
+    ...held[stopAt],
+    kind: "stop",
+    stopReason: stopReason ?? result.stopReason ?? "tool_use",
+  };
+  return {
+    chunks: [...kept, ...calls, stop, ...(stopAt < 0 ? [] : held.slice(stopAt + 1))],
+    result: {
+      ...result,
+      answer: texts?.filter(Boolean).join("\n") ?? result.answer,
+      toolUses,
+      stopReason: stop.stopReason,
+    },
+  };
+}
+
+/**
+ * Each block's text once it is cut. The marker ends the last one, which is the one that a Stop hook is shown.
+ * @param {Block[]} blocks
+ * @param {Cut} cut
+ */
+function keptTexts(blocks, { keep, marker }) {
+  const texts = blocks.map((block, at) => block.text.slice(0, keep[at]));
+  const last = texts.pop() ?? "";
+  const gap = !marker || last === "" || last.endsWith("\n\n") ? "" : last.endsWith("\n") ? "\n" : "\n\n";
+  return [...texts, last + gap + marker];
+}
+
+/**
+ * The API rejects signed thinking after an edit, so that goes. So do the host's own items, which carry the signature;
+ * the host makes new ones for chunks that have no `ref`.
+ * @param {Chunk[]} body
+ * @param {Block[]} blocks
+ * @param {string[]} texts
+ * @param {Cut} cut
+ * @returns {Chunk[]}
+ */
+function withoutCut(body, blocks, texts, { dropsCallsFrom }) {
+  const rests = new Map(blocks.map((block, at) => [block.index, texts[at]?.slice(block.shown)]));
+  return body.flatMap((/** @type {Chunk} */ chunk) => {
+    if (chunk.kind === "tool" || chunk.kind === "input") {
+      return /** @type {Chunk[]} */ (chunk.index >= (dropsCallsFrom ?? Infinity) ? [] : [{ ...chunk, ref: undefined }]);
+    }
+    if (chunk.kind !== "text") return [];
+    // A block's first chunk carries all that is left of it.
+    const text = rests.get(chunk.index);
+    rests.delete(chunk.index);
+    return text ? [{ kind: "text", index: chunk.index, text }] : [];
+  });
+}

@@ -1,0 +1,151 @@
+// Decides, chunk by chunk, what of one reply is passed on now and what waits for the verdict.
+
+import { TextBlock } from "./block.js";
+
+/** @import { TurnStepChunk as Chunk } from "claude-code" */
+/** @import { Binary } from "../binary.js" */
+/** @import { Watch } from "./watch.js" */
+
+/** The host's own items in a row that end a block. Fewer are citations within it. */
+const ITEMS_BETWEEN_BLOCKS = 3;
+
+/**
+ * - streaming: chunks go on as soon as the text before them is clear.
+ * - waiting: a whole block holds a leak, so all that follows waits for the verdict.
+ * - runaway: as waiting, but the rest of the stream is not wanted.
+ * - open: something failed, so everything goes on as it came.
+ * @typedef {"streaming" | "waiting" | "runaway" | "open"} State
+ */
+
+export class Gate {
+  /** @type {State} */
+  state = "streaming";
+  /** @type {Chunk[]} What has not been passed on, in order. */
+  held = [];
+  /** @type {TextBlock[]} */
+  blocks = [];
+  /** @type {{ name: string, index: number }[]} */
+  calls = [];
+  hasThinking = false;
+
+  #watch;
+  #binary;
+  #onFault;
+  #wantsVerdict;
+  /** @type {TextBlock | undefined} */
+  #openBlock;
+  #lastIndex = -1;
+  #itemsInARow = 0;
+
+  /**
+   * @param {Watch} watch
+   * @param {Binary} binary
+   * @param {boolean} wantsVerdict Even if the reply is clean.
+   * @param {(error: unknown) => void} onFault
+   */
+  constructor(watch, binary, wantsVerdict, onFault) {
+    this.#watch = watch;
+    this.#binary = binary;
+    this.#wantsVerdict = wantsVerdict;
+    this.#onFault = onFault;
+  }
+
+  /** Whether the reply has come to its end, and what is held needs a verdict. */
+  get awaitsVerdict() {
+    return this.state === "runaway" || (this.state !== "open" && this.held.some((chunk) => chunk.kind === "stop"));
+  }
+
+  /**
+   * Takes one chunk and gives those that may go on. Never rejects: after any fault, all of them may.
+   * @param {Chunk} chunk
+   * @returns {Promise<Chunk[]>}
+   */
+  async pass(chunk) {
+    const ofEarlierTry = this.#isRetry(chunk) ? this.#startOver() : [];
+    this.held.push(chunk);
+    try {
+      if (this.state !== "open") await this.#advance(chunk);
+    } catch (error) {
+      this.state = "open";
+      this.#onFault(error);
+    }
+    return ofEarlierTry.concat(this.state === "open" ? this.release() : this.#takeCleared());
+  }
+
+  /** Gives up all that is held, as it came. */
+  release() {
+    return this.held.splice(0);
+  }
+
+  /**
+   * When a stream breaks, the host sends the request again within the same step, and blocks count from 0.
+   * @param {Chunk} chunk
+   */
+  #isRetry(chunk) {
+    if (!("index" in chunk)) return false;
+    const last = this.#lastIndex;
+    this.#lastIndex = chunk.index;
+    const wasText = this.blocks.at(-1)?.index === last;
+    const goesOn = chunk.kind === "text" ? this.#openBlock !== undefined : !wasText;
+    return chunk.index < last || (chunk.index === last && !goesOn);
+  }
+
+  #startOver() {
+    if (this.state === "waiting") this.state = "streaming";
+    this.blocks = [];
+    this.calls = [];
+    this.#openBlock = undefined;
+    return this.release();
+  }
+
+  /** @param {Chunk} chunk */
+  async #advance(chunk) {
+    this.#itemsInARow = chunk.kind === "engine" ? this.#itemsInARow + 1 : 0;
+    if (chunk.kind === "text") return this.#addText(chunk.index, chunk.text);
+    if (chunk.kind === "tool") this.calls.push({ name: chunk.name, index: chunk.index });
+    this.hasThinking ||= chunk.kind === "thinking";
+    if (chunk.kind !== "engine" || this.#itemsInARow >= ITEMS_BETWEEN_BLOCKS) await this.#closeBlock();
+  }
+
+  /**
+   * @param {number} index
+   * @param {string} text
+   */
+  async #addText(index, text) {
+    if (this.#openBlock?.index !== index) await this.#closeBlock();
+    if (!this.#openBlock) this.blocks.push((this.#openBlock = new TextBlock(index, this.#watch, this.#binary)));
+    if (this.state === "waiting") return this.#openBlock.keep(text);
+    await this.#openBlock.add(text);
+    if (this.#openBlock.state === "runaway") this.state = "runaway";
+  }
+
+  async #closeBlock() {
+    const block = this.#openBlock;
+    this.#openBlock = undefined;
+    if (!block || this.state === "waiting") return;
+    const { hasFinding, isWhole } = await block.close();
+    this.#wantsVerdict ||= hasFinding;
+    if (!isWhole) this.state = "waiting";
+  }
+
+  /** Takes the chunks up to the first text that is not clear, splitting the chunk that holds it. */
+  #takeCleared() {
+    let count = 0;
+    for (const chunk of this.held) {
+      if (chunk.kind === "stop" && this.#wantsVerdict) break;
+      const block = chunk.kind === "text" && this.blocks.findLast(({ index }) => index === chunk.index);
+      if (block) {
+        const room = block.clear - block.shown;
+        block.shown += Math.min(room, chunk.text.length);
+        if (room < chunk.text.length) {
+          const taken = this.held.splice(0, count);
+          if (room === 0) return taken;
+          this.held[0] = { ...chunk, text: chunk.text.slice(room) };
+          return taken.concat({ kind: "text", index: chunk.index, text: chunk.text.slice(0, room) });
+        }
+      }
+      count++;
+    }
+    return this.held.splice(0, count);
+  }
+}

@@ -1,0 +1,25 @@
+//! Where the host keeps things.
+
+use std::env;
+use std::path::PathBuf;
+
+use crate::basics::error::{Error, Result};
+use crate::messages;
+
+pub fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn config_if_known() -> Option<PathBuf> {
+    path_in("CLAUDE_CONFIG_DIR").or_else(|| Some(env::home_dir()?.join(".claude")))
+}
+
+/// The folder with the user's settings and transcripts.
+pub fn config() -> Result<PathBuf> {
+    config_if_known().ok_or_else(|| Error::Other(messages::no_home()))
+}
+
+/// The folder with all of the user's transcripts.
+pub fn projects() -> Result<PathBuf> {
+    Ok(config()?.join("projects"))
+}

@@ -1,0 +1,40 @@
+//! Uses the store in the middle of a rescue. A failure costs the note and is told to the user; the rescue goes on.
+
+use super::store::Store;
+use super::streak::Closed;
+use crate::basics::error::{Error, Result};
+use crate::messages;
+
+pub struct Recorder<'a> {
+    pub store: Option<&'a Store>,
+    /// For the user.
+    pub notices: Vec<String>,
+    pub has_failed: bool,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(store: Option<&'a Store>, warning: Option<String>) -> Self {
+        Self { store, notices: Vec::from_iter(warning), has_failed: false }
+    }
+
+    pub fn attempt<T>(&mut self, action: impl FnOnce(&Store) -> Result<T>) -> Option<T> {
+        let outcome = self.store.ok_or_else(|| Error::Other(messages::no_home())).and_then(action);
+        // The first failure names the cause. The rest would repeat it.
+        if let Err(error) = &outcome
+            && !std::mem::replace(&mut self.has_failed, true)
+        {
+            self.tell(messages::not_recorded(error));
+        }
+        outcome.ok()
+    }
+
+    pub fn tell(&mut self, notice: String) {
+        self.notices.push(notice);
+    }
+
+    pub fn record(&mut self, closed: Closed) {
+        for (incident, end) in closed {
+            self.attempt(|store| store.add_note(&incident.note(&end)));
+        }
+    }
+}

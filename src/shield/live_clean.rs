@@ -1,0 +1,82 @@
+//! Plans the cleaning of a running session, from the messages that the host hands the mod.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::basics::error::Result;
+use crate::detect::Detector;
+use crate::host::transcript::entry;
+use crate::host::transcript::rewrite::PLACEHOLDER;
+use crate::messages;
+use crate::record::Store;
+use crate::repair::plan::Plan;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Message {
+    role: String,
+    text: String,
+    has_tools: bool,
+}
+
+/// Gives one message a new text. An empty text drops the message.
+#[derive(Serialize)]
+struct Edit {
+    index: usize,
+    text: String,
+}
+
+#[derive(Default)]
+struct Cleaning {
+    edits: Vec<Edit>,
+    /// A line about each.
+    leaks: Vec<String>,
+    feedback: usize,
+    /// Every text that changes, as it was.
+    originals: Vec<String>,
+}
+
+/// The edits, and the words for the user. The original text is kept first: if that fails, nothing is cleaned.
+pub fn answer(messages: &[Message], detector: &Detector) -> Result<Value> {
+    let Cleaning { edits, leaks, feedback, originals } = plan(messages, detector);
+    if originals.is_empty() {
+        return Ok(json!({"edits": [], "text": messages::session_is_clean()}));
+    }
+    let id = Store::locate()?.withhold(&originals.join("\n\n"))?;
+    let summary = messages::removed(leaks.len(), feedback);
+    let lines = [vec![summary], leaks, vec![messages::cleaned_in_place(id)]].concat();
+    Ok(json!({"edits": edits, "text": lines.join("\n")}))
+}
+
+fn plan(messages: &[Message], detector: &Detector) -> Cleaning {
+    let mut cleaning = Cleaning::default();
+    let mut plan = Plan::default();
+    for (index, message) in messages.iter().enumerate() {
+        // The host gives each block as a message of its own, and thinking as one with no text.
+        let is_thinking =
+            |message: &Message| message.role == "assistant" && message.text.is_empty() && !message.has_tools;
+        let text = if message.role != "assistant" {
+            plan = Plan::default();
+            let is_ours = entry::is_our_feedback(&message.text);
+            cleaning.feedback += usize::from(is_ours);
+            is_ours.then(String::new)
+        } else if is_thinking(message) {
+            // The API rejects signed thinking once anything before it has changed.
+            (!cleaning.edits.is_empty()).then(String::new)
+        } else {
+            let block = plan.add_text(&message.text, false, detector);
+            cleaning.leaks.extend(block.removed().map(|leak| {
+                format!("  {} ({})", leak.tool.map_or_else(messages::no_tool_named, String::from), leak.signature)
+            }));
+            let follows_thinking = cleaning.edits.is_empty() && messages[..index].last().is_some_and(is_thinking);
+            (!block.cuts.is_empty() && !message.text.is_empty()).then(|| {
+                cleaning.originals.push(message.text.clone());
+                Some(block.kept())
+                    .filter(|kept| !kept.trim().is_empty())
+                    .unwrap_or(if follows_thinking { PLACEHOLDER } else { "" }.into())
+            })
+        };
+        cleaning.edits.extend(text.map(|text| Edit { index, text }));
+    }
+    cleaning
+}
