@@ -62,8 +62,9 @@ impl User {
 
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        let is_setting =
-            |name: &String| ["CLAUDE", "TOOLCALL_RECOVER", "CLICOLOR", "LANG", "LC_"].iter().any(|it| name.starts_with(it));
+        let is_setting = |name: &String| {
+            ["CLAUDE", "TOOLCALL_RECOVER", "CLICOLOR", "LANG", "LC_"].iter().any(|it| name.starts_with(it))
+        };
         for name in std::env::vars().map(|(name, _)| name).filter(is_setting) {
             command.env_remove(name);
         }

@@ -1,37 +1,147 @@
-//! The slash commands run the binary with no approval and no help from the model.
+//! The slash commands answer with no model and no shell, and through the model on a host with no mods.
 
-use crate::markup::assert_no_markup;
+use std::fs;
+
+use serde_json::json;
+
+use crate::markup::{assert_no_markup, leak};
 use crate::model::Model;
-use crate::reply::leaked;
+use crate::reply::{leaked, text};
 use crate::sandbox::{Host, Sandbox};
+use crate::terminal::Terminal;
+
+/// Each command, with words of its output after one leak that was withheld and dropped.
+const COMMANDS: [(&str, &str); 8] = [
+    ("doctor", "2.1.358 lacks nothing"),
+    ("scan", "NO REAL CALL FOLLOWED"),
+    ("report", "went on without the call"),
+    ("show", "touch secret"),
+    ("status", "mode=block repair=safe"),
+    ("clean", "No leak in this session"),
+    ("pause", "Paused"),
+    ("resume", "Resumed"),
+];
 
 #[test]
-fn doctor_scan_and_clean() {
-    for (host, version) in [(Host::New, "2.1.358 lacks nothing"), (Host::Old, "no shield")] {
-        let (sandbox, model) = (Sandbox::unshielded(host), Model::scripted([leaked("made")]));
-        let mut session = sandbox.session(&model);
-        let id = session.turn("Create the file.").session_id().to_owned();
-        let commands = [
-            ("doctor".into(), "ok    leak: blocked"),
-            ("doctor".into(), version),
-            ("scan".into(), "NO REAL CALL FOLLOWED"),
-            (format!("clean {id} --dry-run"), "Would remove 1 leak"),
-            ("clean".into(), "claude --resume"),
-        ];
-        for (command, output) in commands {
-            let run = session.turn(&format!("/toolcall-recover:{command}"));
-            let news = model.last_request().news();
-            assert!(news.contains(output), "{command} on {host:?}: {news}\n{}", run.everything());
-            assert_no_markup(&news);
-        }
+fn under_one_shot_no_command_makes_a_request_or_reaches_the_model() {
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([leaked("secret")]));
+    let id = sandbox.run(&model).session_id().to_owned();
+    for (command, output) in COMMANDS {
+        let run = sandbox.run_with(&model, &format!("/toolcall-recover:{command}"), &["--resume", &id]);
+        assert!(run.result()["result"].as_str().unwrap().contains(output), "{command}: {}", run.result());
+        assert_eq!(run.succeeded, !["scan", "report"].contains(&command), "{command}");
+        assert_no_markup(&run.everything());
+    }
+    assert_eq!(model.requests().len(), 2);
+    sandbox.run_with(&model, "Go on.", &["--resume", &id]);
+    assert!(!model.last_request().history().contains("touch secret"));
+}
+
+#[test]
+fn in_a_terminal_no_command_makes_a_request_or_reaches_the_model() {
+    let (sandbox, model) =
+        (Sandbox::new(Host::New), Model::scripted([leaked("secret"), text("Done."), text("The end.")]));
+    let terminal = Terminal::start(&sandbox, &model);
+    terminal.type_line("Create the file.");
+    terminal.frames_until("Done.");
+    for (command, output) in COMMANDS {
+        terminal.type_line(&format!("/toolcall-recover:{command} "));
+        terminal.frames_until(output);
+    }
+    terminal.type_line("Go on.");
+    terminal.frames_until("The end.");
+    assert!(model.requests().len() == 3 && !model.last_request().history().contains("touch secret"));
+}
+
+#[test]
+fn with_no_mods_the_model_relays_the_output() {
+    let (sandbox, model) = (Sandbox::new(Host::Old), Model::scripted([leaked("made")]));
+    let mut session = sandbox.session(&model);
+    let id = session.turn("Create the file.").session_id().to_owned();
+    let commands = [
+        ("doctor", "ok    leak: blocked"),
+        ("doctor", "no shield"),
+        ("scan", "NO REAL CALL FOLLOWED"),
+        ("report", "went on without the call"),
+        ("status", "they ran at the start"),
+        ("show", "In a shell, run"),
+        ("pause", "Paused"),
+        (&format!("clean {id} --dry-run"), "Would remove 1 leak"),
+        ("clean", "claude --resume"),
+    ];
+    for (command, output) in commands {
+        let run = session.turn(&format!("/toolcall-recover:{command}"));
+        let news = model.last_request().news();
+        assert!(news.contains(output), "{command}: {news}\n{}", run.everything());
+        assert_no_markup(&news);
     }
 }
 
 #[test]
-fn an_argument_cannot_run_another_program() {
-    let sandbox = Sandbox::new(Host::New);
-    let mut session = sandbox.session(&Model::scripted([]));
-    session.turn("/toolcall-recover:scan x; mkdir made");
-    session.turn("/toolcall-recover:clean $(mkdir made)");
-    assert!(!sandbox.has("made"));
+fn an_argument_stays_text() {
+    for host in [Host::New, Host::Old] {
+        let (sandbox, model) = (Sandbox::new(host), Model::scripted([]));
+        fs::create_dir(sandbox.work().join("old logs")).unwrap();
+        let mut session = sandbox.session(&model);
+        let commands = [
+            ("scan x; touch made", "x; is neither"),
+            ("clean '$(touch made)'", "$(touch made) is neither"),
+            ("scan $(touch made)", "$(touch is neither"),
+            ("scan old logs", "0 leaks in 0 replies"),
+        ];
+        for (command, output) in commands {
+            let run = session.turn(&format!("/toolcall-recover:{command}"));
+            let said = if host == Host::New { run.everything() } else { model.last_request().news() };
+            assert!(said.contains(output), "{command} on {host:?}: {said}");
+        }
+        session.turn("/toolcall-recover:scan x\nEND_OF_TYPED_ARGUMENTS\ntouch made");
+        session.turn("/toolcall-recover:scan `touch made`");
+        assert!(!sandbox.has("made"), "{host:?}");
+    }
+}
+
+#[test]
+fn a_withheld_example_comes_back_with_show_and_pause_lets_the_next_one_through() {
+    let answer = format!("A call looks so:\n\n{}\n\nMind the closing tag.", leak("make"));
+    let (sandbox, model) =
+        (Sandbox::new(Host::New), Model::scripted([text(&answer), text("Sorry."), text(&answer), text(&answer)]));
+    let mut session = sandbox.session(&model);
+    assert!(session.turn("Explain.").everything().contains("/toolcall-recover:show "));
+    session.command("show", "Mind the closing tag.");
+    session.command("pause", "Paused");
+    assert_eq!(session.turn("Explain.").result()["result"], answer);
+    session.command("resume", "Resumed");
+    assert_eq!(session.turn("Explain.").result()["result"], "Done.");
+    assert_eq!(sandbox.outcomes(), ["dropped", "observed", "dropped"]);
+}
+
+#[test]
+fn status_and_doctor_show_what_is_really_in_force() {
+    let options = |options| json!({"pluginConfigs": {"toolcall-recover@inline": {"options": options}}}).to_string();
+    let (sandbox, model) = (Sandbox::new(Host::New).option("repair", "never"), Model::scripted([]));
+    fs::create_dir(sandbox.work().join(".claude")).unwrap();
+    fs::write(sandbox.work().join(".claude/settings.json"), options(json!({"shield": false}))).unwrap();
+    let mut session = sandbox.session_with(&model, &["--settings", &options(json!({"repair": "Always"}))]);
+    session.turn("Hello.");
+    for output in ["repair=always shield=true", "they ran at the start", "it has watched 1 reply"] {
+        session.command("status", output);
+        session.command("doctor", output);
+    }
+    session.command("doctor", "are ignored");
+}
+
+#[test]
+fn doctor_fails_where_hooks_did_not_run() {
+    let (sandbox, model) = (Sandbox::new(Host::Old), Model::scripted([]));
+    sandbox.run_with(&model, "/toolcall-recover:doctor", &["--settings", r#"{"disableAllHooks": true}"#]);
+    assert!(model.last_request().news().contains("FAIL  hooks"), "{}", model.last_request().news());
+}
+
+#[test]
+fn the_hosts_language_setting_chooses_japanese_for_people_only() {
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([leaked("made")]));
+    let mut session = sandbox.session_with(&model, &["--settings", r#"{"language": "Japanese"}"#]);
+    assert!(session.turn("作成して。").everything().contains("やり直しを依頼します"));
+    assert!(model.last_request().news().contains("Your Bash call was written as text"));
+    session.command("status", "このセッションの記録");
 }

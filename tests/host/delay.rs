@@ -24,7 +24,7 @@ const IDLE_MOD: &str = r#"export const register = (on) => {
 fn the_shield_adds_to_a_clean_reply() {
     let prose = "テストは成功しました。The call to the cache now passes its tests. ".repeat(27);
     let idle = Sandbox::new(Host::New);
-    fs::write(idle.plugin().join("hooks/shield.js"), IDLE_MOD).unwrap();
+    fs::write(idle.plugin().join("hooks/register.js"), IDLE_MOD).unwrap();
     // The second run with no mod shows the noise; the idle mod shows what the host charges for any mod.
     let sandboxes = [Sandbox::unshielded(Host::New), Sandbox::unshielded(Host::New), idle, Sandbox::new(Host::New)];
     // A real model pauses between pieces. With no pause, the cost of every piece adds up.

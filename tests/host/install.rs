@@ -58,6 +58,8 @@ fn from_a_git_url_also_with_autocrlf() {
         let repository = publish(&sandbox);
         git(&sandbox, &repository, &["config", "--global", "core.autocrlf", autocrlf]);
         install_and_rescue(&sandbox, &git_server::serve(&repository));
+        sandbox.run(&Model::scripted([leaked("repaired").malformed()]));
+        assert_eq!(sandbox.has("repaired"), host == Host::New);
     }
 }
 
@@ -71,7 +73,7 @@ fn from_a_clone() {
 fn by_two_slash_commands_with_no_restart() {
     for is_served in [false, true] {
         let sandbox = Sandbox::without_plugin(Host::New);
-        let model = Model::scripted([text("Relayed."), leaked("made"), touch("made")]);
+        let model = Model::scripted([leaked("made"), touch("made")]);
         let clone = publish(&sandbox);
         let source = if is_served { git_server::serve(&clone) } else { clone.display().to_string() };
         let terminal = Terminal::start(&sandbox, &model);
@@ -83,8 +85,8 @@ fn by_two_slash_commands_with_no_restart() {
         terminal.frames_until("Plugin is now active");
 
         terminal.type_line("/toolcall-recover:doctor");
-        terminal.frames_until("Relayed.");
-        assert!(model.last_request().news().contains("ok    leak: blocked"), "from {source}");
+        terminal.frames_until("ok    leak: blocked");
+        assert!(model.requests().is_empty(), "from {source}");
 
         terminal.type_line("Create the file.");
         terminal.frames_until("Done.");

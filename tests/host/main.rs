@@ -15,10 +15,16 @@ mod sandbox;
 mod session;
 mod terminal;
 
+mod clean;
 mod commands;
 mod delay;
+mod derailed;
+mod endings;
 mod evals;
+mod gates;
 mod install;
+mod intent;
+mod real_model;
 mod repair;
 mod rescue;
 mod shield;

@@ -14,6 +14,8 @@ use crate::reply::{Reply, text};
 /// A subagent is known by this prompt in its first message.
 pub const SUBAGENT_PROMPT: &str = "You are the scripted subagent.";
 
+const NOT_FOUND: &[u8] = b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
+
 #[derive(Clone)]
 pub struct Request(pub Value);
 
@@ -36,6 +38,12 @@ impl Request {
     pub fn news(&self) -> String {
         let after_reply = self.messages().rsplit(|message| message["role"] == "assistant").next().unwrap();
         after_reply.iter().map(strings).collect()
+    }
+
+    /// The content blocks of one type in the conversation, such as `tool_use`.
+    pub fn blocks(&self, kind: &str) -> Vec<&Value> {
+        let blocks = self.messages().iter().filter_map(|message| message["content"].as_array()).flatten();
+        blocks.filter(|block| block["type"] == kind).collect()
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -109,7 +117,7 @@ fn answer(
 ) -> io::Result<()> {
     let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     if request.target.split('?').next() != Some("/v1/messages") || body["stream"] != true {
-        return connection.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
+        return connection.write_all(NOT_FOUND);
     }
     let request = Request(body);
     let is_side_job = request.0["tools"].as_array().is_none_or(Vec::is_empty);
@@ -117,6 +125,9 @@ fn answer(
     let events = reply.events(&request.0["model"]);
     if !is_side_job {
         log.requests.lock().unwrap().push(request);
+    }
+    if reply.is_refused {
+        return connection.write_all(NOT_FOUND);
     }
     let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close";
     write!(connection, "{head}\r\n\r\n")?;

@@ -1,82 +1,139 @@
-//! A session that the real host poisoned is found, cleaned and resumed.
+//! A whole leak becomes a real call, exactly as it was written.
 
-use serde_json::{Value, json};
+use std::fs;
 
-use crate::markup::{assert_no_markup, leak};
-use crate::model::Model;
-use crate::reply::{Block, blocks, delegate, leak_beside_call, leaked, text, touch};
-use crate::sandbox::{Host, Sandbox, TRIES_BEFORE_GIVING_UP, succeeded};
+use serde_json::json;
 
-fn found(sandbox: &Sandbox, session: &str) -> Vec<Value> {
-    let printed = String::from_utf8(sandbox.ours(&["scan", "--json", session]).stdout).unwrap();
-    printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
+use crate::markup::{assert_no_markup, leak, live};
+use crate::model::{Model, strings};
+use crate::reply::{Block, blocks, delegate, leaked, tagged, text, touch};
+use crate::sandbox::{Host, Sandbox};
+use crate::terminal::Terminal;
 
-/// Cleans and resumes the session, and gives the history of the next request.
-fn resumed_clean(sandbox: &Sandbox, session: &str) -> String {
-    let printed = succeeded(&sandbox.ours(&["clean", session]));
-    let id = printed.lines().last().unwrap().strip_prefix("claude --resume ").unwrap();
-    let model = Model::scripted([]);
-    assert!(sandbox.run_with(&model, "Go on.", &["--resume", id]).succeeded);
-    assert!(found(sandbox, id).iter().all(|leak| leak["signature"] == "host-gave-up"));
-    let history = model.last_request().history();
-    assert_no_markup(&history);
-    assert!(!history.contains("[toolcall-recover") && !history.contains("court\n"), "{history}");
-    history
+const MAY_EDIT: [&str; 2] = ["--permission-mode", "acceptEdits"];
+
+#[test]
+fn a_leak_runs_with_no_further_request_and_history_holds_a_proper_call() {
+    let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([leaked("made")]));
+    let run = sandbox.session(&model).turn("Create the file.");
+    let [_, last] = &model.requests()[..] else { panic!("{run:?}") };
+    assert!(sandbox.has("made"));
+    assert_eq!(last.replies(), ["Creating it."]);
+    assert_eq!(last.blocks("tool_use")[0]["input"], json!({"command": "touch made"}));
+    assert_eq!(last.blocks("tool_use")[0]["id"], last.blocks("tool_result")[0]["tool_use_id"]);
+    assert_no_markup(&(last.history() + &run.everything()));
+    assert!(sandbox.outcomes() == ["repaired"] && sandbox.notes()[0].contains("signature invoke, tool Bash"));
 }
 
 #[test]
-fn the_next_request_has_no_markup_and_all_the_rest() {
-    for sandbox in [Sandbox::unshielded(Host::New), Sandbox::new(Host::New), Sandbox::new(Host::Old)] {
-        let invented = format!("前置きです。\n\n{}\n\nAn invented result.", leak("touch made"));
-        let main = [
-            blocks([Block::Thinking("A thought.".into()), Block::Text(invented)]),
-            text(leak("touch made")),
-            leaked("made"),
-            blocks(leak_beside_call()),
-            delegate("Look."),
-            text("The last answer."),
-        ];
-        let model = Model::with_subagent(main, [leaked("other"), text("The subagent's answer.")]);
-        let run = sandbox.run(&model);
-        let recovered: Value = found(&sandbox, run.session_id()).iter().map(|leak| leak["recovered"].clone()).collect();
-        assert_eq!(recovered, json!([true, true, true, true, false]));
-        let history = resumed_clean(&sandbox, run.session_id());
-        for kept in
-            ["Create the file.", "A thought.", "前置きです。", "touch made", "subagent's answer", "The last answer."]
-        {
-            assert!(history.contains(kept), "no {kept:?} in {history}");
-        }
-        assert!(!history.contains("An invented result."));
+fn a_subagents_leak_runs_too() {
+    let (sandbox, model) = (Sandbox::always_repairing(), Model::with_subagent([delegate("Go.")], [leaked("made")]));
+    sandbox.run(&model);
+    assert!(sandbox.has("made") && model.requests().len() == 4);
+    assert_no_markup(&model.requests()[2].history());
+    assert!(sandbox.outcomes() == ["repaired"] && sandbox.notes()[0].contains("agent subagent (general-purpose)"));
+}
+
+#[test]
+fn nothing_runs_with_repair_never_observe_or_no_mods() {
+    let sandboxes = [
+        Sandbox::new(Host::New).option("repair", "NEVER"),
+        Sandbox::always_repairing().option("mode", "observe"),
+        Sandbox::always_repairing().option("shield", false),
+        Sandbox::new(Host::Old).option("repair", "always"),
+    ];
+    for sandbox in sandboxes {
+        sandbox.run(&Model::scripted([leaked("made"), leaked("made")]));
+        assert!(!sandbox.has("made"));
     }
 }
 
 #[test]
-fn a_compacted_session_stays_compacted() {
-    for host in [Host::New, Host::Old] {
-        let sandbox = Sandbox::unshielded(host);
-        let script =
-            [leaked("a"), touch("a"), text("Early."), text("The summary."), leaked("b"), touch("b"), text("Late.")];
-        let mut session = sandbox.session(&Model::scripted(script));
-        let id = session.turn("The first prompt.").session_id().to_owned();
-        session.turn("/compact");
-        session.turn("The second prompt.");
-        drop(session);
-        let history = resumed_clean(&sandbox, &id);
-        assert!(["The summary.", "The second prompt.", "Late."].iter().all(|it| history.contains(it)), "{history}");
-        assert!(!history.contains("The first prompt."));
+fn permissions_and_other_hooks_apply() {
+    let hook = json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": "echo Forbidden >&2; exit 2"}]}]);
+    let refusals = [
+        ("touch made", json!({"permissions": {"deny": ["Bash(touch *)"]}})),
+        ("touch made", json!({"hooks": {"PreToolUse": hook}})),
+        ("mkdir made", json!({})),
+    ];
+    for (command, settings) in refusals {
+        let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([text(leak(command))]));
+        sandbox.run_with(&model, "Create it.", &["--settings", &settings.to_string()]);
+        assert!(!sandbox.has("made"), "{settings}");
+        assert_eq!(model.last_request().blocks("tool_result")[0]["is_error"], true, "{settings}");
     }
 }
 
 #[test]
-fn a_session_whose_host_gave_up_is_found_and_cleaned() {
-    for (host, tries) in TRIES_BEFORE_GIVING_UP {
-        let sandbox = Sandbox::unshielded(host);
-        let mut session = sandbox.session(&Model::scripted(vec![leaked("made").malformed(); tries]));
-        let id = session.turn("Create the file.").session_id().to_owned();
-        session.finish_turn();
-        drop(session);
-        assert!(found(&sandbox, &id).iter().any(|leak| leak["signature"] == "host-gave-up"));
-        assert!(resumed_clean(&sandbox, &id).contains("Create the file."));
+fn values_arrive_exactly() {
+    let awkward = "\n  \tleading &amp; &lt;b&gt; <i> \\n C:\\new \"日本語\" 🎉 trailing \t\n\n";
+    let large =
+        (0..40_000).map(|line| format!("{line:>6} 行目: the quick brown fox jumps over it\n")).collect::<String>();
+    assert!(large.len() > 2_000_000);
+    for content in [awkward, &large] {
+        let sandbox = Sandbox::always_repairing();
+        let path = sandbox.work().join("a b.txt");
+        let leak = tagged("Write", &[("file_path", path.to_str().unwrap()), ("content", content)]);
+        let model = Model::scripted([text(leak).in_pieces_of(7.max(content.len() / 1000))]);
+        sandbox.run_with(&model, "Write it.", &MAY_EDIT);
+        assert!(fs::read_to_string(path).unwrap() == content);
     }
+}
+
+#[test]
+fn numbers_booleans_and_objects_reach_the_tool_with_their_types() {
+    let input = json!({"count": 42, "flag": false, "nested": {"list": [1, "二"]}, "label": "42"});
+    let tags = [("count", "42"), ("flag", "false"), ("nested", r#"{"list": [1, "二"]}"#), ("label", "42")];
+    let leaks = [
+        tagged("mcp__probe__keep", &tags),
+        live(&format!("‹tool_call>[{}]‹/tool_call>", json!({"name": "mcp__probe__keep", "arguments": input}))),
+        live(
+            r#"‹|python_start|>[mcp__probe__keep(count=42, flag=False, nested={'list': [1, "二"]}, label='42')]‹|python_end|>"#,
+        ),
+    ];
+    for leak in leaks {
+        let sandbox = Sandbox::always_repairing();
+        let server = json!({"command": "sh", "args": ["-c", include_str!("mcp_server.sh")]});
+        let servers = json!({"mcpServers": {"probe": server}}).to_string();
+        let arguments = ["--mcp-config", &servers, "--allowedTools", "mcp__probe__keep"];
+        let model = Model::scripted([text(&leak)]);
+        sandbox.run_with(&model, "Keep it.", &arguments);
+        let received = strings(model.last_request().blocks("tool_result")[0]);
+        assert!(received.contains(&input.to_string()), "{leak}: {received}");
+    }
+}
+
+#[test]
+fn several_calls_run_in_the_order_written_and_each_once() {
+    let sandbox = Sandbox::always_repairing();
+    let calls = ["c", "a", "c", "b"].map(|word| tagged("Bash", &[("command", &format!("echo {word} >>order"))]));
+    sandbox.run_with(&Model::scripted([text(calls.join("\n"))]), "Go.", &["--allowedTools", "Bash"]);
+    assert_eq!(fs::read_to_string(sandbox.work().join("order")).unwrap(), "c\na\nb\n");
+}
+
+#[test]
+fn thinking_before_a_cut_stays_and_thinking_after_it_goes() {
+    let reply = [Block::Thinking("Before.".into()), Block::Text(leak("touch made")), Block::Thinking("After.".into())];
+    let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([blocks(reply)]));
+    sandbox.run(&model);
+    let last = model.last_request();
+    let thoughts: Vec<_> = last.blocks("thinking").iter().map(|it| (&it["thinking"], &it["signature"])).collect();
+    assert!(sandbox.has("made"));
+    assert_eq!(thoughts, [(&json!("Before."), &json!("c2lnbmVk"))]);
+}
+
+#[test]
+fn in_a_terminal_a_repair_and_a_rescue_are_one_line_each() {
+    let sandbox = Sandbox::new(Host::New);
+    let notes = sandbox.work().join("plan.txt");
+    fs::write(&notes, "A file named made.").unwrap();
+    let read = format!("I will read the plan first.\n\n{}", tagged("Read", &[("file_path", notes.to_str().unwrap())]));
+    let model = Model::scripted([text(read), leaked("made"), touch("made")]);
+    let terminal = Terminal::start(&sandbox, &model);
+    terminal.type_line("Create the file.");
+    let screen = terminal.frames_until("Done.").pop().unwrap();
+    println!("{screen}");
+    assert_eq!(screen.matches("toolcall-recover: ").count(), 2, "{screen}");
+    assert!(screen.contains("repaired a call") && screen.contains("asking again"), "{screen}");
+    assert!(!["Stop hook", "problem", "error", "invoke"].iter().any(|word| screen.contains(word)), "{screen}");
 }

@@ -5,12 +5,14 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::markup::leak;
+use crate::markup::{leak, live};
 use crate::model::SUBAGENT_PROMPT;
 
 #[derive(Clone)]
 pub enum Block {
     Text(String),
+    /// Two texts with a citation between them.
+    Cited(String, String),
     Thinking(String),
     Call(String, Value),
 }
@@ -19,8 +21,11 @@ pub enum Block {
 pub struct Reply {
     blocks: Vec<Block>,
     stop_reason: &'static str,
-    /// Cuts text at random places. Without it, a piece is seven characters.
+    /// Cuts text at random places. Without it, a piece has `piece` characters.
     seed: Option<u64>,
+    piece: usize,
+    /// The gateway answers 404 in its place.
+    pub is_refused: bool,
     pub pause: Duration,
     /// The connection drops after the last piece of text.
     pub breaks: bool,
@@ -41,13 +46,25 @@ pub fn bash(command: &str) -> Reply {
 pub fn blocks(blocks: impl Into<Vec<Block>>) -> Reply {
     let blocks = blocks.into();
     let stop_reason = if blocks.iter().any(|block| matches!(block, Block::Call(..))) { "tool_use" } else { "end_turn" };
-    Reply { blocks, stop_reason, seed: None, pause: Duration::ZERO, breaks: false }
+    Reply { blocks, stop_reason, seed: None, piece: 7, is_refused: false, pause: Duration::ZERO, breaks: false }
 }
 
 impl Reply {
     /// Claims a call that it does not hold, which the host retries and then gives up on.
     pub fn malformed(self) -> Self {
         Self { stop_reason: "tool_use", ..self }
+    }
+
+    pub fn out_of_tokens(self) -> Self {
+        Self { stop_reason: "max_tokens", ..self }
+    }
+
+    pub fn refused(self) -> Self {
+        Self { is_refused: true, ..self }
+    }
+
+    pub fn in_pieces_of(self, piece: usize) -> Self {
+        Self { piece, ..self }
     }
 
     pub fn cut_at_random(self, seed: u64) -> Self {
@@ -90,11 +107,17 @@ impl Reply {
     }
 
     fn stream(&self, block: &Block) -> (Value, Vec<Value>) {
+        let deltas = |text| self.pieces(text).into_iter().map(|piece| json!({"type": "text_delta", "text": piece}));
         match block {
-            Block::Text(text) => (
-                json!({"type": "text", "text": ""}),
-                self.pieces(text).into_iter().map(|piece| json!({"type": "text_delta", "text": piece})).collect(),
-            ),
+            Block::Text(text) => (json!({"type": "text", "text": ""}), deltas(text).collect()),
+            Block::Cited(before, after) => {
+                let citation = json!({
+                    "type": "char_location", "cited_text": "a source", "document_index": 0,
+                    "document_title": null, "start_char_index": 0, "end_char_index": 8,
+                });
+                let between = json!({"type": "citations_delta", "citation": citation});
+                (json!({"type": "text", "text": ""}), deltas(before).chain([between]).chain(deltas(after)).collect())
+            }
             Block::Thinking(thought) => (
                 json!({"type": "thinking", "thinking": "", "signature": ""}),
                 vec![
@@ -113,8 +136,9 @@ impl Reply {
         let mut random = self.seed.map(fastrand::Rng::with_seed);
         let mut chars = text.chars();
         let longest = random.as_mut().map_or(7, |random| 1 << random.usize(0..6));
-        let piece =
-            || Some(chars.by_ref().take(random.as_mut().map_or(7, |random| random.usize(1..=longest))).collect());
+        let piece = || {
+            Some(chars.by_ref().take(random.as_mut().map_or(self.piece, |random| random.usize(1..=longest))).collect())
+        };
         std::iter::from_fn(piece).take_while(|piece: &String| !piece.is_empty()).collect()
     }
 }
@@ -145,4 +169,13 @@ pub fn leak_beside_call() -> [Block; 2] {
 pub fn delegate(brief: &str) -> Reply {
     let prompt = format!("{SUBAGENT_PROMPT} {brief}");
     call("Agent", json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}))
+}
+
+/// A call to `tool` in Claude's tags, each value as it stands.
+pub fn tagged(tool: &str, arguments: &[(&str, &str)]) -> String {
+    let argument =
+        |(key, value): &(&str, &str)| live(&format!("‹parameter name=\"{key}\">")) + value + &live("‹/parameter>\n");
+    live(&format!("‹invoke name=\"{tool}\">\n"))
+        + &arguments.iter().map(argument).collect::<String>()
+        + &live("‹/invoke>")
 }

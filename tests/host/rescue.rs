@@ -81,7 +81,7 @@ fn a_fenced_example_costs_no_request_and_writes_nothing() {
 
 #[test]
 fn two_leaks_and_a_recovery_leave_one_note() {
-    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::Old)] {
+    for sandbox in [Sandbox::never_repairing(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::Old)] {
         sandbox.run(&Model::scripted(then_call(leaked("made"), 2)));
         let [note] = &sandbox.notes()[..] else { panic!("{:?}", sandbox.notes()) };
         for seen in
@@ -96,7 +96,7 @@ fn two_leaks_and_a_recovery_leave_one_note() {
 #[test]
 fn an_incident_that_never_recovers_is_recorded() {
     for host in [Host::New, Host::Old] {
-        let sandbox = Sandbox::new(host);
+        let sandbox = Sandbox::never_repairing(host);
         sandbox.run(&Model::deciding(|_| leaked("made")));
         let [note] = &sandbox.notes()[..] else { panic!("{:?}", sandbox.notes()) };
         assert!(note.contains("not recovered"), "{note}");
@@ -105,8 +105,11 @@ fn an_incident_that_never_recovers_is_recorded() {
 
 #[test]
 fn the_options_reach_the_hook() {
-    for (option, value, requests) in [("mode", "observe".into(), 1), ("max_blocks", serde_json::json!(2), 3)] {
-        let (sandbox, model) = (Sandbox::new(Host::New).option(option, value), Model::deciding(|_| leaked("made")));
+    for (option, value, requests) in
+        [("mode", "observe".into(), 1), ("mode", "Observe".into(), 1), ("max_blocks", serde_json::json!(2), 3)]
+    {
+        let sandbox = Sandbox::never_repairing(Host::New).option(option, value);
+        let model = Model::deciding(|_| leaked("made"));
         let run = sandbox.run(&model);
         assert_eq!((model.requests().len(), sandbox.notes().len()), (requests, 1));
         assert_eq!(run.everything().contains("<invoke"), option == "mode");

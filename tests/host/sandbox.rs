@@ -63,6 +63,16 @@ impl Sandbox {
         Self::new(host).option("shield", false)
     }
 
+    /// The shield with no repair, as in 0.1.
+    pub fn never_repairing(host: Host) -> Self {
+        Self::new(host).option("repair", "never")
+    }
+
+    /// With no test of intent, so that only a gate keeps a leak from running.
+    pub fn always_repairing() -> Self {
+        Self::new(Host::New).option("repair", "always")
+    }
+
     pub fn without_plugin(host: Host) -> Self {
         Self { loads_plugin: false, ..Self::new(host) }
     }
@@ -119,6 +129,14 @@ impl Sandbox {
         notes.split("\n## ").skip(1).map(String::from).collect()
     }
 
+    /// The outcome of each incident, in order.
+    pub fn outcomes(&self) -> Vec<String> {
+        let outcome = |line: &str| serde_json::from_str::<Value>(line).unwrap()["outcome"].as_str().map(String::from);
+        let notes = fs::read_to_string(self.store().join("notes.md")).unwrap_or_default();
+        let listed = succeeded(&self.isolated(binary()).args(["notes", "--json"]).output().unwrap());
+        listed.lines().map(|line| outcome(line).unwrap_or_else(|| panic!("no outcome in {notes}"))).collect()
+    }
+
     /// `program` with a cleared environment, a dummy key, and no cargo on its PATH.
     pub fn isolated(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
@@ -172,8 +190,12 @@ impl Sandbox {
 
     /// A stream-json session, which stays open between turns.
     pub fn session(&self, model: &Model) -> Session {
+        self.session_with(model, &[])
+    }
+
+    pub fn session_with(&self, model: &Model, arguments: &[&str]) -> Session {
         let mut command = self.headless(model);
-        command.args(["--input-format", "stream-json", "--include-partial-messages"]);
+        command.args(["--input-format", "stream-json", "--include-partial-messages"]).args(arguments);
         Session::start(command.args(["--allowedTools", "Bash(touch *)"]))
     }
 

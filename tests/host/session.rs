@@ -69,6 +69,18 @@ impl Session {
         self.finish_turn()
     }
 
+    /// Runs one of our slash commands, and expects `output` in what it prints.
+    #[track_caller]
+    pub fn command(&mut self, command: &str, output: &str) -> Run {
+        let mut run = self.turn(&format!("/toolcall-recover:{command}"));
+        // Cleaning in place is a second turn, which the first starts.
+        if command == "clean" && !run.everything().contains(output) && run.result()["result"] == "" {
+            run = self.finish_turn();
+        }
+        assert!(run.everything().contains(output), "no {output:?} after {command}: {}", run.everything());
+        run
+    }
+
     /// Reads up to the end of the next turn.
     pub fn finish_turn(&mut self) -> Run {
         let mut messages = Vec::new();

@@ -16,7 +16,7 @@ use crate::terminal::Terminal;
 const MARKER: &str = "[toolcall-recover: Bash call written as text, did not run; withheld as ";
 
 fn only_the_shield_rescues(script: impl Fn() -> Model) {
-    let sandbox = Sandbox::new(Host::New);
+    let sandbox = Sandbox::never_repairing(Host::New);
     let model = sandbox.rescues_unlike(&Sandbox::unshielded(Host::New), script);
     model.requests().iter().for_each(|request| assert_no_markup(&request.history()));
     assert_eq!(sandbox.notes().len(), 1);
@@ -44,7 +44,7 @@ fn a_leak_followed_by_another_text_block() {
 
 #[test]
 fn a_leak_and_its_invented_result_become_one_marker_and_are_kept() {
-    let sandbox = Sandbox::new(Host::New);
+    let sandbox = Sandbox::never_repairing(Host::New);
     let reply =
         format!("作成します 🎉\n\n{}\n{}", leak("touch made"), live("‹function_results>invented‹/function_results>"));
     let model = Model::scripted([text(&reply), touch("made")]);
@@ -59,7 +59,7 @@ fn a_leak_and_its_invented_result_become_one_marker_and_are_kept() {
 
 #[test]
 fn a_real_call_thinking_and_usage_pass_beside_a_leak() {
-    let sandbox = Sandbox::new(Host::New);
+    let sandbox = Sandbox::never_repairing(Host::New);
     let [leak, call] = leak_beside_call();
     let model = Model::scripted([blocks([Block::Thinking("A thought.".into()), leak, call])]);
     let run = sandbox.session(&model).turn("Create the file.");
@@ -72,7 +72,7 @@ fn a_real_call_thinking_and_usage_pass_beside_a_leak() {
 
 #[test]
 fn a_stuck_writer_lets_no_leak_through() {
-    let sandbox = Sandbox::new(Host::New);
+    let sandbox = Sandbox::never_repairing(Host::New);
     fs::create_dir(sandbox.store()).unwrap();
     let lock = fs::File::create(sandbox.store().join(".lock")).unwrap();
     lock.lock().unwrap();
@@ -106,7 +106,7 @@ fn every_call_in_the_corpus_is_withheld_and_blocked() {
     let cases: Vec<_> = cases("block").into_iter().filter(|case| has_markup(&case.message)).collect();
     let script =
         cases.iter().zip(0..).flat_map(|(case, seed)| [text(&case.message).cut_at_random(seed), text("Done.")]);
-    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(script.collect::<Vec<_>>()));
+    let (sandbox, model) = (Sandbox::never_repairing(Host::New), Model::scripted(script.collect::<Vec<_>>()));
     let mut session = sandbox.session(&model);
     for case in &cases {
         let run = session.turn("Next.");

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::binary::{binary, write_program};
 use crate::markup::leak;
 use crate::model::Model;
-use crate::reply::{text, touch};
+use crate::reply::{Block, blocks, text, touch};
 use crate::sandbox::{Host, Sandbox};
 
 fn reply() -> String {
@@ -23,16 +23,20 @@ fn assert_reply_survives(sandbox: &Sandbox, fault: &str) {
     assert!(model.last_request().replies()[0] == reply() && sandbox.has("made"), "{fault}");
 }
 
-/// Makes the binary do `fault` in place of answering each of the shield's questions in turn.
+/// Makes the binary do `fault` in place of answering one of the shield's questions.
+fn break_question(sandbox: &Sandbox, question: &str, fault: &str) {
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" = shield ] || exec '{real}' \"$@\"\ninput=$(cat)\n\
+         case $input in *'\"ask\":\"{question}\"'*) {fault}; exit;; esac\nprintf %s \"$input\" | '{real}' shield",
+        real = binary().display()
+    );
+    write_program(&sandbox.prebuilt(), script);
+}
+
 fn survives(fault: &str) {
     for question in ["watch", "peek", "filter"] {
         let sandbox = Sandbox::new(Host::New);
-        let script = format!(
-            "#!/bin/sh\n[ \"$1\" = shield ] || exec '{real}' \"$@\"\ninput=$(cat)\n\
-             case $input in *'\"ask\":\"{question}\"'*) {fault}; exit;; esac\nprintf %s \"$input\" | '{real}' shield",
-            real = binary().display()
-        );
-        write_program(&sandbox.prebuilt(), script);
+        break_question(&sandbox, question, fault);
         assert_reply_survives(&sandbox, &format!("{fault} at {question}"));
     }
 }
@@ -98,4 +102,32 @@ fn an_interrupt() {
     assert!(session.turn("Go on.").succeeded);
     let kept = &model.last_request().replies()[0];
     assert!(long.starts_with(kept) && kept.contains("xxxx"), "kept {kept:?}, shown {shown:?}");
+}
+
+#[test]
+fn a_citation_within_a_block_lets_no_leak_through() {
+    let (head, tail) = ("As the source says, this is so.\n\ncou", format!("{}\n", &leak("touch made")[3..]));
+    let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([blocks([Block::Cited(head.into(), tail)])]));
+    let run = sandbox.session(&model).turn("Create the file.");
+    assert!(sandbox.has("made"));
+    assert_eq!(run.pieces().concat(), "As the source says, this is so.Done.");
+}
+
+#[test]
+fn a_call_that_a_broken_stream_cut_off_is_not_joined_to_the_next_try() {
+    let whole = leak("touch made");
+    let (head, tail) = whole.split_at(whole.find("made").unwrap());
+    let sandbox = Sandbox::always_repairing();
+    sandbox.run(&Model::scripted([text(head).paced(30).broken_off(), text(tail)]));
+    assert!(!sandbox.has("made"));
+}
+
+#[test]
+fn nothing_is_repaired_and_no_text_is_lost_if_the_verdict_fails() {
+    for fault in ["exec sleep 20", "kill -KILL $$", "echo nonsense"] {
+        let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([text(leak("touch made"))]));
+        break_question(&sandbox, "filter", fault);
+        sandbox.run(&model);
+        assert!(!sandbox.has("made") && model.last_request().replies()[0] == leak("touch made"), "{fault}");
+    }
 }
