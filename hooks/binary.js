@@ -13,10 +13,12 @@ import { failure } from "./messages.js";
  * @typedef {object} Signs
  * @property {boolean} isOn
  * @property {string} alarm
+ * @property {string} beforeLead
  * @property {number} lag
  * @property {number} settledAfter
  * @property {number} repeatProbe
  * @property {number} longestUnit
+ * @property {number} shortestFlood In bytes.
  * @property {number} shortestRunaway
  * @property {string | null} learnedFile
  *
@@ -106,8 +108,10 @@ export class Binary {
    * @param {{ role: string, text: string, hasTools: boolean }[]} messages
    * @returns {Promise<{ edits: { index: number, text: string }[], text: string }>}
    */
-  clean(messages) {
-    return this.#ask({ ask: "clean", messages }, COMMAND_TIMEOUT_MS);
+  async clean(messages) {
+    const cleaning = await this.#ask({ ask: "clean", messages }, COMMAND_TIMEOUT_MS);
+    expect(Array.isArray(cleaning.edits));
+    return cleaning;
   }
 
   /**

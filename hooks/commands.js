@@ -16,52 +16,51 @@ const CLEANING = "toolcall-recover:clean";
  * @param {Sessions} sessions
  */
 export function registerCommands(on, options, sessions) {
-  /** What the last cleaning said it removed. */
+  /** What the last cleaning removed, until that has been said. */
   let report = "";
 
   on("command.run", async ($, event, next) => {
-    // Under `-p`, only the last command's output is printed.
-    if (event.command === "compact" && event.args === CLEANING) {
-      await next(event);
-      return { text: report, isTextDisplayOnly: true };
-    }
     const name = COMMANDS.find((name) => event.command === PREFIX + name);
     if (!name) return next(event);
-    const binary = new Binary(
-      (argv, init) => $.process.run(argv, init),
-      $.plugin.root,
-      options,
-      (await $.settings.read()).language,
-    );
-    const session = sessions.get(await $.session.id());
-    try {
-      if (name !== "clean" || event.args.trim() !== "") {
-        const output = await binary.command(name, event.args, session);
-        session.watches.forget();
-        return { ...output, isTextDisplayOnly: true };
-      }
-      const messages = await $.session.messages();
-      const { edits, text } = await binary.clean(messages.map(describe));
-      if (edits.length === 0) return { text, isTextDisplayOnly: true };
-      report = text;
-      session.edits = new Map(edits.map(({ index, text }) => [index, { text, was: messages[index]?.text }]));
+    if (name === "clean" && event.args.trim() === "") {
+      const compact = () => $.command.run({ command: "compact", args: CLEANING });
+      const isHeadless = (await $.session.surfaces()).length === 0;
       // The host refuses to start a command from within one.
-      $.clock.after(0, () => $.command.run({ command: "compact", args: CLEANING }));
+      $.clock.after(0, async () => {
+        // `-p` prints only the last command's output, and of a compaction only why it was skipped. The second one is.
+        await Promise.all([compact(), isHeadless && compact()]);
+        if (report && !isHeadless) $.ui.log(report);
+        report = "";
+      });
       return {};
-    } catch (error) {
-      return { text: binary.describe("commandFailed", error), exitCode: 3, isTextDisplayOnly: true };
     }
+    const { language } = await $.settings.read();
+    const binary = new Binary((argv, init) => $.process.run(argv, init), $.plugin.root, options, language);
+    const session = sessions.get(await $.session.id());
+    const output = await binary
+      .command(name, event.args, session)
+      .catch((error) => ({ text: binary.describe("commandFailed", error), exitCode: 3 }));
+    session.watches.forget();
+    return { ...output, isTextDisplayOnly: true };
   });
 
   on("session.compact", async ($, event, next) => {
     if (event.instructions !== CLEANING) return next(event);
-    const { edits } = sessions.get(await $.session.id());
+    const { language } = await $.settings.read();
+    const binary = new Binary((argv, init) => $.process.run(argv, init), $.plugin.root, options, language);
+    // An exception would let the host compact for real.
+    const { edits, text } = await binary
+      .clean(event.messages.map(describe))
+      .catch((error) => ({ edits: [], text: binary.describe("commandFailed", error) }));
+    if (edits.length === 0) return { skip: report || text };
+    report = text;
+    const texts = new Map(edits.map(({ index, text }) => [index, text]));
     /** @type {(message: SessionMessage, index: number) => SessionMessage[]} */
     const edited = (message, index) => {
-      const edit = edits.get(index);
-      if (!edit || edit.was !== message.text) return [message];
+      const text = texts.get(index);
+      if (text === undefined) return [message];
       // Without its handle, the host builds the message from what is given here.
-      return edit.text || describe(message).hasTools ? [{ ...message, handle: undefined, text: edit.text }] : [];
+      return text || describe(message).hasTools ? [{ ...message, handle: undefined, text }] : [];
     };
     return { messages: event.messages.flatMap(edited) };
   });

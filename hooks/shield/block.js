@@ -74,9 +74,12 @@ export class TextBlock {
 
   /** Ends the block, and says whether the binary found anything in it. Then `clear` says whether all of it may go on. */
   async close() {
-    const { length } = this.content.text;
+    const { text } = this.content;
+    const { length } = text;
+    const mayBeFlood =
+      this.#askAboutRepeatsAt > 0 && new TextEncoder().encode(text).length >= this.#watch.shortestFlood;
     const isAlarming = this.#watch.alarm.test(`${this.#unclearedTail()}${this.#unjudged}\n`);
-    const isDoubtful = isAlarming || this.state === "holding" || this.#askAboutRepeatsAt > 0;
+    const isDoubtful = isAlarming || this.state === "holding" || mayBeFlood;
     const outlook = isDoubtful ? await this.#binary.peek(this.content, true) : { clear: length, hasFinding: false };
     const isWhole = outlook.clear === length;
     // The verdict may yet let a suspect pass, or cut from an earlier place, so nothing more is shown before it.
@@ -86,7 +89,7 @@ export class TextBlock {
 
   /** @param {string} piece */
   #take(piece) {
-    const { alarm, lag, repeatProbe, longestUnit, shortestRunaway } = this.#watch;
+    const { lag, repeatProbe, longestUnit, shortestRunaway } = this.#watch;
     this.#judged.push(piece);
     this.#length += piece.length;
     this.#tail = (this.#tail + piece).slice(-longestUnit - repeatProbe);
@@ -94,11 +97,19 @@ export class TextBlock {
     // The wait grows with the text, so that a long reply with many short runs asks few questions.
     const firstWait = Math.max(shortestRunaway, this.#length / 16);
     this.#askAboutRepeatsAt = isRepeating ? this.#askAboutRepeatsAt || this.#length + firstWait : 0;
-    if (this.state === "flowing" && alarm.test(this.#unclearedTail())) {
-      this.state = "holding";
-      this.#askAt = this.#length + this.#gap;
-    }
+    if (this.state === "flowing") this.#holdAtAlarm();
     if (this.state === "flowing" && !isRepeating) this.#clearUpTo(this.#length - lag);
+  }
+
+  #holdAtAlarm() {
+    const tail = this.#unclearedTail();
+    const at = tail.search(this.#watch.alarm);
+    if (at < 0) return;
+    this.state = "holding";
+    this.#askAt = this.#length + this.#gap;
+    // A long call takes minutes to arrive, and the words before it need not wait.
+    const prose = tail.slice(0, at + 1).match(this.#watch.beforeLead)?.[0];
+    if (prose && this.#askAboutRepeatsAt === 0) this.#clearUpTo(this.#length - tail.length + prose.length);
   }
 
   /** The last text that is not cleared, with the character before it. */

@@ -101,21 +101,19 @@ export function registerShield(on, options, sessions) {
 }
 
 /**
- * Adds the verdict's answer to those of other hooks.
+ * Gives the verdict's answer to a Stop.
  * @template Event
- * @template {{ additionalContext?: readonly string[] }} Answer
  * @param {Agent} agent
  * @param {Event} event
- * @param {(event: Event) => Promise<Answer>} next
- * @returns {Promise<Answer>}
+ * @param {(event: Event) => Promise<object>} next
  */
 async function answerStop(agent, event, next) {
   const ours = agent.atStop;
   agent.atStop = null;
   if (!ours) return next(event);
-  const others = await next({ ...event, ...JUDGED });
-  const additionalContext = [...(others.additionalContext ?? []), ...(ours.additionalContext ?? [])];
-  return { ...ours, ...others, ...(additionalContext.length > 0 && { additionalContext }) };
+  // The turn goes on, so other Stop hooks wait for its real end. If any ran, the host would print the advice.
+  if (ours.additionalContext) return ours;
+  return { ...ours, ...(await next({ ...event, ...JUDGED })) };
 }
 
 /**

@@ -22,8 +22,6 @@ export class Session {
   memory = {};
   hasCalled = false;
   isFallbackRefused = false;
-  /** @type {Map<number, { text: string, was: string | undefined }>} What the next cleaning changes, by message. */
-  edits = new Map();
   /** @type {Map<string | undefined, Agent>} */
   #agents = new Map();
 

@@ -2,7 +2,7 @@
 
 /** @import { Binary, Signs } from "../binary.js" */
 
-/** @typedef {Omit<Signs, "alarm"> & { alarm: RegExp }} Watch */
+/** @typedef {Omit<Signs, "alarm" | "beforeLead"> & { alarm: RegExp, beforeLead: RegExp }} Watch */
 
 /** Replies to let by before a binary that failed is asked again. */
 const REPLIES_BETWEEN_TRIES = 20;
@@ -11,7 +11,11 @@ const REPLIES_BETWEEN_TRIES = 20;
  * @param {Signs} signs
  * @returns {Watch}
  */
-export const compile = (signs) => ({ ...signs, alarm: new RegExp(signs.alarm) });
+export const compile = (signs) => ({
+  ...signs,
+  alarm: new RegExp(signs.alarm),
+  beforeLead: new RegExp(signs.beforeLead),
+});
 
 /** Asks the binary once, and again only when the user has taught it something or run a command. */
 export class WatchCache {

@@ -1,6 +1,6 @@
 //! `shield`: one JSON question on stdin, one JSON answer on stdout.
 
-use std::io::{self, Write};
+use std::io;
 
 use super::console::{Console, Status};
 use crate::basics::error::{Error, Result};
@@ -12,7 +12,5 @@ pub fn run(console: &Console) -> Result<Status> {
     let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT).map_err(|cause| not_understood(&cause))?;
     let question = json::object(&text::decode_lossy(&bytes)).map_err(|cause| not_understood(&cause))?;
     let answer = shield::answer(question, &console.learned, console.detector())?;
-    // Only the mod reads this, so it is not defused: a repaired call must arrive exactly.
-    writeln!(io::stdout(), "{answer}").map_err(Error::Output)?;
-    Ok(Status::Fine)
+    console.say_json(&answer).map(|()| Status::Fine)
 }

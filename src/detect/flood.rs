@@ -12,7 +12,7 @@ pub const LONGEST_UNIT: usize = 5 * 1024;
 const PROBE: usize = 48;
 const MOST_UNITS_TRIED: usize = 8;
 
-const SUSPECT_BYTES: usize = 600;
+pub const SUSPECT_BYTES: usize = 600;
 const SUSPECT_REPEATS: usize = 12;
 const RUNAWAY_BYTES: usize = 14 * 1024;
 /// A list of 300 identical lines must pass.

@@ -1,5 +1,7 @@
 //! Judges a text that is still arriving.
 
+use std::collections::BTreeSet;
+
 use super::detector::Detector;
 use super::flood::{self, Run};
 use super::quoted::Quoted;
@@ -12,6 +14,8 @@ use crate::markup::finding::Finding;
 pub const SETTLED_AFTER: usize = 160;
 /// A leak can start this many characters before its needle, so the screen stays that far behind the stream.
 pub(crate) const LONGEST_LEAD: usize = 128;
+/// Matches text up to its last line that ends a sentence, which no leak reaches back over.
+pub(crate) const BEFORE_LEAD: &str = r"^[\s\S]*[.!?。！？](?=\r?\n)";
 /// This many repeats of a stray word are a runaway. Any other flood must be much longer.
 pub const RUNAWAY_REPEATS: usize = 256;
 
@@ -31,8 +35,9 @@ impl Detector {
 
     /// A regular expression that matches near the start of every finding but a flood, if a newline precedes the text.
     pub(crate) fn alarm(&self) -> String {
-        let any_of =
-            |literals: &mut dyn Iterator<Item = &str>| literals.map(regex_lite::escape).collect::<Vec<_>>().join("|");
+        let any_of = |literals: &mut dyn Iterator<Item = &str>| {
+            Vec::from_iter(literals.map(regex_lite::escape).collect::<BTreeSet<_>>()).join("|")
+        };
         let needles = any_of(&mut self.needles().chain([marker::OPENING]));
         let turns = [&invented::USER_LABELS[..], &invented::SYSTEM_LABELS, &invented::HOST_OPENINGS].concat();
         let (turns, calls) = (any_of(&mut turns.into_iter()), dialects::markerless::beginning());

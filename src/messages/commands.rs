@@ -41,6 +41,9 @@ super::template::messages! {
     removed(leaks, feedback)
         "Removed {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own feedback."
         "漏れ {leaks} 件とその後続の文、プラグインからの指示 {feedback} 件を取り除きました。";
+    removed_in_place(leaks)
+        "Removed {leaks:leak|leaks} from this session's history, with the text after each."
+        "このセッションの履歴から、漏れ {leaks} 件とその後続の文を取り除きました。";
     would_remove(leaks, feedback)
         "Would remove {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own feedback."
         "実行すると、漏れ {leaks} 件とその後続の文、プラグインからの指示 {feedback} 件を取り除きます。";

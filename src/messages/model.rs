@@ -15,6 +15,8 @@ pub const STEPS: [(&str, &str); 4] = [
     ("split long arguments", "Split long arguments over several short calls."),
 ];
 
+pub const OUT_OF_TOKENS: &str = " The reply also ran out of tokens, so do the work in smaller pieces.";
+
 const CALL_AGAIN: &str = "and any result written after it is not real. Make the real tool call now, first, with no \
     apology. Keep the user's language. An example belongs in a code fence. If the tool is missing, say so.";
 

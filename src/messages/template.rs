@@ -40,12 +40,12 @@ pub fn fill([english, japanese]: [&str; 2], values: &[(&str, &dyn Display)]) -> 
 macro_rules! messages {
     ($($name:ident($($value:ident),*) $english:literal $japanese:literal;)*) => {
         $(pub fn $name($($value: impl std::fmt::Display),*) -> String {
-            super::template::fill([$english, $japanese], &[$((stringify!($value), &$value)),*])
+            $crate::messages::template::fill([$english, $japanese], &[$((stringify!($value), &$value)),*])
         })*
 
         #[test]
         fn every_message_exists_in_both_languages() {
-            $(super::template::assert_translated([$english, $japanese], &[$(stringify!($value)),*]);)*
+            $($crate::messages::template::assert_translated([$english, $japanese], &[$(stringify!($value)),*]);)*
         }
     };
 }

@@ -31,19 +31,18 @@ struct Cleaning {
     edits: Vec<Edit>,
     /// A line about each.
     leaks: Vec<String>,
-    feedback: usize,
     /// Every text that changes, as it was.
     originals: Vec<String>,
 }
 
 /// The edits, and the words for the user. The original text is kept first: if that fails, nothing is cleaned.
 pub fn answer(messages: &[Message], detector: &Detector) -> Result<Value> {
-    let Cleaning { edits, leaks, feedback, originals } = plan(messages, detector);
+    let Cleaning { edits, leaks, originals } = plan(messages, detector);
     if originals.is_empty() {
         return Ok(json!({"edits": [], "text": messages::session_is_clean()}));
     }
     let id = Store::locate()?.withhold(&originals.join("\n\n"))?;
-    let summary = messages::removed(leaks.len(), feedback);
+    let summary = messages::removed_in_place(leaks.len());
     let lines = [vec![summary], leaks, vec![messages::cleaned_in_place(id)]].concat();
     Ok(json!({"edits": edits, "text": lines.join("\n")}))
 }
@@ -57,9 +56,7 @@ fn plan(messages: &[Message], detector: &Detector) -> Cleaning {
             |message: &Message| message.role == "assistant" && message.text.is_empty() && !message.has_tools;
         let text = if message.role != "assistant" {
             plan = Plan::default();
-            let is_ours = entry::is_our_feedback(&message.text);
-            cleaning.feedback += usize::from(is_ours);
-            is_ours.then(String::new)
+            entry::is_our_feedback(&message.text).then(String::new)
         } else if is_thinking(message) {
             // The API rejects signed thinking once anything before it has changed.
             (!cleaning.edits.is_empty()).then(String::new)

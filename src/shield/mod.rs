@@ -37,10 +37,12 @@ pub fn answer(question: Question, learned: &Learned, detector: &Detector) -> Res
             "isOn": options.has_shield && !options.observes
                 && !store.as_ref().is_some_and(|store| store.is_paused(&payload::session_key(&session))),
             "alarm": detector.alarm(),
+            "beforeLead": stream::BEFORE_LEAD,
             "lag": stream::LONGEST_LEAD,
             "settledAfter": stream::SETTLED_AFTER,
             "repeatProbe": REPEAT_PROBE,
             "longestUnit": flood::LONGEST_UNIT,
+            "shortestFlood": flood::SUSPECT_BYTES,
             "shortestRunaway": SHORTEST_RUNAWAY,
             "learnedFile": store.map(|store| store.learned_path().to_string_lossy().into_owned()),
             "needles": detector.needles().collect::<Vec<_>>(),

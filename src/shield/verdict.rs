@@ -119,7 +119,8 @@ impl Case<'_> {
     /// Whether the host makes another request with no Stop before it.
     fn goes_on_by_itself(&self) -> bool {
         let is_unfinished = matches!(self.planned.reply.stop_reason.as_deref(), Some("max_tokens" | "pause_turn"));
-        is_unfinished || self.planned.real_calls().next().is_some()
+        // The host's own items tell it to go on with an unfinished reply, and a cut takes them along.
+        is_unfinished && self.verdict.cut.is_none() || self.planned.real_calls().next().is_some()
     }
 
     fn repair(&mut self, leak: &Finding, ending: Ending, intents: &[Intent]) {
@@ -175,8 +176,9 @@ impl Case<'_> {
             return self.pass();
         }
         let incident = self.agent.streak.incident.get_or_insert_with(|| self.planned.incident(leak));
-        if let Some(refusal) =
-            refusal.filter(|_| matches!(trouble, Trouble::Call | Trouble::MissingTool | Trouble::Markerless))
+        if let Some(refusal) = refusal
+            .or(is_beside_call.then_some(Refusal::NotAlone))
+            .filter(|_| matches!(trouble, Trouble::Call | Trouble::MissingTool | Trouble::Markerless))
         {
             incident.refusal = Some(refusal.words());
         }
@@ -228,7 +230,10 @@ impl Case<'_> {
 
     fn ask_again(&mut self, leak: &Finding, trouble: Trouble, failed_blocks: usize) {
         let Judge { options, lessons, detector, .. } = self.judge;
-        let advice = advice::advise(trouble, leak.tool, failed_blocks, lessons, detector);
+        let mut advice = advice::advise(trouble, leak.tool, failed_blocks, lessons, detector);
+        if self.planned.reply.stop_reason.as_deref() == Some("max_tokens") {
+            advice.text += model::OUT_OF_TOKENS;
+        }
         if let Some(incident) = &mut self.agent.streak.incident {
             incident.blocks += 1;
             incident.last_advice = Some(advice.name);

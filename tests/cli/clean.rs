@@ -151,3 +151,23 @@ fn a_file_that_is_no_transcript_is_not_called_clean() {
     user.write("reply.txt", leak("make"));
     user.run(&["clean", "reply.txt"]).exits(3).says("is no transcript");
 }
+
+#[test]
+fn thinking_goes_from_the_first_edit_on() {
+    let transcript = Transcript::new().reply(thinking("kept")).and(text("Hi.")).say(&leak("make"));
+    let copy = json!(cleaned(&transcript.reply(thinking("signed too late")).and(text("Done.")))).to_string();
+    assert!(copy.contains("kept") && copy.contains("Done.") && !copy.contains("signed too late"), "{copy}");
+}
+
+#[test]
+fn the_copy_has_the_rewind_history_the_tasks_and_a_title_of_its_own() {
+    let user = User::new();
+    Transcript::new().say(&leak("make")).line(r#"{"type":"custom-title","customTitle":"Build"}"#).save(&user);
+    let folders = ["file-history", "tasks"];
+    for folder in folders {
+        user.write(&format!("{folder}/{SESSION}/1"), folder);
+    }
+    let id = clean(&user);
+    assert_eq!(folders.map(|folder| user.read(&format!("{folder}/{id}/1"))), folders);
+    assert!(user.read(&FILE.replace(SESSION, &id)).contains("\"Build (cleaned)\""));
+}

@@ -14,14 +14,21 @@ mod check;
 mod clean;
 mod doctor;
 mod durability;
+mod encodings;
+mod japanese;
 #[cfg(unix)]
 mod launcher;
 mod learn;
+#[cfg(target_os = "linux")]
+mod limits;
 mod notes;
+mod parsing;
 mod payloads;
 mod properties;
 mod record;
+mod report;
 mod scan;
+mod shield;
 mod snapshots;
 mod stored_formats;
 mod streaks;

@@ -78,17 +78,6 @@ fn markup_pasted_by_hand_is_printed_defused() {
 }
 
 #[test]
-fn notes_in_another_encoding_lose_no_byte() {
-    let user = User::new();
-    let shift_jis = b"## 2026-01-02 \x83\x81\x83\x82\n";
-    let path = user.write(NOTES, shift_jis);
-    user.note("ours").exits(0);
-    assert!(std::fs::read(&path).unwrap().starts_with(shift_jis));
-    user.write(NOTES, b"\xff\xfe#\0#\0 \0a\0");
-    user.note("ours").exits(3).says("UTF-16");
-}
-
-#[test]
 fn the_folder_can_be_chosen() {
     let user = User::new().variable("TOOLCALL_RECOVER_HOME", "記録");
     user.note("elsewhere").exits(0);

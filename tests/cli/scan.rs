@@ -84,3 +84,28 @@ fn many_files_are_reported_in_order() {
 fn a_user_with_no_transcripts_is_told_so() {
     User::new().run(&["scan"]).exits(0).says("No transcripts");
 }
+
+#[test]
+fn since_leaves_out_older_replies() {
+    let user = User::new();
+    let older = Transcript::new().say(&leak("make")).text().replace("2026-05-04", "2026-05-01");
+    user.write(FILE, older + &Transcript::new().say("Fine.").say("Fine.").text());
+    user.run(&["scan", "--since", "2026-05-02"]).exits(0).says("0 leaks");
+    user.run(&["scan", "--since", "2026-05-01"]).exits(1).says("1 leak");
+}
+
+#[test]
+fn replies_that_a_fork_shares_count_once() {
+    let (user, parent) = (User::new(), Transcript::new().say(&leak("make")));
+    parent.save(&user);
+    user.write("projects/app/fork.jsonl", parent.say("Only here.").text().replace(SESSION, "fork"));
+    user.run(&["scan"]).says("1 leak in 2 replies of 2 transcripts");
+}
+
+#[test]
+fn what_the_plugin_did_is_shown() {
+    let repaired = json!([{"type": "tool_use", "id": "toolu_tcr_qwen_0123", "name": "Read", "input": {}}]);
+    let transcript = Transcript::new().reply(repaired).result("ok").say(&leak("make")).our_block().call("Bash");
+    assert_eq!(scan(&transcript, "handling"), json!(["repaired", "blocked"]));
+    assert_eq!(scan(&transcript, "signature"), json!(["qwen", "invoke"]));
+}

@@ -1,5 +1,7 @@
 //! A session that the real host poisoned is found, cleaned and resumed.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::markup::{assert_no_markup, leak};
@@ -126,12 +128,25 @@ fn cleaning_in_place_works_under_one_shot_and_lasts() {
     let (sandbox, model) = (Sandbox::unshielded(Host::New), Model::scripted([]));
     let id = poisoned(&sandbox);
     let run = sandbox.run_with(&model, "/toolcall-recover:clean", &["--resume", &id]);
-    assert!(
-        run.result()["result"].as_str().unwrap().contains("Removed 2 leaks") && model.requests().is_empty(),
-        "{run:?}"
-    );
+    assert!(run.result()["result"].as_str().unwrap().contains("Removed 2 leaks") && model.requests().is_empty());
     assert_eq!(sandbox.run_with(&model, "Go on.", &["--resume", &id]).session_id(), id);
     assert_cleaned(&model.last_request());
+}
+
+#[test]
+fn cleaning_in_place_works_again_later_and_never_compacts_for_real() {
+    let sandbox = Sandbox::unshielded(Host::New);
+    let model = Model::scripted([leaked("a"), text("First."), leaked("b"), text("Second.")]);
+    let mut session = sandbox.session(&model);
+    for _ in 0..2 {
+        session.turn("Create the file.");
+        session.command("clean", "Removed 1 leak");
+    }
+    fs::remove_file(sandbox.prebuilt()).unwrap();
+    session.command("clean", "the command did not run");
+    session.turn("Go on.");
+    assert_no_markup(&model.last_request().history());
+    assert!(model.requests().len() == 5 && model.last_request().history().contains("First."));
 }
 
 #[test]
@@ -155,7 +170,7 @@ fn scan_counts_the_replies_of_a_fork_or_a_copy_once() {
     sandbox.run_with(&Model::scripted([]), "Go on.", &["--resume", &id, "--fork-session"]);
     succeeded(&sandbox.ours(&["clean", &id]));
     let summary = String::from_utf8(sandbox.ours(&["scan"]).stdout).unwrap();
-    assert!(summary.contains("2 leaks in 5 replies of 3 transcripts"), "{summary}");
+    assert!(summary.contains("2 leaks in 6 replies of 3 transcripts"), "{summary}");
 }
 
 #[test]

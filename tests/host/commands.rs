@@ -13,7 +13,7 @@ use crate::terminal::Terminal;
 /// Each command, with words of its output after one leak that was withheld and dropped.
 const COMMANDS: [(&str, &str); 8] = [
     ("doctor", "2.1.358 lacks nothing"),
-    ("scan", "NO REAL CALL FOLLOWED"),
+    ("scan", "1 leak in 2 replies"),
     ("report", "went on without the call"),
     ("show", "touch secret"),
     ("status", "mode=block repair=safe"),
@@ -29,10 +29,12 @@ fn under_one_shot_no_command_makes_a_request_or_reaches_the_model() {
     for (command, output) in COMMANDS {
         let run = sandbox.run_with(&model, &format!("/toolcall-recover:{command}"), &["--resume", &id]);
         assert!(run.result()["result"].as_str().unwrap().contains(output), "{command}: {}", run.result());
-        assert_eq!(run.succeeded, !["scan", "report"].contains(&command), "{command}");
         assert_no_markup(&run.everything());
     }
-    assert_eq!(model.requests().len(), 2);
+    // With stream-json, the host ignores a command's exit status.
+    let mut report = sandbox.claude();
+    report.args(&sandbox.host_words()[1..]).args(["-p", "/toolcall-recover:report"]);
+    assert_eq!((report.output().unwrap().status.code(), model.requests().len()), (Some(1), 2));
     sandbox.run_with(&model, "Go on.", &["--resume", &id]);
     assert!(!model.last_request().history().contains("touch secret"));
 }

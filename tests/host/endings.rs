@@ -113,17 +113,20 @@ fn a_leak_beside_a_real_call_is_retried_or_dropped() {
 fn a_leak_in_a_reply_that_ran_out_of_tokens_gets_advice_and_a_note() {
     let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([broken().out_of_tokens(), touch("made")]));
     sandbox.run(&model);
-    assert!(model.requests()[1].news().contains("Your Bash call was written as text"));
+    let advice = model.requests()[1].news();
+    assert!(advice.contains("Your Bash call was written as text") && advice.contains("smaller pieces"), "{advice}");
     assert_no_markup(&model.last_request().history());
     assert_eq!(sandbox.outcomes(), ["retried"]);
 }
 
 #[test]
-fn an_incident_that_is_open_at_the_sessions_end_is_lost() {
-    let sandbox = Sandbox::new(Host::New);
+fn an_incident_that_is_open_at_the_sessions_end_gets_its_outcome() {
     let other_call = call("Read", json!({"file_path": "/etc/hostname"}));
-    sandbox.run_with(&Model::scripted([broken(), other_call]), "Go.", &["--max-turns", "2"]);
-    assert_eq!(sandbox.outcomes(), ["lost"]);
+    for (second, outcome) in [(other_call, "dropped"), (text("").refused(), "lost")] {
+        let sandbox = Sandbox::new(Host::New);
+        sandbox.run_with(&Model::scripted([broken(), second]), "Go.", &["--max-turns", "2"]);
+        assert_eq!(sandbox.outcomes(), [outcome]);
+    }
 }
 
 #[test]
@@ -138,10 +141,11 @@ fn a_folder_that_cannot_be_written_costs_the_note_and_not_the_repair() {
 fn a_summary_that_quotes_a_leak_is_no_incident_under_an_agent() {
     let sandbox = Sandbox::new(Host::New);
     let agents = json!({"worker": {"description": "Works", "prompt": "Work."}}).to_string();
-    let model = Model::scripted([text("Hello."), leaked("summary")]);
+    let model = Model::scripted([text("Hello."), leaked("summary"), leaked("summary")]);
     let mut session = sandbox.session_with(&model, &["--agents", &agents, "--agent", "worker"]);
     session.turn("Hello.");
     session.turn("/compact");
     drop(session);
-    assert!(model.requests().len() == 2 && sandbox.notes().is_empty(), "{:?}", sandbox.notes());
+    assert!(model.requests().len() > 1 && !model.last_request().history().contains("[toolcall-recover]"));
+    assert_eq!(sandbox.notes(), [""; 0]);
 }

@@ -35,8 +35,7 @@ fn a_call_that_needs_approval_is_put_to_the_user() {
     terminal.type_line("Create the folder.");
     terminal.frames_until("Do you want to proceed?");
     assert!(!sandbox.has("made") && model.requests().len() == 1);
-    terminal.press_enter();
-    terminal.frames_until("Done.");
+    terminal.press_enter_until("Done.");
     assert!(sandbox.has("made"));
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak, live};
 use crate::model::{Model, strings};
-use crate::reply::{Block, blocks, delegate, leaked, tagged, text, touch};
+use crate::reply::{Block, blocks, call, delegate, leaked, tagged, text, touch};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 
@@ -68,15 +68,22 @@ fn permissions_and_other_hooks_apply() {
 fn values_arrive_exactly() {
     let awkward = "\n  \tleading &amp; &lt;b&gt; <i> \\n C:\\new \"日本語\" 🎉 trailing \t\n\n";
     let large =
-        (0..40_000).map(|line| format!("{line:>6} 行目: the quick brown fox jumps over it\n")).collect::<String>();
+        (0..50_000).map(|line| format!("{line:>6} 行目: the quick brown fox jumps over it\n")).collect::<String>();
     assert!(large.len() > 2_000_000);
     for content in [awkward, &large] {
-        let sandbox = Sandbox::always_repairing();
-        let path = sandbox.work().join("a b.txt");
-        let leak = tagged("Write", &[("file_path", path.to_str().unwrap()), ("content", content)]);
-        let model = Model::scripted([text(leak).in_pieces_of(7.max(content.len() / 1000))]);
-        sandbox.run_with(&model, "Write it.", &MAY_EDIT);
-        assert!(fs::read_to_string(path).unwrap() == content);
+        // The control is a real call, since Write itself drops blanks at the end of a file.
+        let [repaired, real] = [true, false].map(|is_leaked| {
+            let sandbox = Sandbox::always_repairing();
+            let path = sandbox.work().join("a b.txt");
+            let leak = tagged("Write", &[("file_path", path.to_str().unwrap()), ("content", content)]);
+            let reply = match is_leaked {
+                true => text(leak).in_pieces_of(7.max(content.len() / 1000)),
+                false => call("Write", json!({"file_path": path, "content": content})),
+            };
+            sandbox.run_with(&Model::scripted([reply]), "Write it.", &MAY_EDIT);
+            fs::read_to_string(path).unwrap()
+        });
+        assert!(repaired == real && repaired.starts_with(content.trim_end()), "{:?}", repaired.get(..100));
     }
 }
 
@@ -135,5 +142,8 @@ fn in_a_terminal_a_repair_and_a_rescue_are_one_line_each() {
     println!("{screen}");
     assert_eq!(screen.matches("toolcall-recover: ").count(), 2, "{screen}");
     assert!(screen.contains("repaired a call") && screen.contains("asking again"), "{screen}");
-    assert!(!["Stop hook", "problem", "error", "invoke"].iter().any(|word| screen.contains(word)), "{screen}");
+    assert!(
+        !["stop hook", "Your Bash call", "problem", "error", "invoke"].iter().any(|word| screen.contains(word)),
+        "{screen}"
+    );
 }

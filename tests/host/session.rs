@@ -73,8 +73,8 @@ impl Session {
     #[track_caller]
     pub fn command(&mut self, command: &str, output: &str) -> Run {
         let mut run = self.turn(&format!("/toolcall-recover:{command}"));
-        // Cleaning in place is a second turn, which the first starts.
-        if command == "clean" && !run.everything().contains(output) && run.result()["result"] == "" {
+        // Cleaning in place takes two more turns, and the last one reports.
+        for _ in 0..if command == "clean" { 2 } else { 0 } {
             run = self.finish_turn();
         }
         assert!(run.everything().contains(output), "no {output:?} after {command}: {}", run.everything());

@@ -39,12 +39,21 @@ impl<'a> Terminal<'a> {
 
     pub fn type_line(&self, line: &str) {
         self.tmux(&["send-keys", "-l", line]);
-        self.frames_until(line);
+        self.frames_until(line.trim_end());
         self.press_enter();
     }
 
     pub fn press_enter(&self) {
         self.tmux(&["send-keys", "Enter"]);
+    }
+
+    /// A dialog ignores keys for a moment after it opens.
+    pub fn press_enter_until(&self, words: &str) {
+        for _ in (0..100).take_while(|_| !self.tmux(&["capture-pane", "-p"]).contains(words)) {
+            self.press_enter();
+            thread::sleep(Duration::from_millis(200));
+        }
+        self.frames_until(words);
     }
 
     /// What the screen showed, up to the first time that it held `words`.
@@ -53,7 +62,7 @@ impl<'a> Terminal<'a> {
         loop {
             let frame = self.tmux(&["capture-pane", "-p"]);
             let is_last = frame.contains(words);
-            assert!(is_last || start.elapsed() < Duration::from_secs(120), "no {words:?} in:\n{frame}");
+            assert!(is_last || start.elapsed() < Duration::from_secs(60), "no {words:?} in:\n{frame}");
             frames.push(frame);
             if is_last {
                 return frames;

@@ -4,11 +4,14 @@ use std::fs;
 
 use crate::binary::ROOT;
 
-#[derive(serde::Deserialize)]
+#[derive(Clone, Debug, serde::Deserialize)]
 pub struct Case {
     pub id: String,
     pub expect: String,
     pub message: String,
+    /// How its dialect writes values: `json`, `python` or `text`.
+    #[allow(dead_code, reason = "only one of the suites reads it")]
+    pub notation: Option<String>,
 }
 
 pub fn cases(expect: &str) -> Vec<Case> {

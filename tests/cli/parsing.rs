@@ -1,0 +1,110 @@
+//! What holds of the parsers, in every dialect of `tests/corpus/dialects.jsonl`. Seeded.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+use toolcall_recover::detect::Detector;
+
+use crate::corpus::{Case, cases};
+use crate::markup::live;
+use crate::user::User;
+
+fn dialects() -> Vec<Case> {
+    cases("block").into_iter().filter(|case| case.notation.is_some()).collect()
+}
+
+fn calls(text: &str) -> Vec<Value> {
+    Detector::default().leaks(text).iter().flat_map(|leak| &leak.calls).map(|call| json!(call)).collect()
+}
+
+fn python(value: &Value) -> String {
+    let list = |items: Vec<String>| items.join(", ");
+    match value {
+        Value::Null => "None".into(),
+        Value::Bool(flag) => if *flag { "True" } else { "False" }.into(),
+        Value::Array(items) => format!("[{}]", list(items.iter().map(python).collect())),
+        Value::Object(fields) => {
+            format!("{{{}}}", list(fields.iter().map(|(key, value)| format!("'{key}': {}", python(value))).collect()))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// The case's call with other arguments, and those arguments. Where values are plain text, only `command` is written.
+fn written(case: &Case, command: &str, more: &Value) -> (String, Value) {
+    let input = json!({"command": command, "more": more});
+    let (old, new) = match case.notation.as_deref().unwrap() {
+        "json" => (r#"{"command": "cargo test"}"#, input.to_string()),
+        "python" => (r#"command="cargo test""#, format!("command={}, more={}", json!(command), python(more))),
+        _ => return (case.message.replace("cargo test", command), json!({"command": command})),
+    };
+    (case.message.replace(old, &new), input)
+}
+
+const PLAIN: &str = "x¦ ¦  ¦\t¦\n¦\n\n¦\\¦\\n¦\"¦'¦&amp;¦&lt;¦語¦🎉¦42¦true¦{¦}¦[¦]¦(¦)¦,¦:¦=¦;¦a < b¦>¦`¦$HOME";
+const MARKUP: &str = "```¦‹¦‹/¦‹/parameter>¦‹parameter name=\"b\">¦‹/invoke>¦‹/function>¦‹/param>¦‹/arg_value>¦\
+    ‹/tool_call>¦‹tool_call>¦‹|\"|>¦‹escape>¦‹![CDATA[¦‹|sep|>¦‹|close|>argument¦]‹]minimax[>[¦‹/｜DSML｜parameter>¦\
+    [TOOL_CALLS]¦[ARGS]¦‹|call|>¦‹b>¦court\n¦\nuseryes\n¦\nRead{\"file_path\": \"a\"}\n¦,b:¦\r";
+
+fn text_of(pieces: &str) -> impl Strategy<Value = String> + use<> {
+    prop::collection::vec(select(pieces.split('¦').map(live).collect::<Vec<_>>()), 0..8).prop_map(|text| text.concat())
+}
+
+fn any_value() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        (-1e30..1e30).prop_map(|number: f64| json!(number)),
+        text_of(PLAIN).prop_map(Value::from),
+    ];
+    leaf.prop_recursive(2, 8, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            prop::collection::btree_map("[a-z]{1,3}", inner, 0..3).prop_map(|fields| json!(fields)),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn ordinary_arguments_come_back_exactly(case in select(dialects()), command in text_of(PLAIN), more in any_value()) {
+        let (text, input) = written(&case, &command, &more);
+        prop_assert_eq!(calls(&text), [json!({"name": "Bash", "input": input})], "{}", text);
+    }
+
+    #[test]
+    fn any_arguments_come_back_exactly_or_are_refused(
+        case in select(dialects()),
+        command in text_of(&format!("{PLAIN}¦{MARKUP}")),
+    ) {
+        let (text, input) = written(&case, &command, &Value::Null);
+        let calls = calls(&text);
+        prop_assert!(calls.is_empty() || calls == [json!({"name": "Bash", "input": input})], "{text}\n{calls:?}");
+    }
+}
+
+#[test]
+fn no_prefix_of_a_call_parses() {
+    for case in dialects() {
+        // Without these endings the text is a whole call too: Granite's, and Harmony's as servers pass it on.
+        let whole = ["]‹/tool_call>", "}‹|call|>"]
+            .iter()
+            .find_map(|ending| case.message.strip_suffix(&live(ending)).map(|rest| &case.message[..=rest.len()]))
+            .unwrap_or(&case.message);
+        for (end, _) in whole.char_indices() {
+            assert_eq!(calls(&whole[..end]), [] as [Value; 0], "{}", &whole[..end]);
+        }
+    }
+}
+
+#[test]
+fn check_gives_the_calls_and_none_for_one_that_is_refused() {
+    let whole = r#"[TOOL_CALLS]Read{"file_path": " 設定.txt\n", "limit": 5}"#;
+    let calls = |text: &str| User::new().pipe(&["check", "--json"], text).exits(1).lines()[0]["calls"].take();
+    assert_eq!(calls(whole), json!([{"name": "Read", "input": {"file_path": " 設定.txt\n", "limit": 5}}]));
+    assert_eq!(calls(&whole.replace("limit", "file_path")), json!([]));
+}

@@ -1,0 +1,85 @@
+// Runs the mod's steps against the real binary, with no host and no model.
+
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+
+import { Binary } from "../../hooks/binary.js";
+import { Session } from "../../hooks/shield/session.js";
+import { Step } from "../../hooks/shield/step.js";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const PROGRAM = process.env.TOOLCALL_RECOVER_TEST_BIN ?? join(ROOT, "target/debug/toolcall-recover");
+const home = mkdtempSync(join(tmpdir(), "toolcall-recover-"));
+after(() => rmSync(home, { recursive: true }));
+
+export const live = (text) => text.replaceAll("‹", "<");
+
+export const cases = readdirSync(join(ROOT, "tests/corpus"))
+  .flatMap((name) => readFileSync(join(ROOT, "tests/corpus", name), "utf8").split("\n"))
+  .filter(Boolean)
+  .map((line) => JSON.parse(line));
+
+/** `text` in pieces, each of `size()` characters. */
+export function split(text, size) {
+  const characters = [...text];
+  const pieces = [];
+  for (let at = 0; at < characters.length; at += [...pieces.at(-1)].length)
+    pieces.push(characters.slice(at, at + size()).join(""));
+  return pieces;
+}
+
+/** Sizes from 1 to `longest`, the same for the same seed. */
+export function randomSizes(seed, longest) {
+  return () => 1 + ((seed = (seed * 48271) % 0x7fffffff) % longest);
+}
+
+/** A question that was asked before is answered from here, which keeps the tests quick. */
+const answers = new Map();
+
+function runBinary([, ...args], { stdin, env }) {
+  const options = { input: stdin, encoding: "utf8", env: { ...env, TOOLCALL_RECOVER_HOME: home }, maxBuffer: 1 << 26 };
+  const key = JSON.stringify([stdin, env]);
+  if (!answers.has(key)) answers.set(key, spawnSync(PROGRAM, args, options));
+  const { status, stdout, stderr, error } = answers.get(key);
+  if (error) throw error;
+  return { exitCode: status, stdout, stderr };
+}
+
+/** Streams one text block through the shield. `fault` may answer a question in the binary's place. */
+export async function shield(pieces, { options = {}, fault = () => undefined } = {}) {
+  const seen = { screen: "", calls: [], notices: [], processes: 0, received: "" };
+  const run = async (argv, init) => {
+    seen.processes++;
+    return fault(JSON.parse(init.stdin)) ?? runBinary(argv, init);
+  };
+  async function* stream() {
+    for (const text of pieces) {
+      seen.received += text;
+      yield { kind: "text", index: 0, text };
+    }
+    yield { kind: "stop", stopReason: "end_turn", usage: null };
+  }
+  const result = Promise.resolve({ answer: pieces.join(""), toolUses: [], stopReason: "end_turn" });
+  const host = {
+    request: () => Object.assign(stream(), { result }),
+    isInterrupted: () => false,
+    stat: async () => ({ size: 0, mtimeMs: 0 }),
+    tell: (text) => seen.notices.push(text),
+    addNote: async () => {},
+    describeAgent: async () => ({ tools: ["Bash", "Read", "Write"], permissionMode: "default" }),
+    fetchFacts: async (calls) => ({ permissions: calls.map(() => "ask"), context: [] }),
+    requireApproval: () => {},
+  };
+  const binary = new Binary(run, ROOT, { language: "en", ...options }, undefined);
+  for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, new Session("s")).run()) {
+    if (chunk.kind === "text") seen.screen += chunk.text;
+    if (chunk.kind === "tool") seen.calls.push({ name: chunk.name });
+    if (chunk.kind === "input") seen.calls.at(-1).input = JSON.parse(chunk.json);
+  }
+  // The id in a marker of ours is random.
+  return seen.notices.length > 0 ? { ...seen, screen: seen.screen.replace(/withheld as \w+/, "withheld as") } : seen;
+}
