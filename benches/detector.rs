@@ -38,10 +38,16 @@ fn learned() -> Vec<Literal> {
 
 fn clean_prose(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("clean prose");
-    let cases =
-        [("English", ENGLISH, Vec::new()), ("Japanese", JAPANESE, Vec::new()), ("100 learned", ENGLISH, learned())];
+    let with_code = format!("{ENGLISH}It is now `let ids: Vec‹u32> = Vec::new();`, inside `fn load() {{ … }}`.\n\n");
+    let cases = [
+        ("English", ENGLISH, Vec::new()),
+        ("Japanese", JAPANESE, Vec::new()),
+        ("English with code", &with_code, Vec::new()),
+        ("100 learned", ENGLISH, learned()),
+    ];
     for (name, unit, learned) in cases {
-        let (detector, text) = (Detector::new(learned), repeated(unit, 1 << 20));
+        // Without a closing sentence, the repeats would be a flood.
+        let (detector, text) = (Detector::new(learned), repeated(unit, 1 << 20) + "That is all.");
         assert!(detector.find(&text).is_empty());
         group.throughput(Throughput::BytesDecimal(text.len() as u64));
         group.bench_function(name, |bencher| bencher.iter(|| detector.find(black_box(&text))));

@@ -2,12 +2,12 @@
 
 use std::cell::LazyCell;
 
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memchr3};
 
 use super::quoted::Quoted;
 use super::search::{Literal, Search};
 use super::shape::{Reading, Shapes};
-use super::{flood, invented, markerless};
+use super::{flood, invented, markerless, stray};
 use crate::markup::dialects;
 use crate::markup::finding::{Finding, Leak};
 use crate::markup::line;
@@ -56,11 +56,14 @@ impl Detector {
     /// A real call after the block is evidence that a doubtful last line is an invented order.
     pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, is_before_call: bool) -> Vec<Leak<'a>> {
         let quoted = LazyCell::new(|| Quoted::new(text));
-        let mut leaks = self.marked(text, |offset| quoted.contains(offset));
+        // A markerless call's arguments need one of these marks. Most prose has none, and no needle either.
+        let has_marks = memchr3(b'<', b'{', b'=', text.as_bytes()).is_some();
+        let (mut leaks, has_needles) = self.marked(text, has_marks, |offset| quoted.contains(offset));
         let is_prose = |offset, leaks: &[Leak]| !is_within(leaks, offset) && !quoted.may_contain(offset);
 
         let (mut turn_lines, mut unmarked) = (Vec::new(), Vec::<Leak>::new());
-        let line_starts = memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1);
+        let worth_reading = if has_marks || has_needles || invented::may_start(text) { text } else { "" };
+        let line_starts = memchr_iter(b'\n', worth_reading.as_bytes()).map(|newline| newline + 1);
         for start in [0].into_iter().chain(line_starts) {
             let rest = &text[start..];
             let is_turn_line = invented::may_start(rest);
@@ -87,13 +90,21 @@ impl Detector {
         leaks
     }
 
-    fn marked<'a>(&'a self, text: &'a str, is_quoted: impl Fn(usize) -> bool) -> Vec<Leak<'a>> {
+    /// The leaks that needles lead to, and whether there was any needle but a stray word.
+    fn marked<'a>(
+        &'a self,
+        text: &'a str,
+        has_marks: bool,
+        is_quoted: impl Fn(usize) -> bool,
+    ) -> (Vec<Leak<'a>>, bool) {
+        let mut has_needles = false;
         let mut shapes = Shapes::new(text);
-        let mut hits = self.search.hits(text);
+        let mut hits = self.search.hits(text, has_marks);
         let mut leaks = Vec::new();
         let mut from = 0;
         while let Some(hit) = hits.next_from(from).filter(|_| leaks.len() < MOST_FINDINGS) {
             from = hit + 1;
+            has_needles |= stray::word_at(text, hit).is_none();
             match shapes.read(hit, self.search.learned()) {
                 Reading::Nothing => {}
                 Reading::Mention { end } => from = from.max(end),
@@ -106,7 +117,7 @@ impl Detector {
                 }
             }
         }
-        leaks
+        (leaks, has_needles)
     }
 }
 

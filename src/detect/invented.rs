@@ -31,6 +31,11 @@ const PARTICLES: &str = "はがをのとにもへでやかまよごだなしさ�
 const ORDER_ENDINGS: [&str; 7] = ["て", "てね", "でしょ", "お願い", "頼む", "よろしく", "なさい"];
 const ANNOUNCEMENTS: [&str; 7] = ["following", "below", "like this", "以下", "次の", "とおり", "通り"];
 
+/// No invented turn below the first line is without one of these.
+pub(super) fn needles() -> impl Iterator<Item = &'static str> {
+    ["\nuser", "\nHuman:"].into_iter().chain(HOST_OPENINGS)
+}
+
 /// Whether a line that starts with `text` could be part of a turn. It runs on every line, so it is cheap.
 pub(super) fn may_start(text: &str) -> bool {
     let Some(first) = text.as_bytes().first_chunk::<2>() else { return false };

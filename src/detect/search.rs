@@ -3,10 +3,11 @@
 use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
 use aho_corasick::{Input, MatchKind, packed};
+use memchr::memchr_iter;
 
-use super::marker;
 use super::stray::STRAY_WORDS;
-use crate::markup::dialects;
+use super::{invented, marker};
+use crate::markup::{dialects, tools};
 
 /// The SIMD searcher looks at this many bytes of a needle, and slows down with the number of needles.
 const PREFIX: usize = 4;
@@ -19,11 +20,13 @@ pub struct Literal {
     pub text: String,
 }
 
-/// Both are quick to build, which matters because the hook builds them to read one reply.
+/// All are quick to build, which matters because the hook builds them to read one reply.
 enum Engine {
     Simd(packed::Searcher),
     /// For a processor without SIMD.
     Automaton(Box<NFA>),
+    /// For needles that start with a less-than sign, which is quicker to find alone. They are sorted.
+    Tags(Vec<[u8; PREFIX]>),
 }
 
 impl Engine {
@@ -40,6 +43,11 @@ impl Engine {
             Self::Automaton(automaton) => {
                 automaton.try_find(&Input::new(text).range(from..)).expect("an unanchored search cannot fail")
             }
+            Self::Tags(prefixes) => {
+                let is_needle = |bytes: &[u8]| bytes.first_chunk().is_some_and(|it| prefixes.binary_search(it).is_ok());
+                let rest = &text.as_bytes()[from..];
+                return memchr_iter(b'<', rest).find(|&at| is_needle(&rest[at..])).map(|at| from + at);
+            }
         };
         found.map(|hit| hit.start())
     }
@@ -53,18 +61,22 @@ pub struct Search {
 impl Search {
     pub fn new(mut learned: Vec<Literal>) -> Self {
         learned.retain(|literal| !literal.text.is_empty());
-        let built_in = distinct(dialects::needles().chain([marker::OPENING]).chain(STRAY_WORDS.iter().copied()));
+        let signs = [marker::OPENING, tools::MCP_PREFIX].into_iter().chain(invented::needles());
+        let built_in = distinct(dialects::needles().chain(signs).chain(STRAY_WORDS.iter().copied()));
+        let (tags, words): (Vec<_>, Vec<_>) = built_in.into_iter().partition(|needle| needle[0] == b'<');
+        let tags = Engine::Tags(tags.into_iter().filter_map(|tag| tag.first_chunk().copied()).collect());
         let taught = distinct(learned.iter().map(|literal| literal.text.as_str()));
-        let engines = built_in.chunks(NEEDLES_PER_ENGINE).chain(taught.chunks(NEEDLES_PER_ENGINE)).map(Engine::new);
-        Self { engines: engines.collect(), learned }
+        let others = words.chunks(NEEDLES_PER_ENGINE).chain(taught.chunks(NEEDLES_PER_ENGINE)).map(Engine::new);
+        Self { engines: [tags].into_iter().chain(others).collect(), learned }
     }
 
     pub fn learned(&self) -> &[Literal] {
         &self.learned
     }
 
-    pub fn hits<'a>(&'a self, text: &'a str) -> Hits<'a> {
-        Hits { text, next: self.engines.iter().map(|engine| (engine, engine.find(text, 0))).collect() }
+    pub fn hits<'a>(&'a self, text: &'a str, may_have_tags: bool) -> Hits<'a> {
+        let engines = self.engines.iter().filter(|engine| may_have_tags || !matches!(engine, Engine::Tags(_)));
+        Hits { text, next: engines.map(|engine| (engine, engine.find(text, 0))).collect() }
     }
 }
 

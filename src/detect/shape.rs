@@ -5,7 +5,6 @@ use memchr::memmem;
 use super::candidate::{Candidate, Ending};
 use super::invoke::Tags;
 use super::search::Literal;
-use super::stray::STRAY_WORDS;
 use super::{marker, mention, stray};
 use crate::markup::dialect::{Dialect, Parsed};
 use crate::markup::dialects::{self, claude};
@@ -38,7 +37,7 @@ impl<'a> Shapes<'a> {
     pub fn read(&mut self, hit: usize, learned: &'a [Literal]) -> Reading<'a> {
         let text = self.text;
         let rest = &text[hit..];
-        let built_in = match STRAY_WORDS.iter().find(|&word| rest.starts_with(word)) {
+        let built_in = match stray::word_at(text, hit) {
             Some(word) => stray::read(text, hit, word).map_or(Reading::Nothing, Reading::Leak),
             None if rest.starts_with(marker::OPENING) => {
                 marker::read(text, hit).map_or(Reading::Nothing, Reading::Leak)

@@ -12,8 +12,20 @@ pub const STRAY_WORDS: &[&str] = &[TELLTALE, "count", "call", "course", "code", 
 /// Fewer repeats than this could be a column of labels.
 const FLOOD: usize = 10;
 
+pub(super) fn word_at(text: &str, hit: usize) -> Option<&'static str> {
+    let head = text.as_bytes()[hit..].first_chunk::<4>()?;
+    STRAY_WORDS
+        .iter()
+        .copied()
+        .find(|word| word.as_bytes().first_chunk() == Some(head) && text[hit..].starts_with(word))
+}
+
 pub(super) fn read<'a>(text: &str, hit: usize, word: &'static str) -> Option<Candidate<'a>> {
     let head = hit..hit + word.len();
+    // Most hits are ordinary words, and end here.
+    if word != TELLTALE && text.as_bytes()[head.end..].trim_ascii_start().first() != word.as_bytes().first() {
+        return None;
+    }
     if !text[head.end..].chars().next().is_none_or(char::is_whitespace) || ends_in_word(&text[..hit]) {
         return None;
     }

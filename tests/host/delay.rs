@@ -22,7 +22,8 @@ const IDLE_MOD: &str = r#"export const register = (on) => {
 #[test]
 #[ignore = "a benchmark"]
 fn the_shield_adds_to_a_clean_reply() {
-    let prose = "テストは成功しました。The call to the cache now passes its tests. ".repeat(27);
+    let prose: String =
+        (0..27).map(|n| format!("テストは成功しました。The call to cache {n} now passes its tests. ")).collect();
     let idle = Sandbox::new(Host::New);
     fs::write(idle.plugin().join("hooks/register.js"), IDLE_MOD).unwrap();
     // The second run with no mod shows the noise; the idle mod shows what the host charges for any mod.

@@ -50,9 +50,12 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let mut listing = Listing::default();
     let mut bad_lines_in_file = 0;
     let mut copies = Copies::default();
+    let mut is_new_file = true;
     let scanner = Scanner { detector: console.detector(), keeps_text: false, since: args.since };
     parallel::scan(&roots, &scanner, &|bytes| progress.advance(bytes), |path, found| {
-        copies.enter(path);
+        if std::mem::replace(&mut is_new_file, matches!(found, Ok(Found::End) | Err(_))) {
+            copies.enter(path);
+        }
         match found {
             Ok(Found::Leak(leak)) if !copies.is_first_leak(leak.reply) => {}
             Ok(Found::Leak(leak)) => progress.suspend(|| {

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use crate::basics::json::{self, Field};
@@ -18,7 +16,7 @@ pub const GAVE_UP_SIGNATURE: &str = "host-gave-up";
 
 const BLOCK_OPENING: &str = "Stop hook feedback:";
 const WAKE_OPENING: &str = "<task-notification>\n<summary>Stop hook feedback";
-const REPAIRED_ID: &str = "toolu_tcr_";
+pub(super) const REPAIRED_ID: &str = "toolu_tcr_";
 
 /// An id for a repaired call. It carries the signature, which is the only trace of the leak in the transcript.
 pub fn repaired_id(signature: &str) -> String {
@@ -140,13 +138,6 @@ impl<'a> Message<'a> {
             .into_iter()
             .map(|item| item.object().map_or(Block::Other, |raw| block(item, raw)))
             .collect()
-    }
-
-    /// Much cheaper than [`blocks`](Self::blocks), and true of every message with text or a repaired call.
-    pub fn may_hold_text_or_repair(&self) -> bool {
-        static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\"text\"", REPAIRED_ID].map(Finder::new));
-        self.content.raw().starts_with('"')
-            || FINDERS.iter().any(|finder| finder.find(self.content.raw().as_bytes()).is_some())
     }
 
     fn first_text(&self) -> Cow<'a, str> {

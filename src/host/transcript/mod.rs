@@ -8,4 +8,5 @@ pub mod parallel;
 mod reader;
 pub mod rewrite;
 pub mod scan;
+mod sieve;
 pub mod tail;

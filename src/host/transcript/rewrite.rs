@@ -63,7 +63,7 @@ impl Rewrite {
         let mut pinned = String::new();
         reader::read(
             file.take(rewrite.length),
-            |_| true,
+            |_, _| true,
             |line| {
                 if line.starts_reply {
                     reply = ReplySoFar::default();

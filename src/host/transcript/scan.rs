@@ -3,19 +3,15 @@
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use serde::Serialize;
 
 use super::entry::{self, Block, Entry, GAVE_UP_SIGNATURE, Message, Role};
 use super::reader::{self, Line};
+use super::sieve;
 use crate::basics::clock::Time;
 use crate::detect::{Detector, Strength, marker};
-use crate::messages::model;
 
-/// An entry's type and role stand within this many bytes of its start. Shorter lines are always parsed.
-const HEAD: usize = 384;
 const REPLIES_PER_BATCH: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -86,7 +82,7 @@ impl Scanner<'_> {
         let is_waiting = std::cell::Cell::new(false);
         let outcome = reader::read(
             source,
-            |line| is_waiting.get() || may_matter(line),
+            |line, reply_id| is_waiting.get() || sieve::may_matter(line, reply_id),
             |line| {
                 let Some(entry) = line.entry else { return report(Found::BadLine(line.number)) };
                 progress.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
@@ -135,9 +131,6 @@ impl Scanner<'_> {
     }
 
     fn read_reply(&self, line: &Line, entry: &Entry, message: &Message, progress: &mut Progress) {
-        if progress.waiting.is_empty() && !message.may_hold_text_or_repair() {
-            return;
-        }
         for block in message.blocks() {
             match block {
                 Block::Call { name, id } => {
@@ -166,19 +159,6 @@ impl Scanner<'_> {
             }
         }
     }
-}
-
-/// Whether a line is worth parsing when no leak is waiting. Tool results, which are most of the bytes, are not.
-fn may_matter(line: &[u8]) -> bool {
-    static FINDERS: LazyLock<[Finder; 4]> = LazyLock::new(|| {
-        [r#""message":{"role":"user""#, r#""assistant""#, model::TAG, "compact_boundary"].map(Finder::new)
-    });
-    let [user, assistant, advice, compaction] = &*FINDERS;
-    let line = line.trim_ascii();
-    let is_whole = line.starts_with(b"{") && line.ends_with(b"}");
-    let Some(head) = line.get(..HEAD).filter(|_| is_whole) else { return true };
-    user.find(head).is_none()
-        && (assistant.find(line).is_some() || advice.find(head).or(compaction.find(head)).is_some())
 }
 
 fn hash(value: impl Hash) -> u64 {

@@ -67,7 +67,7 @@ impl Tail {
         let mut tail = Self::default();
         reader::read(
             source,
-            |_| true,
+            |_, _| true,
             |line| {
                 // A line that the window cuts is no JSON object, and is passed over like any other.
                 if line.entry.is_some() {
