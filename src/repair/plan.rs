@@ -54,7 +54,8 @@ impl Plan {
         let leaks = detector.leaks_in_block(text, is_before_call);
         let findings: Vec<_> = leaks.iter().map(|leak| leak.finding.clone()).collect();
         let is_all_invented = self.damage > Damage::Leak;
-        let cuts = if is_all_invented { Vec::from([0..text.len()]) } else { poison::ranges(text, &findings) };
+        let cuts =
+            if is_all_invented { std::iter::once(0..text.len()).collect() } else { poison::ranges(text, &findings) };
         let ends_in_marker =
             findings.last().is_some_and(|last| marker::is_marker(last) && text[last.range.end..].trim().is_empty());
         let loses_the_rest =

@@ -1,4 +1,4 @@
-//! Past its size limit an input is refused, and up to it no command runs out of memory.
+//! Past its size limit an input is refused, before it can exhaust the memory.
 
 use crate::binary::binary;
 use crate::markup::leak;

@@ -24,6 +24,7 @@ mod limits;
 mod notes;
 mod parsing;
 mod payloads;
+mod promises;
 mod properties;
 mod record;
 mod report;

@@ -29,3 +29,23 @@ fn format_1_opens_whole() {
     user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
     assert!(user.notes().last().unwrap().contains("after 3 blocks"));
 }
+
+#[test]
+fn format_1_gets_outcomes_and_its_withheld_text_is_shown() {
+    let user = user_of("1");
+    let outcomes: Vec<_> = user.run(&["notes", "--json"]).lines().iter().map(|note| note["outcome"].clone()).collect();
+    assert_eq!(json!(outcomes), json!(["dropped", null, null]));
+    user.write("toolcall-recover/withheld/1e234aaab167.txt", leak("make"));
+    user.run(&["show", "1e234aaab167"]).exits(0).says("make");
+}
+
+#[test]
+fn format_2_opens_whole() {
+    let user = user_of("2");
+    user.run(&["show", "e55afda6feb5"]).exits(0).says("make");
+    user.run(&["learn", "--list"]).says("Write files in parts.");
+    user.run(&["status", "--session", "paused"]).says("Paused");
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    let outcomes = user.run(&["report", "--json"]).lines()[0]["outcomes"].take();
+    assert_eq!([&outcomes["repaired"], &outcomes["dropped"]], [3, 1]);
+}

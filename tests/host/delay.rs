@@ -1,8 +1,9 @@
-//! A benchmark, not a test of speed: `scripts/test-host --ignored --nocapture delay::`
+//! Benchmarks, not tests of speed: `scripts/test-host --ignored --nocapture delay::`
 
 use std::fs;
 use std::time::Instant;
 
+use crate::markup::live;
 use crate::model::Model;
 use crate::reply::text;
 use crate::sandbox::{Host, Sandbox};
@@ -19,15 +20,19 @@ const IDLE_MOD: &str = r#"export const register = (on) => {
   });
 };"#;
 
+fn idle() -> Sandbox {
+    let sandbox = Sandbox::new(Host::New);
+    fs::write(sandbox.plugin().join("hooks/register.js"), IDLE_MOD).unwrap();
+    sandbox
+}
+
 #[test]
 #[ignore = "a benchmark"]
 fn the_shield_adds_to_a_clean_reply() {
     let prose: String =
         (0..27).map(|n| format!("テストは成功しました。The call to cache {n} now passes its tests. ")).collect();
-    let idle = Sandbox::new(Host::New);
-    fs::write(idle.plugin().join("hooks/register.js"), IDLE_MOD).unwrap();
     // The second run with no mod shows the noise; the idle mod shows what the host charges for any mod.
-    let sandboxes = [Sandbox::unshielded(Host::New), Sandbox::unshielded(Host::New), idle, Sandbox::new(Host::New)];
+    let sandboxes = [Sandbox::unshielded(Host::New), Sandbox::unshielded(Host::New), idle(), Sandbox::new(Host::New)];
     // A real model pauses between pieces. With no pause, the cost of every piece adds up.
     for pause in [3, 0] {
         let reply = text(&prose).paced(pause);
@@ -47,5 +52,26 @@ fn the_shield_adds_to_a_clean_reply() {
             times.map(|mut times| times.select_nth_unstable(SESSIONS * TURNS / 2).1.as_secs_f64() * 1e3);
         let [again, idle, shield] = others.map(|median| median - off);
         println!("{pause} ms a piece: no mod {off:.1} ms, again {again:+.1}, idle mod {idle:+.1}, shield {shield:+.1}");
+    }
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn the_shield_adds_to_a_long_reply_full_of_needles() {
+    for kilobytes in [46, 200, 1000, 2000] {
+        let line = |number| live(&format!("  ‹parameter name=\"key{number:06}\">{number:07}‹/parameter>\n"));
+        let reply = format!("The suite:\n\n```xml\n{}```", (0..kilobytes * 20).map(line).collect::<String>());
+        let shielded = Sandbox::new(Host::New);
+        let log = shielded.count_starts();
+        let [off, idle, shield] = [&Sandbox::without_plugin(Host::New), &idle(), &shielded].map(|sandbox| {
+            let start = Instant::now();
+            let run = sandbox.run(&Model::scripted([text(&reply).in_pieces_of(100)]));
+            assert!(run.result()["result"] == reply);
+            start.elapsed().as_secs_f64()
+        });
+        let starts = fs::read_to_string(log).unwrap().matches("shield").count();
+        println!(
+            "{kilobytes} KB: no plugin {off:.1} s, idle mod {idle:.1}, shield {shield:.1} with {starts} processes"
+        );
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::binary::{ROOT, binary};
+use crate::binary::{ROOT, binary, write_program};
 use crate::model::Model;
 use crate::session::{Run, Session};
 
@@ -108,6 +108,14 @@ impl Sandbox {
         self.plugin().join("libexec/linux-x86_64")
     }
 
+    /// Makes each start of the binary add its command to a file, and gives that file.
+    pub fn count_starts(&self) -> PathBuf {
+        let log = self.path("starts");
+        let script = format!("#!/bin/sh\necho \"$1\" >>'{}'\nexec '{}' \"$@\"", log.display(), binary().display());
+        write_program(&self.prebuilt(), script);
+        log
+    }
+
     pub fn config(&self) -> PathBuf {
         self.path("home/.claude")
     }
@@ -132,9 +140,8 @@ impl Sandbox {
     /// The outcome of each incident, in order.
     pub fn outcomes(&self) -> Vec<String> {
         let outcome = |line: &str| serde_json::from_str::<Value>(line).unwrap()["outcome"].as_str().map(String::from);
-        let notes = fs::read_to_string(self.store().join("notes.md")).unwrap_or_default();
         let listed = succeeded(&self.isolated(binary()).args(["notes", "--json"]).output().unwrap());
-        listed.lines().map(|line| outcome(line).unwrap_or_else(|| panic!("no outcome in {notes}"))).collect()
+        listed.lines().map(|line| outcome(line).unwrap_or_else(|| panic!("no outcome in {line}"))).collect()
     }
 
     /// `program` with a cleared environment, a dummy key, and no cargo on its PATH.

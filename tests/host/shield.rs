@@ -5,7 +5,6 @@ use std::fs;
 use serde_json::json;
 use toolcall_recover::detect::{Detector, poison};
 
-use crate::binary::{binary, write_program};
 use crate::corpus::cases;
 use crate::markup::{assert_no_markup, leak, live};
 use crate::model::Model;
@@ -124,9 +123,7 @@ fn every_call_in_the_corpus_is_withheld_and_blocked() {
 #[test]
 fn ordinary_text_streams_and_starts_no_process() {
     let sandbox = Sandbox::new(Host::New);
-    let log = sandbox.path("starts");
-    let script = format!("#!/bin/sh\necho \"$1\" >>'{}'\nexec '{}' \"$@\"", log.display(), binary().display());
-    write_program(&sandbox.prebuilt(), script);
+    let log = sandbox.count_starts();
     let prose = "The call to the court went well, and a < b holds in this code. ".repeat(5);
     let model = Model::scripted(vec![text(&prose); 5]);
     let mut session = sandbox.session(&model);
