@@ -91,7 +91,8 @@ impl<'a> Shapes<'a> {
         let lead_start = self.floor + stray::lead_start(&self.text[self.floor..start]);
         leaks[0].finding.range.start = lead_start;
         let end = leaks[leaks.len() - 1].finding.range.end;
-        let is_only_a_wrapper = Tag::before(self.text, end).is_some_and(|tag| tag.opens_wrapper());
+        let is_only_a_wrapper =
+            leaks[0].calls.is_empty() && Tag::before(self.text, end).is_some_and(|tag| tag.opens_wrapper());
         self.floor = if is_only_a_wrapper { lead_start } else { end };
         self.tags.forget_open();
         leaks

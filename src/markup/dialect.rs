@@ -222,10 +222,14 @@ fn step_back(text: &str, end: usize, word: &str) -> Option<usize> {
     Some(end - before.len() + rest?.len())
 }
 
-/// The end of the first JSON object after `from`, and of the brackets around it.
+/// The end of the first JSON object or array of objects after `from`, and of the brackets around it.
 fn json_end(text: &str, from: usize) -> Option<usize> {
-    let start = from + line::ahead(text, from).find('{')?;
-    let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
-    values.next()?.ok()?;
-    Some(text.len() - text[start + values.byte_offset()..].trim_start_matches([')', ']']).len())
+    let before = text[from..from + line::ahead(text, from).find('{')?].trim_end();
+    let end_of = |start: usize| {
+        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
+        values.next()?.ok().map(|_| start + values.byte_offset())
+    };
+    let array = before.strip_suffix('[').and_then(|before| end_of(from + before.len()));
+    let end = array.or_else(|| end_of(from + before.len()))?;
+    Some(text.len() - text[end..].trim_start_matches([')', ']']).len())
 }

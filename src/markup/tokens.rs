@@ -6,7 +6,7 @@ use super::pattern::Pattern;
 
 static TOKEN: Pattern = Pattern::new(concat!(
     r"</?(?:\w+:)?(?:invoke|parameter|arg_key|arg_value|function_calls?|(?:\w+_)?tool_calls?|tool_code|TOOLCALL)",
-    r"(?:[\s>=:|]|$)|<function=|</function>|<(?:start|end)_function_call>|</? [|｜]+ DSML|<[|｜]tool[_▁s]",
+    r"(?:[\s>=:|]|$)|<function(?:=|\s+name=)|</function>|<(?:start|end)_function_call>|</? [|｜]+ DSML|<[|｜]tool[_▁s]",
     r"|<\|(?:open|close|call|channel|function_call|(?:python|action)_\w+|\w+_ACTION|content_invoke\w+|end_message)\|>",
     r"|<\]minimax\[|\[(?:/?TOOL_CALLS?|ARGS)\] [\[{\w]"
 ));

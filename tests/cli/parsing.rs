@@ -88,6 +88,18 @@ proptest! {
 }
 
 #[test]
+fn a_call_that_is_written_twice_gives_two() {
+    for case in dialects().iter().filter(|case| case.id != "dialect-fenced-json") {
+        let call = case.message.rsplit("\n\n").next().unwrap();
+        // A name that is glued to the call before it would have no start.
+        let gaps = if call.starts_with('<') && case.id != "dialect-name-tag" { &["", "\n"][..] } else { &["\n"] };
+        for gap in gaps {
+            assert_eq!(calls(&[call, call].join(gap)).len(), 2, "{call}{gap}{call}");
+        }
+    }
+}
+
+#[test]
 fn no_prefix_of_a_call_parses() {
     for case in dialects() {
         // Without these endings the text is a whole call too: Granite's, and Harmony's as servers pass it on.

@@ -17,17 +17,19 @@ static PARAMS: Tags = Tags::new(r#"<param\s+name = ["']%["'] >"#, "</param>", Fr
 pub const INVOKE: (&str, Body, &str) =
     (r#"<(?:\w+:)?invoke\s+name = ["']%["'] >"#, Body::Tagged(&PARAMETERS), r"</(?:\w+:)?invoke>");
 
-pub static ROWS: [Dialect; 2] = [
+pub static ROWS: [Dialect; 3] = [
     Dialect::wrapped(
         "invoke",
         &[],
-        r"<(?:\w+:)?(?:function_calls|tool_calls?)>",
+        r"<(?:\w+[:_])?(?:function|tool)_calls?>",
         INVOKE,
-        r"</(?:\w+:)?(?:function_calls|tool_calls?)>",
+        r"</(?:\w+[:_])?(?:function|tool)_calls?>",
     ),
     Dialect::new(
         "minicpm",
         &["<function "],
         (r#"<function\s+name = ["']%["'] >"#, Body::Tagged(&PARAMS), "</function>"),
     ),
+    // Some servers lose the spaces, or leave the tokenizer's letter for one.
+    Dialect::remnant("minicpm", &["<functionname", "<functionĠ"], r#"<functionĠ?name="%">"#, "</function>"),
 ];

@@ -37,10 +37,10 @@ pub static ROWS: [Dialect; 10] = [
         ("<[|｜]tool▁call▁begin[|｜]> (?:function <[|｜]tool▁sep[|｜]> %|% <[|｜]tool▁sep[|｜]>)", JSON_ARGUMENTS,
          "<[|｜]tool▁call▁end[|｜]>"), CLOSER),
     Dialect::remnant("deepseek", TOKENS,
-        "<[|｜]tool▁call▁begin[|｜]> (?:function <[|｜]tool▁sep[|｜]> %|% <[|｜]tool▁sep[|｜]>)", "<[|｜][a-z▁]+end[|｜]>"),
+        "<[|｜]tool▁calls?▁begin[|｜]> (?:function <[|｜]tool▁sep[|｜]> %|% <[|｜]tool▁sep[|｜]>)", "<[|｜][a-z▁]+end[|｜]>"),
     Dialect::remnant("deepseek", TOKENS, r"<｜tool▁calls▁begin｜>[\x20\r]*(?m:$)", "").on_own_line(),
     Dialect::wrapped("step", &["<｜tool_call"], "<｜tool_calls_begin｜>",
-        (r#"<｜tool_call_begin｜> (?:function <｜tool_sep｜>)? <\w+:invoke\s+name="%">"#, Body::Tagged(&PARAMETERS),
+        (r#"(?:<｜tool_sep｜>)? <｜tool_call_begin｜> (?:function <｜tool_sep｜>)? <\w+:invoke\s+name="%">"#, Body::Tagged(&PARAMETERS),
          r"</\w+:invoke> <｜tool_call_end｜>"), "<｜tool_calls_end｜>"),
-    Dialect::remnant("step", &["<｜tool_call"], r"<｜tool_call_begin｜> function <｜tool_sep｜>", "<｜tool_call_end｜>"),
+    Dialect::remnant("step", &["<｜tool_call"], r"<｜tool_call_begin｜> (?:function <｜tool_sep｜>|<\w+:invoke)", "<｜tool_call_end｜>"),
 ];

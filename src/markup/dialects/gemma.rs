@@ -9,8 +9,8 @@ const FUNCTION_GEMMA: &[&str] = &["<start_function_call>"];
 #[rustfmt::skip]
 pub static ROWS: [Dialect; 6] = [
     Dialect::new("gemma", GEMMA_4,
-        (r"<\|tool_call> call:%", Body::Arguments(Notation::Gemma("<|\"|>")), r"<tool_call\|>")),
-    Dialect::remnant("gemma", GEMMA_4, r"<\|tool_call> call:%", r"<tool_call\|>"),
+        (r"<\|tool_call> (?:call)?:%", Body::Arguments(Notation::Gemma("<|\"|>")), r"<tool_call\|>")),
+    Dialect::remnant("gemma", GEMMA_4, r"<\|tool_call> (?:call)?:%", r"<tool_call\|>"),
     Dialect::new("gemma", FUNCTION_GEMMA,
         ("<start_function_call> call:%", Body::Arguments(Notation::Gemma("<escape>")), "<end_function_call>")),
     Dialect::remnant("gemma", FUNCTION_GEMMA, "<start_function_call> call:%", "<end_function_call>"),

@@ -20,5 +20,5 @@ pub static ROWS: [Dialect; 5] = [
     Dialect::remnant("kimi", K2, r"<\|tool_calls_section_begin\|>[\x20\r]*(?m:$)", "").on_own_line(),
     Dialect::wrapped("kimi", &["<|open|>", "<|close|>response"], r"(?:<\|close\|>response<\|sep\|>)? <\|open\|>tools<\|sep\|>",
         (r#"<\|open\|>call tool="%"(?: index="\d+")?<\|sep\|>"#, Body::Tagged(&ARGUMENTS), r"<\|close\|>call<\|sep\|>"),
-        r"<\|close\|>tools<\|sep\|>"),
+        r"<\|close\|>tools<\|sep\|>(?:<\|close\|>message<\|sep\|>)?"),
 ];

@@ -4,8 +4,8 @@ use crate::markup::dialect::{Body, Dialect, JSON_ARGUMENTS};
 use crate::markup::tagged::{Framing, Tags};
 
 const NEEDLES: &[&str] = &["<function=", "<tool_call>", "<seed:"];
-const OPENER: &str = "<(?:seed:)?tool_call>";
-const CLOSER: &str = "</(?:seed:)?tool_call>";
+const OPENER: &str = r"<(?:\w+[:_])?tool_call>";
+const CLOSER: &str = r"</(?:\w+[:_])?tool_call>";
 
 static PARAMETERS: Tags = Tags::new("<parameter=%>", "</parameter>", Framing::Newlines);
 
