@@ -38,7 +38,7 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// The text of a file, with LF line ends; empty if there is no such file.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(text::decode(&read(path)?.unwrap_or_default()).reading(path)?.replace("\r\n", "\n"))
+    Ok(text::decode(&read(path)?.unwrap_or_default()).reading(path)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
