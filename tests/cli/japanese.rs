@@ -20,7 +20,7 @@ fn the_option_wins_over_the_hosts_setting_and_that_over_the_locale() {
         ("en", r#"{"language": "japanese"}"#, "ja_JP.UTF-8", false),
     ];
     for (option, settings, locale, is_japanese) in cases {
-        let user = User::new().variable("CLAUDE_PLUGIN_OPTION_LANGUAGE", option).variable("LANG", locale);
+        let user = User::new().variable("CLAUDE_PLUGIN_OPTION_LANGUAGE", option).variable("LC_MESSAGES", locale);
         user.write("settings.json", settings);
         user.run(&["report"]).says(if is_japanese { "記録はありません" } else { "No incidents" });
     }
