@@ -54,12 +54,13 @@ test("a list of 300 identical lines passes whole", async () => {
 
 test("a 46 KB fence of XML arrives unchanged, and starts 15 processes at most", async () => {
   const lines = Array.from(
-    { length: 920 },
+    { length: 950 },
     (_, number) => `  ‹parameter name="key${number}">value ${number}‹/parameter>\n`,
   );
   const reply = live(`The suite:\n\n\`\`\`xml\n${lines.join("")}\`\`\`\n\nThat is all.`);
   const { screen, processes } = await shield(split(reply, () => 7));
-  assert.ok(reply.length > 45_000 && screen === reply);
+  assert.ok(reply.length >= 46_000, `${reply.length} characters`);
+  assert.equal(screen, reply);
   assert.ok(processes <= 15, `${processes} processes`);
 });
 
