@@ -14,7 +14,14 @@ use crate::messages;
 
 /// A value that is not parsed until it is asked for. One of the wrong type reads as absent.
 #[derive(Clone, Copy, Default, Deserialize)]
-pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
+#[serde(from = "Option<&'a RawValue>", bound(deserialize = "'de: 'a"))]
+pub struct Field<'a>(&'a str);
+
+impl<'a> From<Option<&'a RawValue>> for Field<'a> {
+    fn from(value: Option<&'a RawValue>) -> Self {
+        Self(value.map_or("", RawValue::get))
+    }
+}
 
 /// Parses an object. Serde alone would also fill a struct from an array.
 pub fn object<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
@@ -34,7 +41,7 @@ pub fn object_without<'a, T: Deserialize<'a>>(json: &'a str, name: &str) -> serd
 impl<'a> Field<'a> {
     /// The value as it is written; empty if it is absent or null.
     pub fn raw(self) -> &'a str {
-        self.0.map_or("", RawValue::get)
+        self.0
     }
 
     pub fn is_true(self) -> bool {
@@ -61,9 +68,15 @@ impl<'a> Field<'a> {
         if self.raw().starts_with('[') { serde_json::from_str(self.raw()).unwrap_or_default() } else { Vec::new() }
     }
 
+    /// The only item of an array, if it is an object. It takes one pass where [`items`](Self::items) makes two.
+    pub fn only_object<T: Deserialize<'a>>(self) -> Option<(Self, T)> {
+        let item = Self(self.raw().strip_prefix('[')?.strip_suffix(']')?.trim_ascii());
+        Some((item, item.object()?))
+    }
+
     /// Where the value stands in `json`, the text that it was parsed from.
     pub fn span(self, json: &str) -> Option<Range<usize>> {
-        let start = self.0?.get().as_ptr().addr() - json.as_ptr().addr();
+        let start = Some(self.raw()).filter(|raw| !raw.is_empty())?.as_ptr().addr() - json.as_ptr().addr();
         Some(start..start + self.raw().len())
     }
 

@@ -133,6 +133,10 @@ impl<'a> Message<'a> {
             Some("thinking" | "redacted_thinking") => Block::Thinking(item),
             _ => Block::Other,
         };
+        // The host writes one block an entry.
+        if let Some((item, raw)) = self.content.only_object() {
+            return vec![block(item, raw)];
+        }
         self.content
             .items()
             .into_iter()

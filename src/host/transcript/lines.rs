@@ -1,6 +1,7 @@
 //! Streams the lines of a transcript out of one buffer.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::io::{self, Read};
 use std::sync::{Mutex, PoisonError};
 
@@ -17,10 +18,15 @@ const HUGE: usize = 2 * MEBIBYTE;
 /// Held while a huge line is in memory, so that the peak does not grow with the number of threads.
 static HUGE_LINE: Mutex<()> = Mutex::new(());
 
+thread_local! {
+    /// The last file's buffer, since a new one costs more than reading a small file.
+    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
 /// Calls `visit` with each line, its ending included. Only the last can be without one.
 pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
     let mut turn = None;
-    let mut buffer = vec![0; 2 * CHUNK];
+    let mut buffer = SPARE.take();
     // The start of an unfinished line is kept at the front.
     let mut kept = 0;
     let mut is_first_read = true;
@@ -35,7 +41,10 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
             buffer.resize(kept + CHUNK, 0);
         }
         let filled = match source.read(&mut buffer[kept..kept + CHUNK])? {
-            0 if kept == 0 => return Ok(()),
+            0 if kept == 0 => {
+                SPARE.set(buffer);
+                return Ok(());
+            }
             0 => return visit(&buffer[..kept]),
             count => kept + count,
         };

@@ -1,6 +1,6 @@
 //! Finds the leaks in one transcript, what the plugin did about each, and whether a real call followed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 
@@ -71,7 +71,8 @@ struct Progress {
     reply_start: usize,
     reply: Identity,
     model: Option<String>,
-    batch: Vec<Identity>,
+    /// The replies that are not reported yet, by model. Each report wakes another thread, so they go in batches.
+    batches: BTreeMap<Option<String>, Vec<Identity>>,
     compactions: usize,
 }
 
@@ -99,7 +100,7 @@ impl Scanner<'_> {
             },
         );
         progress.waiting.into_iter().try_for_each(|leak| report(Found::Leak(leak.into())))?;
-        report(Found::Replies(progress.model, progress.batch))?;
+        progress.batches.into_iter().try_for_each(|(model, batch)| report(Found::Replies(model, batch)))?;
         report(Found::End).and(outcome)
     }
 
@@ -175,16 +176,16 @@ impl Progress {
         message: &Message,
         report: &mut impl FnMut(Found) -> io::Result<()>,
     ) -> io::Result<()> {
-        let model = message.model.text();
-        if model.as_deref() != self.model.as_deref() || self.batch.len() == REPLIES_PER_BATCH {
-            let last_model = std::mem::replace(&mut self.model, model.map(String::from));
-            report(Found::Replies(last_model, std::mem::take(&mut self.batch)))?;
-        }
+        self.model = message.model.text().map(String::from);
         self.reply_start = line;
         // Some gateways give every reply the same id, so the time counts too.
         let reply = hash((message.id.raw(), entry.timestamp.raw()));
         self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
-        self.batch.push(self.reply);
+        let batch = self.batches.entry(self.model.clone()).or_default();
+        batch.push(self.reply);
+        if batch.len() == REPLIES_PER_BATCH {
+            report(Found::Replies(self.model.clone(), std::mem::take(batch)))?;
+        }
         Ok(())
     }
 

@@ -44,7 +44,7 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
         !reply_id.is_empty()
             && id.find(line).is_some_and(|at| line[at + id.needle().len()..].starts_with(reply_id.as_bytes()))
     };
-    has(text) || has(repaired) || !(is_counted() && has(call) || has(thinking) && !has(call))
+    has(text) || if has(call) { !is_counted() || has(repaired) } else { !has(thinking) }
 }
 
 #[cfg(test)]
