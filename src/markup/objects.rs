@@ -5,8 +5,10 @@ use serde_json::Value;
 use super::call::{Call, Input};
 use super::literal::{Notation, Reader};
 
-pub const NAME_KEYS: [&str; 5] = ["name", "tool_name", "tool", "call", "function"];
-pub const INPUT_KEYS: [&str; 6] = ["arguments", "parameters", "args", "input", "tool_input", "params"];
+pub const NAME_KEYS: [&str; 6] = ["name", "tool_name", "tool", "call", "function", "action"];
+pub const INPUT_KEYS: [&str; 7] = ["arguments", "parameters", "args", "input", "tool_input", "action_input", "params"];
+/// The one key of an object that only wraps the calls.
+pub const LIST_KEY: &str = "tool_calls";
 /// Keys that say nothing about what is to run. Any other key could be a misplaced argument.
 pub const IDLE_KEYS: [&str; 5] = ["id", "tool_call_id", "call_id", "type", "index"];
 
@@ -28,7 +30,11 @@ pub fn keyed_by_name(reader: &mut Reader) -> Option<Vec<Call>> {
 
 /// Reads one object, an array of them, or several that semicolons join.
 fn read(reader: &mut Reader, to_call: fn(Input) -> Option<Call>) -> Option<Vec<Call>> {
-    let mut objects = match reader.value()? {
+    let value = match reader.value()? {
+        Value::Object(mut wrapper) if wrapper.keys().eq([LIST_KEY]) => wrapper.remove(LIST_KEY)?,
+        value => value,
+    };
+    let mut objects = match value {
         Value::Array(items) => items,
         single => vec![single],
     };

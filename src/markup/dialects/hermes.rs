@@ -6,7 +6,7 @@ use crate::markup::objects;
 const TOOL_CALL: &[&str] = &["<tool_call>", "<tool_calls>"];
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 14] = [
+pub static ROWS: [Dialect; 15] = [
     Dialect::wrapped("hermes", TOOL_CALL, "<tool_calls>", ("<tool_call>", JSON_CALLS, "</tool_call>"), "</tool_calls>"),
     Dialect::new("hermes", TOOL_CALL, ("<tool_call> %", JSON_ARGUMENTS, "</tool_call>")),
     Dialect::new("hermes", TOOL_CALL, ("<tool_call>", Body::Python, "</tool_call>")).on_own_line(),
@@ -25,4 +25,8 @@ pub static ROWS: [Dialect; 14] = [
     Dialect::new("gigachat", &["<|message_sep|>", "<|role_sep|>", "<|function_call|>"],
         (r"(?:<\|message_sep\|>)? (?:function call<\|role_sep\|>|<\|function_call\|>)", JSON_CALLS, "(?:</s>)?"))
         .after(&["function call"]),
+    // Tags that a model makes up when it half remembers the form.
+    Dialect::remnant("hermes", &["<tool_call", "<tool_use", "<function>"],
+        r#"<tool_(?:call|use)(?:\s+name="%"|> <(?:tool_)?name>%<)|<function> \{ "name" : "%""#,
+        "</(?:tool_call|tool_use|function)>").on_own_line().naming_host_tool(),
 ];

@@ -2,7 +2,7 @@
 
 use crate::markup::dialect::{Body, Dialect, JSON_ARGUMENTS, JSON_CALLS};
 use crate::markup::literal::Notation;
-use crate::markup::objects::{IDLE_KEYS, INPUT_KEYS, NAME_KEYS};
+use crate::markup::objects::{IDLE_KEYS, INPUT_KEYS, LIST_KEY, NAME_KEYS};
 use crate::markup::{line, tools};
 
 /// Counts only as the whole reply, and is never run: a fence is where examples belong.
@@ -18,17 +18,20 @@ macro_rules! cline_tools {
 }
 const CLINE_TOOLS: &str = cline_tools!();
 
-const LABEL_STARTS: [&str; 3] = ["[Previous assistant", "Tool:", "Action:"];
+const LABEL_STARTS: [&str; 7] =
+    ["[Previous assistant", "[Tool:", "Tool:", "Tool call:", "Tool Call:", "Action:", "functions."];
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 8] = [
+pub static ROWS: [Dialect; 9] = [
     Dialect::new("bare-json", &[], ("", JSON_CALLS, "")),
     Dialect::new(FENCED, &[], (FENCE, JSON_CALLS, "``` $")),
     Dialect::new("pythonic", &[], ("", Body::Python, "")),
-    Dialect::new("name-json", &[], ("(?:>>>)?%", JSON_ARGUMENTS, "")),
+    Dialect::new("name-json", &[], (r"(?:>>>)?%(?::\d+)?", JSON_ARGUMENTS, "")),
     Dialect::new("name-json", &[], ("%", Body::Arguments(Notation::Gemma("'")), "")),
     Dialect::new("labelled", &[],
-        (r"(?:\[Previous assistant.*\])? (?:Tool|Action): % (?:Action|Tool)? (?:Input|Arguments|Args):", JSON_ARGUMENTS, "")),
+        (r"(?:\[Previous assistant.*\])? (?:Tool(?: [Cc]all)?|Action): % (?:Action|Tool)? (?:Input|Arguments|Args):",
+         JSON_ARGUMENTS, "")),
+    Dialect::new("labelled", &[], (r"\[Tool: %\]", JSON_ARGUMENTS, "")),
     Dialect::new("name-tag", &[], ("<%>", JSON_ARGUMENTS, "</%>")),
     Dialect::remnant("name-tag", &[],
         concat!("<(?:", cline_tools!(), ")> <(?:command|path|file_path|pattern|server_name)>"),
@@ -36,7 +39,7 @@ pub static ROWS: [Dialect; 8] = [
 ];
 
 fn keys() -> impl Iterator<Item = &'static str> {
-    NAME_KEYS.into_iter().chain(INPUT_KEYS).chain(IDLE_KEYS)
+    NAME_KEYS.into_iter().chain(INPUT_KEYS).chain(IDLE_KEYS).chain([LIST_KEY])
 }
 
 /// Whether a line that starts with `text` is worth trying the rows on. It runs on every line, so it is cheap.
@@ -45,10 +48,9 @@ pub fn may_start(text: &str) -> bool {
         let (word, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
         rest.starts_with(marks) && tools::is_host_tool(word) || text.starts_with(tools::MCP_PREFIX)
     };
+    let is_labelled = || LABEL_STARTS.iter().any(|label| text.starts_with(label));
     match text.as_bytes() {
-        [b'A'..=b'Z' | b'm', ..] => {
-            is_tool_before(text, &['(', '{', '\n', '\r']) || LABEL_STARTS.iter().any(|label| text.starts_with(label))
-        }
+        [b'A'..=b'Z' | b'm' | b'f', ..] => is_tool_before(text, &['(', '{', '\n', '\r']) || is_labelled(),
         [b'{' | b'[' | b'<', ..] | [b'>', b'>', b'>', ..] => {
             let inside = text[..text.floor_char_boundary(64)].trim_start_matches(['[', '<', '>']).trim_start();
             let key =
@@ -58,7 +60,7 @@ pub fn may_start(text: &str) -> bool {
             key.is_some_and(|key| keys().any(|known| known == key))
                 || is_tool_before(inside, &['(', '>', '\n', '\r'])
                 || is_cline_tag
-                || text.starts_with(LABEL_STARTS[0])
+                || is_labelled()
         }
         _ => text.starts_with(FENCE),
     }
