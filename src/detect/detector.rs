@@ -105,7 +105,7 @@ impl Detector {
         while let Some(hit) = hits.next_from(from).filter(|_| leaks.len() < MOST_FINDINGS) {
             from = hit + 1;
             has_needles |= stray::word_at(text, hit).is_none();
-            match shapes.read(hit, self.search.learned()) {
+            match shapes.read(hit, hits.learned_at(hit)) {
                 Reading::Nothing => {}
                 Reading::Mention { end } => from = from.max(end),
                 Reading::Leak(candidate) if is_quoted(candidate.anchor) => {}

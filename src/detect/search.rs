@@ -55,6 +55,8 @@ impl Engine {
 
 pub struct Search {
     engines: Vec<Engine>,
+    /// The last so many engines look for the learned literals.
+    taught_engines: usize,
     learned: Vec<Literal>,
 }
 
@@ -67,7 +69,8 @@ impl Search {
         let tags = Engine::Tags(tags.into_iter().filter_map(|tag| tag.first_chunk().copied()).collect());
         let taught = distinct(learned.iter().map(|literal| literal.text.as_str()));
         let others = words.chunks(NEEDLES_PER_ENGINE).chain(taught.chunks(NEEDLES_PER_ENGINE)).map(Engine::new);
-        Self { engines: [tags].into_iter().chain(others).collect(), learned }
+        let taught_engines = taught.chunks(NEEDLES_PER_ENGINE).len();
+        Self { engines: [tags].into_iter().chain(others).collect(), taught_engines, learned }
     }
 
     pub fn learned(&self) -> &[Literal] {
@@ -76,7 +79,7 @@ impl Search {
 
     pub fn hits<'a>(&'a self, text: &'a str, may_have_tags: bool) -> Hits<'a> {
         let engines = self.engines.iter().filter(|engine| may_have_tags || !matches!(engine, Engine::Tags(_)));
-        Hits { text, next: engines.map(|engine| (engine, engine.find(text, 0))).collect() }
+        Hits { search: self, text, next: engines.map(|engine| (engine, engine.find(text, 0))).collect() }
     }
 }
 
@@ -94,15 +97,22 @@ fn distinct<'a>(needles: impl Iterator<Item = &'a str>) -> Vec<&'a [u8]> {
 
 /// The search of one text. It keeps each engine's next hit, so no engine reads a byte twice.
 pub struct Hits<'a> {
+    search: &'a Search,
     text: &'a str,
     next: Vec<(&'a Engine, Option<usize>)>,
 }
 
-impl Hits<'_> {
+impl<'a> Hits<'a> {
     pub fn next_from(&mut self, from: usize) -> Option<usize> {
         for (engine, hit) in self.next.iter_mut().filter(|(_, hit)| hit.is_some_and(|hit| hit < from)) {
             *hit = engine.find(self.text, from);
         }
         self.next.iter().filter_map(|(_, hit)| *hit).min()
+    }
+
+    /// The learned literals that may start at the latest hit. Most hits are built-in words, where none can.
+    pub fn learned_at(&self, hit: usize) -> &'a [Literal] {
+        let mut taught = self.next.iter().rev().take(self.search.taught_engines);
+        if taught.any(|(_, next)| *next == Some(hit)) { self.search.learned() } else { &[] }
     }
 }
