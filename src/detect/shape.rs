@@ -47,7 +47,7 @@ impl<'a> Shapes<'a> {
         if matches!(&built_in, Reading::Leak(leak) if leak.strength == Strength::Call) {
             return built_in;
         }
-        match learned.iter().find(|literal| begins_with(rest, &literal.text)) {
+        match learned.iter().find(|literal| line::begins_with(rest, &literal.text)) {
             Some(literal) if !mention::is_in_quotation_marks(text, hit..hit + literal.text.len()) => {
                 let end = hit + line::after(text, hit).len().max(literal.text.len());
                 Reading::Leak(Candidate::call(&literal.id, hit..end, None, Ending::Head))
@@ -58,7 +58,7 @@ impl<'a> Shapes<'a> {
 
     fn read_markup(&mut self, hit: usize) -> Reading<'a> {
         let text = self.text;
-        let has_one_of = |needles: &[&str]| needles.iter().any(|needle| begins_with(&text[hit..], needle));
+        let has_one_of = |needles: &[&str]| needles.iter().any(|needle| line::begins_with(&text[hit..], needle));
         let mut rows = dialects::marked().filter(|row| has_one_of(row.needles));
         let by_row = rows.find_map(|row| notice(row, text, hit));
         let candidate = by_row.or_else(|| has_one_of(claude::TAG_NEEDLES).then(|| self.tags.read(text, hit + 1))?);
@@ -112,11 +112,6 @@ impl<'a> Shapes<'a> {
         let wrapper = Tag::before(self.text, start).filter(|tag| tag.opens_wrapper() && tag.range.start >= self.floor);
         wrapper.map_or(start, |tag| tag.range.start)
     }
-}
-
-/// Compares the first byte apart, which spares a library call for most needles.
-fn begins_with(text: &str, needle: &str) -> bool {
-    text.as_bytes().first() == needle.as_bytes().first() && text.starts_with(needle)
 }
 
 fn notice<'a>(row: &'static Dialect, text: &'a str, hit: usize) -> Option<Candidate<'a>> {

@@ -85,3 +85,8 @@ pub fn last_identifier(text: &str) -> Option<&str> {
     // A sentence may be glued to the front.
     identifier(word.rsplit('.').next()?)
 }
+
+/// Compares the first byte apart, which spares a library call for most needles.
+pub fn begins_with(text: &str, needle: &str) -> bool {
+    text.as_bytes().first() == needle.as_bytes().first() && text.starts_with(needle)
+}

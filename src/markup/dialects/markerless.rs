@@ -46,9 +46,9 @@ fn keys() -> impl Iterator<Item = &'static str> {
 pub fn may_start(text: &str) -> bool {
     let is_tool_before = |text: &str, marks: &[char]| {
         let (word, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
-        rest.starts_with(marks) && tools::is_host_tool(word) || text.starts_with(tools::MCP_PREFIX)
+        rest.starts_with(marks) && tools::is_host_tool(word) || line::begins_with(text, tools::MCP_PREFIX)
     };
-    let is_labelled = || LABEL_STARTS.iter().any(|label| text.starts_with(label));
+    let is_labelled = || LABEL_STARTS.iter().any(|label| line::begins_with(text, label));
     match text.as_bytes() {
         [b'A'..=b'Z' | b'm' | b'f', ..] => is_tool_before(text, &['(', '{', '\n', '\r']) || is_labelled(),
         [b'{' | b'[' | b'<', ..] | [b'>', b'>', b'>', ..] => {
@@ -62,7 +62,7 @@ pub fn may_start(text: &str) -> bool {
                 || is_cline_tag
                 || is_labelled()
         }
-        _ => text.starts_with(FENCE),
+        _ => line::begins_with(text, FENCE),
     }
 }
 
