@@ -31,8 +31,9 @@ fn idle() -> Sandbox {
 fn the_shield_adds_to_a_clean_reply() {
     let prose: String =
         (0..27).map(|n| format!("テストは成功しました。The call to cache {n} now passes its tests. ")).collect();
-    // The second run with no mod shows the noise; the idle mod shows what the host charges for any mod.
-    let sandboxes = [Sandbox::unshielded(Host::New), Sandbox::unshielded(Host::New), idle(), Sandbox::new(Host::New)];
+    // The second run with no plugin shows the noise; the idle mod shows what the host charges for any mod.
+    let plain = || Sandbox::without_plugin(Host::New);
+    let sandboxes = [plain(), plain(), idle(), Sandbox::new(Host::New)];
     // A real model pauses between pieces. With no pause, the cost of every piece adds up.
     for pause in [3, 0] {
         let reply = text(&prose).paced(pause);
@@ -51,7 +52,9 @@ fn the_shield_adds_to_a_clean_reply() {
         let [off, others @ ..] =
             times.map(|mut times| times.select_nth_unstable(SESSIONS * TURNS / 2).1.as_secs_f64() * 1e3);
         let [again, idle, shield] = others.map(|median| median - off);
-        println!("{pause} ms a piece: no mod {off:.1} ms, again {again:+.1}, idle mod {idle:+.1}, shield {shield:+.1}");
+        println!(
+            "{pause} ms a piece: no plugin {off:.1} ms, again {again:+.1}, idle mod {idle:+.1}, shield {shield:+.1}"
+        );
     }
 }
 
