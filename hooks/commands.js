@@ -18,6 +18,8 @@ const CLEANING = "toolcall-recover:clean";
 export function registerCommands(on, options, sessions) {
   /** What the last cleaning removed, until that has been said. */
   let report = "";
+  /** @type {(() => Promise<void>) | undefined} */
+  let atNextRow;
 
   on("command.run", async ($, event, next) => {
     const name = COMMANDS.find((name) => event.command === PREFIX + name);
@@ -25,13 +27,16 @@ export function registerCommands(on, options, sessions) {
     if (name === "clean" && event.args.trim() === "") {
       const compact = () => $.command.run({ command: "compact", args: CLEANING });
       const isHeadless = (await $.session.surfaces()).length === 0;
-      // The host refuses to start a command from within one.
-      $.clock.after(0, async () => {
+      const clean = async () => {
         // `-p` prints only the last command's output, and of a compaction only why it was skipped. The second one is.
         await Promise.all([compact(), isHeadless && compact()]);
         if (report && !isHeadless) $.ui.log(report);
         report = "";
-      });
+      };
+      // The host refuses to start a command from within one. `-p` can exit before a timer fires, but it waits while
+      // the command's row is stored. A terminal stores no such row.
+      if (isHeadless) atNextRow = clean;
+      else $.clock.after(0, clean);
       return {};
     }
     const { language } = await $.settings.read();
@@ -42,6 +47,12 @@ export function registerCommands(on, options, sessions) {
       .catch((error) => ({ text: binary.describe("commandFailed", error), exitCode: 3 }));
     session.watches.forget();
     return { ...output, isTextDisplayOnly: true };
+  });
+
+  on("session.append", { door: "command" }, (_, event, next) => {
+    void atNextRow?.();
+    atNextRow = undefined;
+    return next(event);
   });
 
   on("session.compact", async ($, event, next) => {
