@@ -7,12 +7,23 @@ import { failure } from "./messages.js";
 /**
  * @typedef {{ index: number, text: string, shown: number }} Block
  * @typedef {{ name: string, input: Record<string, unknown> }} Call
+ * @typedef {Call & { clues: string[] }} Need
+ * @typedef {{ tool?: string, isReadOnly?: boolean, asksPerson?: boolean }} HostCheck
+ * @typedef {{ typed: string, context: string[], checks: HostCheck[] }} Facts
  * @typedef {{ clear: number, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
  * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
+ *
+ * @typedef {object} RepairedFields
+ * @property {string} id
+ * @property {string | null} approvalReason
+ * @property {Record<string, string>} asWritten
+ * @property {Record<string, string>} textOnly
+ * @typedef {Call & RepairedFields} Repaired
  *
  * @typedef {object} Signs
  * @property {boolean} isOn
  * @property {string} alarm
+ * @property {string} swallowedAlarm
  * @property {string} beforeLead
  * @property {number} lag
  * @property {number} settledAfter
@@ -23,17 +34,17 @@ import { failure } from "./messages.js";
  * @property {string | null} learnedFile
  *
  * @typedef {object} Verdict
- * @property {Call[] | null} needs
+ * @property {Need[] | null} needs
  * @property {Cut | null} cut
- * @property {(Call & { id: string, approvalReason: string | null })[]} run
+ * @property {Repaired[]} run
  * @property {TurnStopReason} stopReason
  * @property {string | null} note
- * @property {{ block?: string, additionalContext?: string[] } | null} atStop
+ * @property {{ block?: string, additionalContext?: string[] }} atStop
  * @property {{ model: string, refusalNotice: string } | null} nextModel
- * @property {{ text: string, noteForParent: string } | null} failure
+ * @property {{ text: string, noteForParent: string, lastAnswer: string | null } | null} failure
  * @property {string[]} notices
- * @property {object | null} agentMemory
- * @property {object} sessionMemory
+ * @property {object | null} memory
+ * @property {boolean | null} hasCalledBefore
  */
 
 /** Long enough for a cold start under a virus scanner. After that, the reply goes on as it came. */
@@ -44,28 +55,29 @@ const COMMAND_TIMEOUT_MS = 600_000;
 export class Binary {
   #run;
   #program;
+  #options;
+  #readSettings;
+  /** @type {Record<string, string>} */
   #environment;
-  #languages;
+  /** @type {unknown} The host's setting, once a process has needed it. */
+  #hostLanguage;
 
   /**
    * @param {(argv: string[], init: ProcessRunInit) => Promise<ProcessRunResult>} run
    * @param {string} root The plugin's folder.
    * @param {Readonly<Record<string, unknown>>} options Passed on unread, as the host passes them to a hook.
-   * @param {unknown} hostLanguage
+   * @param {() => Promise<{ language?: unknown }>} readSettings
    */
-  constructor(run, root, options, hostLanguage) {
+  constructor(run, root, options, readSettings) {
     this.#run = run;
     this.#program = `${root}/libexec/toolcall-recover`;
-    this.#languages = [options.language, hostLanguage];
+    this.#options = options;
+    this.#readSettings = readSettings;
     const variables = Object.entries(options).map(([name, value]) => [
       `CLAUDE_PLUGIN_OPTION_${name.toUpperCase()}`,
       `${value}`,
     ]);
-    this.#environment = {
-      ...Object.fromEntries(variables),
-      CLAUDE_PLUGIN_ROOT: root,
-      TOOLCALL_RECOVER_HOST_LANGUAGE: `${hostLanguage ?? ""}`,
-    };
+    this.#environment = { ...Object.fromEntries(variables), CLAUDE_PLUGIN_ROOT: root };
   }
 
   /**
@@ -83,10 +95,11 @@ export class Binary {
    * How much of a block can be shown.
    * @param {Block} block
    * @param {boolean} isWhole
+   * @param {object | null} memory
    * @returns {Promise<Outlook>}
    */
-  async peek(block, isWhole) {
-    const outlook = await this.#ask({ ask: "peek", block, isWhole });
+  async peek(block, isWhole, memory) {
+    const outlook = await this.#ask({ ask: "peek", block, isWhole, memory });
     expect(isWithin(outlook.clear, block) && typeof outlook.isRunaway === "boolean");
     return outlook;
   }
@@ -104,8 +117,30 @@ export class Binary {
   }
 
   /**
+   * The words with which a real call is refused, if its arguments were swallowed.
+   * @param {Record<string, unknown>} input
+   * @returns {Promise<string | null>}
+   */
+  async refusal(input) {
+    const { refusal } = await this.#ask({ ask: "call", input });
+    expect(refusal === null || typeof refusal === "string");
+    return refusal;
+  }
+
+  /**
+   * Has what is still open at the end of a turn recorded, and gives the notices.
+   * @param {object} agent
+   * @returns {Promise<string[]>}
+   */
+  async settle(agent) {
+    const { notices } = await this.#ask({ ask: "settle", agent });
+    expect(Array.isArray(notices));
+    return notices;
+  }
+
+  /**
    * What must go from the running session.
-   * @param {{ role: string, text: string, hasTools: boolean }[]} messages
+   * @param {{ role: string, text: string, hasTools: boolean, isAdvised: boolean }[]} messages
    * @returns {Promise<{ edits: { index: number, text: string }[], text: string }>}
    */
   async clean(messages) {
@@ -121,9 +156,9 @@ export class Binary {
    * @param {{ id: string, watchedReplies: number }} session
    */
   async command(name, typed, session) {
-    const env = { ...this.#environment, TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}` };
-    const argv = [this.#program, "slash", name, `--session=${session.id}`];
-    const { exitCode, stdout, stderr } = await this.#run(argv, { stdin: typed, env, timeoutMs: COMMAND_TIMEOUT_MS });
+    const env = { TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}` };
+    const init = { stdin: typed, env, timeoutMs: COMMAND_TIMEOUT_MS };
+    const { exitCode, stdout, stderr } = await this.#start(["slash", name, `--session=${session.id}`], init);
     return { text: (stderr + stdout).trimEnd(), exitCode };
   }
 
@@ -132,20 +167,26 @@ export class Binary {
    * @param {unknown} cause
    */
   describe(what, cause) {
-    return failure(what, cause, this.#languages);
+    return failure(what, cause, [this.#options.language, this.#hostLanguage]);
   }
 
   /** @param {object} question */
   async #ask(question, timeoutMs = QUESTION_TIMEOUT_MS) {
     // A lone surrogate becomes U+FFFD, which has the same length.
     const stdin = JSON.stringify(question, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
-    const { exitCode, stdout, stderr } = await this.#run([this.#program, "shield"], {
-      stdin,
-      env: this.#environment,
-      timeoutMs,
-    });
+    const { exitCode, stdout, stderr } = await this.#start(["shield"], { stdin, timeoutMs });
     if (exitCode !== 0) throw new Error(stderr.trim() || `exit status ${exitCode}`);
     return JSON.parse(stdout);
+  }
+
+  /**
+   * @param {string[]} words
+   * @param {ProcessRunInit} init
+   */
+  async #start(words, init) {
+    this.#hostLanguage ??= (await this.#readSettings()).language ?? "";
+    const env = { ...this.#environment, TOOLCALL_RECOVER_HOST_LANGUAGE: `${this.#hostLanguage}`, ...init.env };
+    return this.#run([this.#program, ...words], { ...init, env });
   }
 }
 

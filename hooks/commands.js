@@ -1,12 +1,13 @@
 // Answers the slash commands with no model and no shell. A host with no mods runs `commands/*.md` instead.
 
 import { Binary } from "./binary.js";
+import { ADVICE_TAG } from "./messages.js";
 
-/** @import { On, PluginOptions, SessionMessage } from "claude-code" */
+/** @import { ApiMessage, On, PluginOptions, SessionMessage } from "claude-code" */
 /** @import { Sessions } from "./shield/session.js" */
 
 const PREFIX = "toolcall-recover:";
-const COMMANDS = ["doctor", "scan", "report", "show", "status", "clean", "pause", "resume"];
+const COMMANDS = ["doctor", "scan", "report", "show", "sample", "status", "clean", "pause", "resume"];
 /** A session can be rewritten only by compacting it. These instructions mark the compaction as ours. */
 const CLEANING = "toolcall-recover:clean";
 
@@ -28,7 +29,8 @@ export function registerCommands(on, options, sessions) {
       const compact = () => $.command.run({ command: "compact", args: CLEANING });
       const isHeadless = (await $.session.surfaces()).length === 0;
       const clean = async () => {
-        // `-p` prints only the last command's output, and of a compaction only why it was skipped. The second one is.
+        // `-p` prints only the last command's output, and of a compaction only why it was skipped. So a second
+        // compaction follows, which is skipped and gives the report as its reason.
         await Promise.all([compact(), isHeadless && compact()]);
         if (report && !isHeadless) $.ui.log(report);
         report = "";
@@ -39,8 +41,12 @@ export function registerCommands(on, options, sessions) {
       else $.clock.after(0, clean);
       return {};
     }
-    const { language } = await $.settings.read();
-    const binary = new Binary((argv, init) => $.process.run(argv, init), $.plugin.root, options, language);
+    const binary = new Binary(
+      (argv, init) => $.process.run(argv, init),
+      $.plugin.root,
+      options,
+      () => $.settings.read(),
+    );
     const session = sessions.get(await $.session.id());
     const output = await binary
       .command(name, event.args, session)
@@ -57,11 +63,16 @@ export function registerCommands(on, options, sessions) {
 
   on("session.compact", async ($, event, next) => {
     if (event.instructions !== CLEANING) return next(event);
-    const { language } = await $.settings.read();
-    const binary = new Binary((argv, init) => $.process.run(argv, init), $.plugin.root, options, language);
+    const binary = new Binary(
+      (argv, init) => $.process.run(argv, init),
+      $.plugin.root,
+      options,
+      () => $.settings.read(),
+    );
     // An exception would let the host compact for real.
-    const { edits, text } = await binary
-      .clean(event.messages.map(describe))
+    const { edits, text } = await $.session
+      .messages({ as: "api" })
+      .then((context) => binary.clean(describe(event.messages, context)))
       .catch((error) => ({ edits: [], text: binary.describe("commandFailed", error) }));
     if (edits.length === 0) return { skip: report || text };
     report = text;
@@ -71,13 +82,38 @@ export function registerCommands(on, options, sessions) {
       const text = texts.get(index);
       if (text === undefined) return [message];
       // Without its handle, the host builds the message from what is given here.
-      return text || describe(message).hasTools ? [{ ...message, handle: undefined, text }] : [];
+      return text || hasTools(message) ? [{ ...message, handle: undefined, text }] : [];
     };
     return { messages: event.messages.flatMap(edited) };
   });
 }
 
 /** @param {SessionMessage} message */
-function describe({ role, text, toolUses, toolResults }) {
-  return { role, text, hasTools: toolUses.length + (toolResults?.length ?? 0) > 0 };
+function hasTools({ toolUses, toolResults }) {
+  return toolUses.length + (toolResults?.length ?? 0) > 0;
+}
+
+/**
+ * The messages as the binary wants them. The host lists none for our advice, which rides with the message before it,
+ * so that message is looked up in `context`, where the advice does show.
+ * @param {readonly SessionMessage[]} messages
+ * @param {ApiMessage[]} context
+ */
+function describe(messages, context) {
+  const quotingPrompts = messages.map(({ text }) => text).filter((text) => text.includes(ADVICE_TAG));
+  /** @type {Set<unknown>} The texts and the ids of the tool results that advice follows. */
+  const advised = new Set();
+  let last;
+  for (const { role, content } of context) {
+    for (const block of typeof content === "string" ? [{ type: "text", text: content }] : content) {
+      const text = `${block.text ?? ""}`;
+      if (role === "assistant" || block.type === "tool_result") last = text || Reflect.get(block, "tool_use_id");
+      else if (text.includes(ADVICE_TAG) && !quotingPrompts.some((prompt) => text.includes(prompt))) advised.add(last);
+    }
+  }
+  return messages.map((message) => {
+    const { role, text, toolResults = [] } = message;
+    const isAdvised = role === "assistant" ? advised.has(text) : toolResults.some((it) => advised.has(it.tool_use_id));
+    return { role, text, hasTools: hasTools(message), isAdvised };
+  });
 }

@@ -1,11 +1,15 @@
 // The only sentences that the binary cannot supply, because they say that it failed.
 
+/** What the binary's advice starts with, by which the mod knows it again. */
+export const ADVICE_TAG = "[toolcall-recover]";
+
 export const MESSAGES = {
   shieldIsOff: { en: "the shield is off for now", ja: "シールドを一時的に停止しています" },
   replyIsUnchecked: {
     en: "the shield let this reply through unchecked",
     ja: "シールドはこの応答を検査せずに通しました",
   },
+  notRecorded: { en: "an incident is not recorded", ja: "記録を保存できませんでした" },
   commandFailed: { en: "the command did not run", ja: "コマンドを実行できませんでした" },
 };
 

@@ -7,6 +7,7 @@ cd "$root" || exit
 cache=${TOOLCALL_RECOVER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/toolcall-recover-dev}
 binaries=(linux-x86_64 linux-aarch64 macos-x86_64 macos-aarch64 toolcall-recover.exe)
 new_host=2.1.358
+oldest_mod_host=2.1.287
 old_host=2.1.158
 
 die() {

@@ -1,7 +1,9 @@
 // One text block as it streams: how much of it may be shown, and when the binary must be asked.
 
-/** @import { Binary, Block } from "../binary.js" */
+/** @import { Block, Outlook } from "../binary.js" */
 /** @import { Watch } from "./watch.js" */
+
+/** @typedef {(block: Block, isWhole: boolean) => Promise<Outlook>} Peek */
 
 /** Text is judged at every multiple of this length, so the way it was split into chunks makes no difference. */
 const STEP = 32;
@@ -22,7 +24,7 @@ export class TextBlock {
   shown = 0;
 
   #watch;
-  #binary;
+  #peek;
   /** @type {string[]} The text that has been judged. It is kept in pieces, since joining it for every chunk is quadratic. */
   #judged = [];
   #length = 0;
@@ -38,12 +40,12 @@ export class TextBlock {
   /**
    * @param {number} index
    * @param {Watch} watch
-   * @param {Binary} binary
+   * @param {Peek} peek
    */
-  constructor(index, watch, binary) {
+  constructor(index, watch, peek) {
     this.index = index;
     this.#watch = watch;
-    this.#binary = binary;
+    this.#peek = peek;
     this.#gap = watch.settledAfter;
   }
 
@@ -72,15 +74,18 @@ export class TextBlock {
     if (this.state !== "runaway") this.#unjudged = rest;
   }
 
-  /** Ends the block, and says whether the binary found anything in it. Then `clear` says whether all of it may go on. */
-  async close() {
-    const { text } = this.content;
-    const { length } = text;
+  /** Whether the binary has to see the block, now that it has ended, before the rest of it may be shown. */
+  get isDoubtful() {
     const mayBeFlood =
-      this.#askAboutRepeatsAt > 0 && new TextEncoder().encode(text).length >= this.#watch.shortestFlood;
+      this.#askAboutRepeatsAt > 0 && new TextEncoder().encode(this.content.text).length >= this.#watch.shortestFlood;
     const isAlarming = this.#watch.alarm.test(`${this.#unclearedTail()}${this.#unjudged}\n`);
-    const isDoubtful = isAlarming || this.state === "holding" || mayBeFlood;
-    const outlook = isDoubtful ? await this.#binary.peek(this.content, true) : { clear: length, hasFinding: false };
+    return isAlarming || this.state === "holding" || mayBeFlood;
+  }
+
+  /** Ends the block, and says whether the binary found anything in it, and whether all of it may go on. */
+  async close() {
+    const length = this.#length + this.#unjudged.length;
+    const outlook = this.isDoubtful ? await this.#peek(this.content, true) : { clear: length, hasFinding: false };
     const isWhole = outlook.clear === length;
     // The verdict may yet let a suspect pass, or cut from an earlier place, so nothing more is shown before it.
     if (isWhole) this.clear = length;
@@ -123,7 +128,7 @@ export class TextBlock {
   }
 
   async #ask() {
-    const { clear, isRunaway, runawayIn } = await this.#binary.peek(this.content, false);
+    const { clear, isRunaway, runawayIn } = await this.#peek(this.content, false);
     const lagging = this.#length - this.#watch.lag;
     this.#clearUpTo(Math.min(clear, lagging));
     this.state = isRunaway ? "runaway" : clear < lagging ? "holding" : "flowing";

@@ -5,27 +5,26 @@
 
 /**
  * The chunks to pass on in place of `held`, and the step's result as it then stands.
- * @param {Chunk[]} held
+ * @param {{ held: Chunk[], lastIndex: number }} valve
  * @param {Block[]} blocks
- * @param {Verdict} verdict
+ * @param {Pick<Verdict, "cut" | "run" | "stopReason">} verdict
  * @param {TurnStepResult} result
  * @returns {{ chunks: Chunk[], result: TurnStepResult }}
  */
-export function rewrite(held, blocks, { cut, run, stopReason }, result) {
+export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, result) {
   const stopAt = held.findIndex((chunk) => chunk.kind === "stop");
   const body = stopAt < 0 ? held : held.slice(0, stopAt);
-  const firstFreeIndex = 1 + (blocks.at(-1)?.index ?? 0);
-  const lastIndex = body.reduce(
-    (last, chunk) => ("index" in chunk ? Math.max(last, chunk.index) : last),
-    firstFreeIndex,
-  );
+  const [markerIndex, firstCallIndex] = [lastIndex + 1, lastIndex + 2];
   /** @type {Chunk[]} */
   const calls = run.flatMap(({ id, name, input }, at) => [
-    { kind: "tool", index: lastIndex + at + 1, id, name },
-    { kind: "input", index: lastIndex + at + 1, json: JSON.stringify(input) },
+    { kind: "tool", index: firstCallIndex + at, id, name },
+    { kind: "input", index: firstCallIndex + at, json: JSON.stringify(input) },
   ]);
   const texts = cut ? keptTexts(blocks, cut) : undefined;
   const kept = cut && texts ? withoutCut(body, blocks, texts, cut) : body;
+  // After a call in a thinking block, no text is left for the marker to join.
+  if (cut?.marker && !kept.some((chunk) => chunk.kind === "text"))
+    kept.push({ kind: "text", index: markerIndex, text: cut.marker });
   const dropped =
     body.filter((chunk) => chunk.kind === "tool").length - kept.filter((chunk) => chunk.kind === "tool").length;
   const toolUses = [

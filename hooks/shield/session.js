@@ -2,26 +2,67 @@
 
 import { WatchCache } from "./watch.js";
 
-/** @import { Verdict } from "../binary.js" */
+/** @import { Repaired, Verdict } from "../binary.js" */
+
+/** What the host did with an agent's calls. `Aftermath` in `src/repair/streak.rs` is the other side. */
+const noAftermath = () => ({ repairsTaken: 0, repairsFailed: 0, swallowed: /** @type {string[]} */ ([]) });
 
 export class Agent {
-  /** @type {Verdict["agentMemory"]} The binary's, unread. While it is set, every reply gets a verdict. */
+  /** @type {Verdict["memory"]} The binary's, unread. */
   memory = null;
-  /** @type {Verdict["atStop"]} */
+  /** Of the calls that are running now. They can start before their own reply has had its verdict. */
+  running = noAftermath();
+  /** Of the calls of earlier replies, for the next verdict. */
+  aftermath = noAftermath();
+  /** @type {Verdict["atStop"] | null} */
   atStop = null;
   /** @type {Verdict["nextModel"]} */
   nextModel = null;
-  /** @type {{ turn: string, text: string, stepsLeft: number } | undefined} The turn is being ended as a failure. */
+  /** @type {NonNullable<Verdict["failure"]> & { turn: string, stepsLeft: number } | undefined} */
   failing;
+  /** @type {"us" | "others" | undefined} Whose Stop hooks have kept this turn going. */
+  continuedBy;
+  /** @type {string | undefined} What the person last typed, or a subagent's task. */
+  typed;
+  /** @type {Set<string> | undefined} A subagent's tools, if we have heard it from its start. */
+  offered;
+  /** @type {string | undefined} The model that last answered. */
+  model;
+  /** @type {string | undefined} A subagent's type. */
+  type;
+
+  /** Whether the binary has something to record, so that even a clean reply needs a verdict. */
+  get hasOpenIncident() {
+    return this.memory !== null || this.aftermath.swallowed.length > 0;
+  }
+
+  /** Call this between replies, when every call of the last one is over. */
+  collectAftermath() {
+    this.aftermath.repairsTaken += this.running.repairsTaken;
+    this.aftermath.repairsFailed += this.running.repairsFailed;
+    this.aftermath.swallowed.push(...this.running.swallowed);
+    this.running = noAftermath();
+  }
+
+  /** @param {Verdict["memory"]} memory The binary's, now that it has taken in the aftermath. */
+  remember(memory) {
+    this.memory = memory;
+    this.aftermath = noAftermath();
+  }
 }
 
 export class Session {
   watches = new WatchCache();
   watchedReplies = 0;
-  /** @type {Verdict["sessionMemory"]} The binary's, unread. */
-  memory = {};
+  /** Whether the server has sent a real call while we watched. */
   hasCalled = false;
+  /** @type {Verdict["hasCalledBefore"]} */
+  hasCalledBefore = null;
   isFallbackRefused = false;
+  /** @type {Map<string | undefined, Repaired & { agentId?: string, hasRun?: boolean }>} Those in flight, by id. */
+  repaired = new Map();
+  /** @type {Set<string>} The `callKey` of each call that was refused for swallowed arguments. */
+  refused = new Set();
   /** @type {Map<string | undefined, Agent>} */
   #agents = new Map();
 
@@ -36,15 +77,32 @@ export class Session {
     this.#agents.set(id, agent);
     return agent;
   }
+
+  /**
+   * An agent as the binary wants it.
+   * @param {string | undefined} id
+   */
+  describe(id) {
+    const { type, model, memory, aftermath } = this.agent(id);
+    return { session: this.id, id, subagent: id && (type ?? "unknown type"), model, memory, aftermath };
+  }
 }
+
+/**
+ * The same for two calls that are the same.
+ * @param {string} tool
+ * @param {unknown} input
+ */
+export const callKey = (tool, input) =>
+  JSON.stringify([tool, Object.entries(input ?? {}).sort(([one], [other]) => (one < other ? -1 : 1))]);
 
 /** `/clear` and `/resume` change the session under a running mod. */
 export class Sessions {
-  #current = new Session("");
+  current = new Session("");
 
   /** @param {string} id */
   get(id) {
-    if (this.#current.id !== id) this.#current = new Session(id);
-    return this.#current;
+    if (this.current.id !== id) this.current = new Session(id);
+    return this.current;
   }
 }

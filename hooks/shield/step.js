@@ -1,10 +1,12 @@
-// One request to the model: send it, pass the reply through the gate, and carry out the verdict.
+// One request to the model: send it, pass the reply through the valve, and carry out the verdict.
 
 import { rewrite } from "./ending.js";
-import { Gate } from "./gate.js";
+import { callKey } from "./session.js";
+import { asChunks, holdingOpening, LONGEST_HOLD_MS } from "./unstreamed.js";
+import { Valve } from "./valve.js";
 
 /** @import { TurnStepChunk as Chunk, TurnStepInput, TurnStepResult } from "claude-code" */
-/** @import { Binary, Call, Verdict } from "../binary.js" */
+/** @import { Binary, Facts, Need, Verdict } from "../binary.js" */
 /** @import { Session } from "./session.js" */
 
 /**
@@ -12,12 +14,13 @@ import { Gate } from "./gate.js";
  * @typedef {object} Host
  * @property {(step: TurnStepInput) => AsyncIterable<Chunk> & { result: Promise<TurnStepResult> }} request
  * @property {() => boolean} isInterrupted
+ * @property {(milliseconds: number) => Promise<unknown>} sleep It never rejects.
  * @property {(path: string) => Promise<{ size: number, mtimeMs: number }>} stat
  * @property {(text: string) => void} tell Shows the user a line. It never throws.
  * @property {(text: string, agentId: string | undefined) => Promise<unknown>} addNote For an agent's next request.
- * @property {() => Promise<{ tools?: string[], permissionMode: string, subagent?: string, parentId?: string }>} describeAgent
- * @property {(calls: Call[]) => Promise<{ permissions: string[], context: string[] }>} fetchFacts
- * @property {(id: string, reason: string) => void} requireApproval
+ * @property {() => Promise<{ type?: string, parentId?: string } | undefined>} findSubagent
+ * @property {() => Promise<{ names: string[], isWhole: boolean }>} listTools
+ * @property {(needs: Need[]) => Promise<Facts>} fetchFacts
  */
 
 /** The host retries a reply that claims a call and has none twice. One more is a margin. */
@@ -52,32 +55,46 @@ export class Step {
     if (failing?.turn === this.#input.turnId && failing.stepsLeft-- > 0) return yield* this.#fail(failing.text);
     this.#agent.failing = undefined;
     this.#agent.atStop = null;
+    this.#agent.collectAftermath();
     // Not awaited yet: it is ready long before the model's first word.
     const watching = this.#session.watches.current(this.#binary, this.#session.id, this.#host.stat, this.#host.tell);
     let result = this.#emptyResult();
+    /** @type {Chunk[]} */
+    const opening = [];
     const stream = this.#request((given) => (result = given));
-    /** @type {Gate | undefined} */
-    let gate;
+    /** @type {Valve | undefined} */
+    let valve;
     try {
-      for await (const chunk of stream) {
-        const watch = gate ? undefined : await watching;
-        if (watch) gate = new Gate(watch, this.#binary, this.#agent.memory !== null, (error) => this.#report(error));
-        if (gate) yield* await gate.pass(chunk);
+      for await (const chunk of holdingOpening(stream, opening, () => this.#host.sleep(LONGEST_HOLD_MS))) {
+        valve ??= this.#valve(await watching);
+        if (valve) yield* await valve.pass(chunk);
         else yield chunk;
         // Leaving the loop ends the request, and with it the flood.
-        if (gate?.state === "runaway") break;
+        if (valve?.state === "runaway") break;
       }
     } catch (error) {
       // The host would lose whatever we still held.
-      yield* gate?.release() ?? [];
+      yield* [...(valve?.release() ?? []), ...opening];
       throw error;
     }
-    if (!gate) return result;
-    this.#session.watchedReplies++;
-    this.#session.hasCalled ||= gate.calls.length > 0;
-    const ending = gate.awaitsVerdict ? await this.#judge(gate, result) : { chunks: gate.release(), result };
-    yield* ending.chunks;
-    return ending.result;
+    this.#session.hasCalled ||= result.toolUses.length > 0;
+    const isUnstreamed = opening.length > 0 && result.stopReason !== null;
+    if (isUnstreamed) valve = this.#valve(await watching);
+    if (valve) this.#session.watchedReplies++;
+    if (valve && isUnstreamed) {
+      valve.holdAll();
+      for (const chunk of asChunks(result)) await valve.pass(chunk);
+    }
+    const changed = valve?.awaitsVerdict ? await this.#judge(valve, result) : undefined;
+    yield* changed?.chunks ?? (isUnstreamed ? opening : [...(valve?.release() ?? []), ...opening]);
+    return changed?.result ?? result;
+  }
+
+  /** @param {import("./watch.js").Watch | undefined} watch Absent if the shield is off. */
+  #valve(watch) {
+    /** @type {import("./block.js").Peek} */
+    const peek = (block, isWhole) => this.#binary.peek(block, isWhole, this.#agent.memory);
+    return watch && new Valve(watch, peek, this.#agent.hasOpenIncident, (error) => this.#report(error));
   }
 
   /**
@@ -107,42 +124,47 @@ export class Step {
   }
 
   /**
-   * Never rejects: after any fault the held chunks go on as they came, and nothing runs.
-   * @param {Gate} gate
+   * The end of the reply as the verdict wants it, or nothing if it stays as it came. Never rejects: after any fault,
+   * no text is lost and none runs.
+   * @param {Valve} valve
    * @param {TurnStepResult} result
    */
-  async #judge(gate, result) {
-    const blocks = gate.blocks.map((block) => block.content);
+  async #judge(valve, result) {
+    const blocks = valve.blocks.map((block) => block.content);
     try {
-      const { tools, parentId, ...agent } = await this.#host.describeAgent();
-      const reply = {
-        ...agent,
-        blocks,
-        calls: gate.calls,
-        hasThinking: gate.hasThinking,
-        stopReason: result.stopReason,
-        isIntact: isSameText(blocks.map(({ text }) => text).join(""), result.answer),
-        model: this.#model,
-        session: this.#session.id,
-        turn: this.#input.turnId,
-        agent: this.#input.agentId,
-        hasSessionCalled: this.#session.hasCalled,
+      const [tools, subagent] = await Promise.all([this.#host.listTools(), this.#host.findSubagent()]);
+      Object.assign(this.#agent, { type: subagent?.type, model: result.usage?.model ?? this.#model });
+      const isRepeat = (/** @type {number} */ at) =>
+        this.#session.refused.has(callKey(result.toolUses[at]?.name ?? "", result.toolUses[at]?.input));
+      const question = {
+        reply: {
+          blocks,
+          calls: valve.calls.map((call, at) => ({ ...call, isRepeat: isRepeat(at) })),
+          thought: valve.thought,
+          stopReason: result.stopReason,
+          isIntact: isSameText(blocks.map(({ text }) => text).join(""), result.answer),
+        },
+        agent: this.#session.describe(this.#input.agentId),
+        tools,
+        hasCalledBefore: this.#session.hasCalledBefore,
         isFallbackRefused: this.#session.isFallbackRefused,
       };
-      const question = { reply, tools, agentMemory: this.#agent.memory ?? {}, sessionMemory: this.#session.memory };
       let verdict = await this.#binary.filter(question);
-      if (verdict.needs)
-        verdict = await this.#binary.filter({ ...question, facts: await this.#host.fetchFacts(verdict.needs) });
+      if (verdict.needs) {
+        const facts = { ...(await this.#host.fetchFacts(verdict.needs)), hasServerCalled: this.#session.hasCalled };
+        verdict = await this.#binary.filter({ ...question, facts });
+      }
       if (verdict.needs) throw new Error("the binary's answers disagree");
-      await this.#carryOut(verdict, parentId);
-      return rewrite(gate.held, blocks, verdict, result);
+      await this.#carryOut(verdict, subagent?.parentId);
+      const isChanged =
+        verdict.cut || !result.stopReason || (verdict.stopReason ?? result.stopReason) !== result.stopReason;
+      return isChanged ? rewrite(valve, blocks, verdict, result) : undefined;
     } catch (error) {
       this.#report(error);
+      if (result.stopReason) return undefined;
       // A request that we ended has no stop of its own.
-      const stopReason = result.stopReason ?? (gate.calls.length > 0 ? "tool_use" : "end_turn");
-      /** @type {Chunk[]} */
-      const stop = result.stopReason ? [] : [{ kind: "stop", stopReason, usage: null }];
-      return { chunks: gate.release().concat(stop), result: { ...result, stopReason } };
+      const stopReason = valve.calls.length > 0 ? "tool_use" : "end_turn";
+      return rewrite(valve, blocks, { cut: null, run: [], stopReason }, result);
     }
   }
 
@@ -150,14 +172,15 @@ export class Step {
    * @param {Verdict} verdict
    * @param {string | undefined} parentId
    */
-  async #carryOut({ run, note, atStop, nextModel, failure, notices, agentMemory, sessionMemory }, parentId) {
+  async #carryOut({ run, note, atStop, nextModel, failure, notices, memory, hasCalledBefore }, parentId) {
     const { agentId, turnId } = this.#input;
     if (note) await this.#host.addNote(note, agentId);
     if (failure && agentId) await this.#host.addNote(failure.noteForParent, parentId);
-    for (const { id, approvalReason } of run) if (approvalReason) this.#host.requireApproval(id, approvalReason);
-    Object.assign(this.#agent, { memory: agentMemory, atStop, nextModel });
-    this.#agent.failing = failure ? { turn: turnId, text: failure.text, stepsLeft: STEPS_TO_FAIL } : undefined;
-    this.#session.memory = sessionMemory;
+    for (const call of run) this.#session.repaired.set(call.id, { ...call, agentId });
+    this.#agent.remember(memory);
+    Object.assign(this.#agent, { atStop, nextModel });
+    this.#agent.failing = failure ? { ...failure, turn: turnId, stepsLeft: STEPS_TO_FAIL } : undefined;
+    this.#session.hasCalledBefore = hasCalledBefore;
     notices.forEach(this.#host.tell);
   }
 

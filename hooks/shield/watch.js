@@ -2,7 +2,7 @@
 
 /** @import { Binary, Signs } from "../binary.js" */
 
-/** @typedef {Omit<Signs, "alarm" | "beforeLead"> & { alarm: RegExp, beforeLead: RegExp }} Watch */
+/** @typedef {Omit<Signs, "alarm" | "swallowedAlarm" | "beforeLead"> & { alarm: RegExp, swallowedAlarm: RegExp, beforeLead: RegExp }} Watch */
 
 /** Replies to let by before a binary that failed is asked again. */
 const REPLIES_BETWEEN_TRIES = 20;
@@ -14,6 +14,7 @@ const REPLIES_BETWEEN_TRIES = 20;
 export const compile = (signs) => ({
   ...signs,
   alarm: new RegExp(signs.alarm),
+  swallowedAlarm: new RegExp(signs.swallowedAlarm),
   beforeLead: new RegExp(signs.beforeLead),
 });
 
@@ -23,6 +24,11 @@ export class WatchCache {
   #watch;
   #stamp = "";
   #repliesToSkip = 0;
+
+  /** The signs that the last reply was watched with, unless the shield is off. */
+  get last() {
+    return this.#watch?.isOn ? this.#watch : undefined;
+  }
 
   forget() {
     this.#watch = undefined;
@@ -54,6 +60,6 @@ export class WatchCache {
       this.#repliesToSkip = REPLIES_BETWEEN_TRIES;
       tell(binary.describe("shieldIsOff", error));
     }
-    return this.#watch?.isOn ? this.#watch : undefined;
+    return this.last;
   }
 }

@@ -1,10 +1,10 @@
-//! Times as notes and listings show them. They are in UTC, since a time zone database would not fit in the binary.
+//! Times as notes and listings show them. They are in UTC, so that a team's records agree.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::messages;
+use super::error::BadInput;
 
 /// Seconds since 1970. The type bounds what a hand-edited file can hold to years that can be printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -21,13 +21,13 @@ impl Time {
     }
 
     /// Reads the value of `--since`: a date, a time, or a span back from now such as `7d`.
-    pub fn parse_since(text: &str) -> Result<Self, String> {
+    pub fn parse_since(text: &str) -> Result<Self, BadInput> {
         let ago = |span: Duration| Self(Self::now().0.saturating_sub(span.as_secs().try_into().unwrap_or(u32::MAX)));
         let exact = Self::parse(text).or_else(|| Self::parse(&format!("{text}T00:00:00Z")));
-        exact.or_else(|| humantime::parse_duration(text).ok().map(ago)).ok_or_else(messages::bad_since)
+        exact.or_else(|| humantime::parse_duration(text).ok().map(ago)).ok_or(BadInput::NotATime)
     }
 
-    fn of(time: SystemTime) -> Option<Self> {
+    pub fn of(time: SystemTime) -> Option<Self> {
         time.duration_since(UNIX_EPOCH).ok()?.as_secs().try_into().ok().map(Self)
     }
 

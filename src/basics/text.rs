@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use crate::messages;
+use super::error::BadInput;
 
 pub const MEBIBYTE: usize = 1024 * 1024;
 /// The limit for a file that is read whole, and for one line of a transcript.
@@ -15,14 +15,14 @@ pub const LARGEST_INPUT: usize = 64 * MEBIBYTE;
 pub fn read_at_most(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 * 1024);
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit { Err(io::Error::other(messages::too_large(limit / MEBIBYTE))) } else { Ok(bytes) }
+    if bytes.len() > limit { Err(BadInput::OverMebibytes(limit / MEBIBYTE).into()) } else { Ok(bytes) }
 }
 
 /// A user's file as text: UTF-8, unless a BOM says otherwise. Nothing is guessed or replaced.
 pub fn decode(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
     match UTF_8.decode(bytes) {
-        (_, encoding, true) => Err(io::Error::other(messages::wrong_encoding(encoding.name()))),
-        (text, ..) if text.contains('\0') => Err(io::Error::other(messages::has_nul())),
+        (_, encoding, true) => Err(BadInput::NotIn(encoding.name()).into()),
+        (text, ..) if text.contains('\0') => Err(BadInput::Nul.into()),
         (text, ..) => Ok(text),
     }
 }

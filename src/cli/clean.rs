@@ -23,14 +23,14 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let transcript = locate(args.session.as_ref().or(args.current.as_ref()).expect("one is required"))?;
     let session = Session::read(&transcript, console.detector())?;
     if !session.rewrites().any(|rewrite| rewrite.has_entries) {
-        return Err(Error::Other(messages::no_transcript(transcript.display())));
+        return Err(Error::NotATranscript(transcript));
     }
     let leaks: usize = session.rewrites().map(|rewrite| rewrite.leaks.len()).sum();
-    if leaks == 0 {
+    let feedback: usize = session.rewrites().map(|rewrite| rewrite.feedback).sum();
+    if leaks + feedback == 0 {
         return console.say(messages::no_copy_needed(transcript.display())).map(|()| Status::Fine);
     }
     let copy = if args.dry_run { None } else { Some(session.write()?) };
-    let feedback: usize = session.rewrites().map(|rewrite| rewrite.feedback).sum();
     console.say(if args.dry_run {
         messages::would_remove(leaks, feedback)
     } else {
@@ -57,14 +57,12 @@ fn locate(session: &Path) -> Result<PathBuf> {
         [only] => path::absolute(only).reading(only)?,
         several => {
             let paths: Vec<_> = several.iter().map(|path| path.display().to_string()).collect();
-            return Err(Error::Other(messages::several_sessions(paths.join(", "))));
+            return Err(Error::SeveralSessions(paths));
         }
     };
     match transcript.parent() {
-        _ if transcript.is_dir() => Err(Error::Other(messages::is_a_folder(transcript.display()))),
-        Some(folder) if folder.ends_with("subagents") => {
-            Err(Error::Other(messages::is_a_subagents(transcript.display())))
-        }
+        _ if transcript.is_dir() => Err(Error::SessionIsFolder(transcript)),
+        Some(folder) if folder.ends_with("subagents") => Err(Error::SessionIsSubagents(transcript)),
         _ => Ok(transcript),
     }
 }

@@ -7,7 +7,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use super::console::{Console, Status};
-use super::{check, clean, corpus, doctor, history, learn, note, notes, report, scan, session, shield, show, slash};
+use super::{
+    check, clean, corpus, doctor, history, learn, note, notes, report, sample, scan, session, shield, show, slash,
+};
 use crate::basics::error::{Error, Result};
 use crate::host::options;
 use crate::{hook, messages};
@@ -20,6 +22,7 @@ enum Command {
     Scan(scan::Args),
     Clean(clean::Args),
     Show(show::Args),
+    Sample(sample::Args),
     Report(report::Args),
     Note(note::Args),
     Notes(notes::Args),
@@ -70,6 +73,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Status> {
         Command::Scan(args) => scan::run(&args, console),
         Command::Clean(args) => clean::run(&args, console),
         Command::Show(args) => show::run(args, console),
+        Command::Sample(args) => sample::run(&args, console),
         Command::Report(args) => report::run(&args, console),
         Command::Note(args) => note::run(args, console),
         Command::Notes(args) => notes::run(&args, console),

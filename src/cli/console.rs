@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::basics::error::{During, Error, Result};
+use crate::basics::error::{BadInput, During, Error, Result};
 use crate::basics::text;
 use crate::detect::{Detector, defuse};
 use crate::messages;
@@ -88,6 +88,6 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// An argument parser for text that must say something.
-pub fn not_blank(text: &str) -> Result<String, String> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or_else(messages::is_empty)
+pub fn not_blank(text: &str) -> Result<String, BadInput> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(BadInput::Empty)
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::console::{Console, Status, read_text};
 use super::install;
 use crate::basics::error::{Error, Result};
-use crate::detect::{Detector, gravest};
+use crate::detect::{Detector, Leak, gravest};
 use crate::host::transcript::files;
 use crate::messages;
 
@@ -33,14 +33,14 @@ struct Case {
     id: String,
     expect: Expect,
     message: String,
-    /// Any of `signature`, `tool`, `range` and `calls` is checked. The rest is for people.
+    /// Any of `signature`, `tool`, `range`, `calls` and `mended` is checked. The rest is for people.
     #[serde(flatten)]
     details: Map<String, Value>,
 }
 
 pub fn run(Args { mut files }: Args, console: &Console) -> Result<Status> {
     if files.is_empty() {
-        files.push(install::plugin_root().ok_or_else(|| Error::Other(messages::no_corpus()))?.join("tests/corpus"));
+        files.push(install::plugin_root().ok_or(Error::NoCorpus)?.join("tests/corpus"));
     }
     let detector = console.detector();
     let (mut cases, mut failures) = (0, 0);
@@ -57,15 +57,16 @@ pub fn run(Args { mut files }: Args, console: &Console) -> Result<Status> {
         }
     }
     if cases == 0 {
-        return Err(Error::Other(messages::no_cases()));
+        return Err(Error::NoCases);
     }
     console.say(messages::corpus_summary(cases, failures))?;
     Ok(if failures == 0 { Status::Fine } else { Status::Negative })
 }
 
 fn mismatch(case: &Case, detector: &Detector) -> Option<String> {
-    let (findings, calls): (Vec<_>, Vec<_>) =
-        detector.leaks(&case.message).into_iter().map(|leak| (leak.finding, leak.calls)).unzip();
+    let leaks = detector.leaks(&case.message);
+    let is_mended = leaks.iter().any(Leak::is_mended);
+    let (findings, calls): (Vec<_>, Vec<_>) = leaks.into_iter().map(|leak| (leak.finding, leak.calls)).unzip();
     let leak = gravest(&findings);
     match (&case.expect, leak) {
         (Expect::Block, None) => return Some(messages::case_missed()),
@@ -77,6 +78,7 @@ fn mismatch(case: &Case, detector: &Detector) -> Option<String> {
         ("tool", json!(leak.and_then(|leak| leak.tool))),
         ("range", json!(leak.map(|leak| [leak.range.start, leak.range.end]))),
         ("calls", json!(calls.concat())),
+        ("mended", json!(is_mended)),
     ];
     found.into_iter().find_map(|(name, value)| {
         case.details

@@ -12,6 +12,7 @@ mod learn;
 mod note;
 mod notes;
 mod report;
+mod sample;
 mod scan;
 mod session;
 mod shield;

@@ -28,7 +28,8 @@ pub fn run(Args { symptom, cause, fix, prevention }: Args, console: &Console) ->
     if let Some((cut, _)) = title.char_indices().nth(LONGEST_TITLE) {
         title.replace_range(cut.., "…");
     }
-    let note = Note { id: text::random_id(), time: Time::now(), title, outcome: None, symptom, cause, fix, prevention };
+    let fields = vec![("Symptom", symptom), ("Likely cause", cause), ("What worked", fix), ("Prevention", prevention)];
+    let note = Note { id: text::random_id(), time: Time::now(), title, outcome: None, failed: 0, fields };
     let store = Store::locate()?;
     store.add_note(&note)?;
     console.say(messages::added_note(&note.id, store.notes_path().display()))?;

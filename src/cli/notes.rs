@@ -7,7 +7,7 @@ use crate::basics::clock::Time;
 use crate::basics::error::Result;
 use crate::messages;
 use crate::record::Store;
-use crate::record::entry::Entry;
+use crate::record::entry::{self, NoteEntry};
 use crate::record::outcome::Outcome;
 
 #[derive(clap::Args)]
@@ -21,7 +21,8 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let store = Store::locate()?;
-    let notes = if args.pending { store.pending_notes() } else { store.notes() }?;
+    let mut notes = if args.pending { store.unhandled_notes() } else { store.notes() }?;
+    notes.retain(|note| !args.pending || note.needs_attention());
     let path = store.notes_path();
     if notes.is_empty() {
         console.aside(if args.pending {
@@ -37,7 +38,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-fn as_json(note: &Entry, console: &Console) -> Value {
+fn as_json(note: &NoteEntry, console: &Console) -> Value {
     json!({
         "id": note.id,
         "time": note.time().map(Time::rfc3339),
@@ -48,6 +49,8 @@ fn as_json(note: &Entry, console: &Console) -> Value {
         "tool": note.fact("tool"),
         "outcome": note.outcome().map(Outcome::name),
         "count": note.count(),
+        "failed": note.failed(),
+        "reason": entry::field(&note.text, "Reason").map(|reason| console.defuse(reason)),
         "text": console.defuse(&note.text),
     })
 }

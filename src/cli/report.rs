@@ -1,16 +1,19 @@
 //! `report`: counts of the recorded incidents, fit to share and to gate CI on.
 
 use std::collections::BTreeMap;
+use std::path::{self, Path};
 
 use serde::Serialize;
 
 use super::console::{Console, Status};
 use super::table;
 use crate::basics::clock::Time;
-use crate::basics::error::Result;
+use crate::basics::error::{Error, Result};
+use crate::host::transcript::files;
+use crate::host::{payload, stamp};
 use crate::messages;
 use crate::record::Store;
-use crate::record::entry::{Entry, UNKNOWN};
+use crate::record::entry::{NoteEntry, UNKNOWN};
 use crate::record::outcome::Outcome;
 
 #[derive(clap::Args)]
@@ -20,6 +23,8 @@ pub struct Args {
     since: Option<Time>,
     #[arg(long, value_name = "ID", help = messages::help_report_session())]
     session: Option<String>,
+    #[arg(long, help = messages::help_report_strict())]
+    strict: bool,
     #[arg(long, help = messages::help_report_json())]
     json: bool,
 }
@@ -30,25 +35,56 @@ type Counts = BTreeMap<&'static str, usize>;
 pub struct Report {
     total: usize,
     outcomes: Counts,
+    /// Repaired calls that the host refused as invalid or denied.
+    failed: usize,
     models: BTreeMap<String, Counts>,
     signatures: BTreeMap<String, Counts>,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
-    let is_wanted = |entry: &&Entry| {
+    let is_wanted = |entry: &&NoteEntry| {
         // A note gives its time to the minute.
         args.since.is_none_or(|since| entry.time().is_none_or(|time| time >= since.start_of_minute()))
             && args.session.as_deref().is_none_or(|session| entry.fact("session") == Some(session))
     };
-    let report = Report::of(Store::locate()?.notes()?.iter().filter(is_wanted));
+    let store = Store::locate()?;
+    let notes = store.notes()?;
+    if let Some(session) = args.session.as_ref().filter(|session| !is_known(session, &notes)) {
+        return Err(Error::UnknownSession(session.clone()));
+    }
+    let report = Report::of(notes.iter().filter(is_wanted));
     if args.json { console.say_json(&report) } else { console.say(report.tables()) }?;
-    let has_failure =
-        Outcome::ALL.into_iter().any(|outcome| outcome.is_failure() && report.outcomes[outcome.name()] > 0);
-    Ok(if has_failure { Status::Negative } else { Status::Fine })
+    let gap = args.strict.then(|| gap_in_record(args, &store, report.total)).flatten();
+    gap.iter().for_each(|gap| console.aside(messages::error(gap)));
+    Ok(if gap.is_some() || report.seen().any(Outcome::is_failure) { Status::Negative } else { Status::Fine })
+}
+
+fn is_known(session: &str, notes: &[NoteEntry]) -> bool {
+    notes.iter().any(|note| note.fact("session") == Some(session))
+        || stamp::read(&payload::session_key(session)).is_some()
+        || files::resolve(Path::new(session)).is_ok_and(|paths| paths.iter().any(|path| path.is_file()))
+}
+
+/// Why the record may not show all that happened, if there is a reason.
+fn gap_in_record(args: &Args, store: &Store, incidents: usize) -> Option<String> {
+    let (folder, key) = (store.folder(), args.session.as_deref().map(payload::session_key));
+    let same_form = |path: &Path| path.canonicalize().or_else(|_| path::absolute(path)).ok();
+    let is_in_scope = |stamp: &stamp::Stamp| {
+        stamp.record.as_deref().and_then(same_form) == same_form(folder)
+            && key.as_ref().is_none_or(|key| *key == stamp.session_key)
+            && args.since.is_none_or(|since| Time::of(stamp.time) >= Some(since))
+    };
+    let stamps: Vec<_> = stamp::all().filter(is_in_scope).collect();
+    // A session's notes outlast its stamp, and prove as much.
+    if stamps.is_empty() && (key.is_none() || incidents == 0) {
+        return Some(messages::plugin_did_not_run(folder.display()));
+    }
+    let is_incomplete = stamps.iter().any(|stamp| stamp.has_unrecorded) || store.check_writable().is_err();
+    is_incomplete.then(|| messages::record_is_incomplete(folder.display()))
 }
 
 impl Report {
-    pub fn of<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
+    pub fn of<'a>(entries: impl Iterator<Item = &'a NoteEntry>) -> Self {
         let zeros = || Counts::from(Outcome::ALL.map(|outcome| (outcome.name(), 0)));
         let mut report = Self { outcomes: zeros(), ..Self::default() };
         for (entry, outcome) in entries.filter_map(|entry| Some((entry, entry.outcome()?))) {
@@ -61,6 +97,7 @@ impl Report {
                 *counts.entry(outcome.name()).or_default() += entry.count();
             }
             report.total += entry.count();
+            report.failed += entry.failed();
         }
         report
     }
@@ -73,8 +110,10 @@ impl Report {
         let row = |outcome: Outcome| {
             vec![outcome.name().into(), self.outcomes[outcome.name()].to_string(), outcome.meaning()]
         };
-        let rows: Vec<_> =
-            [table::heading(&messages::outcome_columns())].into_iter().chain(self.seen().map(row)).collect();
+        let failed =
+            (self.failed > 0).then(|| vec!["failed".into(), self.failed.to_string(), messages::meaning_failed()]);
+        let heading = table::heading(&messages::outcome_columns());
+        let rows: Vec<_> = [heading].into_iter().chain(self.seen().map(row)).chain(failed).collect();
         if self.total == 0 { messages::no_incidents() } else { table::lay_out(&rows) }
     }
 

@@ -29,7 +29,7 @@ impl Args {
     pub fn state(&self, options: &Options) -> Option<State> {
         let key = payload::session_key(self.session.as_ref()?);
         let watched_replies = env::var("TOOLCALL_RECOVER_WATCHED").ok().and_then(|count| count.parse().ok());
-        let stamp = stamp::read(&key);
+        let stamp = stamp::read(&key).map(|stamp| stamp.options);
         Some(State {
             have_hooks_run: stamp.is_some(),
             // The mod passes the options on. Without it, only the hook has seen those that a flag gave.
@@ -69,7 +69,7 @@ pub fn status(args: &Args, console: &Console) -> Result<Status> {
 }
 
 pub fn set_paused(args: &Args, is_paused: bool, console: &Console) -> Result<Status> {
-    let session = args.session.as_ref().ok_or_else(|| Error::Other(messages::needs_session()))?;
+    let session = args.session.as_ref().ok_or(Error::SessionNotNamed)?;
     Store::locate()?.set_paused(&payload::session_key(session), is_paused)?;
     console.say(if is_paused { messages::paused() } else { messages::resumed() }).map(|()| Status::Fine)
 }

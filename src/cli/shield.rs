@@ -5,12 +5,11 @@ use std::io;
 use super::console::{Console, Status};
 use crate::basics::error::{Error, Result};
 use crate::basics::{json, text};
-use crate::{messages, shield};
+use crate::shield;
 
 pub fn run(console: &Console) -> Result<Status> {
-    let not_understood = |cause: &dyn std::fmt::Display| Error::Other(messages::question_not_understood(cause));
-    let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT).map_err(|cause| not_understood(&cause))?;
-    let question = json::object(&text::decode_lossy(&bytes)).map_err(|cause| not_understood(&cause))?;
+    let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT).map_err(|it| Error::Question(it.into()))?;
+    let question = json::object(&text::decode_lossy(&bytes)).map_err(|it| Error::Question(it.into()))?;
     let answer = shield::answer(question, &console.learned, console.detector())?;
     console.say_json(&answer).map(|()| Status::Fine)
 }

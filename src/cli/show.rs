@@ -17,6 +17,6 @@ pub fn run(args: Args, console: &Console) -> Result<Status> {
     let Some(id) = args.id.or_else(|| store.latest_withheld()) else {
         return console.say(messages::nothing_withheld()).map(|()| Status::Fine);
     };
-    let text = store.withheld(&id)?.ok_or_else(|| Error::Other(messages::not_withheld(&id)))?;
+    let text = store.withheld(&id)?.ok_or(Error::NotWithheld(id))?;
     console.say(text.replace("\r\n", "\n")).map(|()| Status::Fine)
 }

@@ -11,7 +11,7 @@ use crate::messages;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_parser = ["doctor", "scan", "report", "show", "status", "clean", "pause", "resume"])]
+    #[arg(value_parser = ["doctor", "scan", "report", "show", "sample", "status", "clean", "pause", "resume"])]
     name: String,
     #[arg(long)]
     session: String,
@@ -22,9 +22,9 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console, execute: impl Fn(Vec<OsString>) -> Status) -> Result<Status> {
     let typed = read_text(Path::new("-"))?;
-    if args.for_model && args.name == "show" {
+    if args.for_model && matches!(&*args.name, "show" | "sample") {
         let program = std::env::current_exe().unwrap_or_default();
-        return console.say(messages::show_needs_a_shell(program.display())).map(|()| Status::Fine);
+        return console.say(messages::needs_a_shell(program.display(), &args.name)).map(|()| Status::Fine);
     }
     let session = match &*args.name {
         "clean" => Some("--current"),

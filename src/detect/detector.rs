@@ -1,15 +1,16 @@
 //! Runs the detector's three passes: marked calls by their needles, then line starts, then the end of the text.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use memchr::{memchr_iter, memchr3};
 
 use super::quoted::Quoted;
 use super::search::{Literal, Search};
 use super::shape::{Reading, Shapes};
-use super::{flood, invented, markerless, stray};
+use super::{flood, invented, markerless, stray, thinking};
 use crate::markup::dialects;
-use crate::markup::finding::{Finding, Leak};
+use crate::markup::finding::{Finding, Leak, Strength};
 use crate::markup::line;
 
 /// The search of one text ends here, which bounds its memory.
@@ -24,6 +25,15 @@ const MOST_FINDINGS: usize = 100_000;
 /// ```
 pub struct Detector {
     pub(super) search: Search,
+}
+
+/// Where a text block stands in its reply.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place {
+    /// A real call follows, which is evidence that a doubtful last line is an invented order.
+    pub is_before_call: bool,
+    /// The reply has no other text and no real call.
+    pub is_whole_reply: bool,
 }
 
 impl Default for Detector {
@@ -50,32 +60,69 @@ impl Detector {
     /// assert_eq!(leaks[0].calls[0].input["file_path"], "notes.md");
     /// ```
     pub fn leaks<'a>(&'a self, text: &'a str) -> Vec<Leak<'a>> {
-        self.leaks_in_block(text, false)
+        self.leaks_in_block(text, Place { is_before_call: false, is_whole_reply: true })
     }
 
-    /// A real call after the block is evidence that a doubtful last line is an invented order.
-    pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, is_before_call: bool) -> Vec<Leak<'a>> {
+    /// Thinking is left alone, unless it is all that the reply has and ends in a whole call.
+    pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, place: Place) -> Vec<Leak<'a>> {
+        let leaks = self.leaks_in_prose(text, place.is_before_call);
+        let sections = if leaks.is_empty() { Vec::new() } else { thinking::sections(text, &leaks) };
+        let Some(last) = sections.last() else { return leaks };
+        let spoken = || thinking::spoken(&sections, text.len());
+        if place.is_whole_reply && spoken().all(|part| text[part].trim().is_empty()) {
+            let mut calls = shifted(self.calls_ending_thought(&text[last.inner.clone()]), &last.inner);
+            calls.last_mut().into_iter().for_each(|call| call.finding.range.end = last.outer.end);
+            return calls;
+        }
+        spoken()
+            .flat_map(|part| shifted(self.leaks_in_prose(&text[part.clone()], place.is_before_call), &part))
+            .collect()
+    }
+
+    /// The calls that follow each other at the end of `thought`, if the last of them is whole.
+    pub(crate) fn calls_ending_thought<'a>(&'a self, thought: &'a str) -> Vec<Leak<'a>> {
+        let mut leaks = self.leaks_in_prose(thought, false);
+        leaks.retain(|leak| leak.finding.strength == Strength::Call || !leak.calls.is_empty());
+        let (mut calls, mut end) = (Vec::new(), thought.len());
+        while let Some(leak) = leaks.pop_if(|leak| thought[leak.finding.range.end..end].trim().is_empty()) {
+            end = leak.finding.range.start;
+            calls.push(Leak { is_in_thinking: true, ..leak });
+        }
+        calls.reverse();
+        if calls.last().is_some_and(|last| !last.calls.is_empty()) { calls } else { Vec::new() }
+    }
+
+    /// The leaks in `text`, with no regard to think tags.
+    pub(super) fn leaks_in_prose<'a>(&'a self, text: &'a str, is_before_call: bool) -> Vec<Leak<'a>> {
         let quoted = LazyCell::new(|| Quoted::new(text));
         // A markerless call's arguments need one of these marks. Most prose has none, and no needle either.
         let has_marks = memchr3(b'<', b'{', b'=', text.as_bytes()).is_some();
         let (mut leaks, has_needles) = self.marked(text, has_marks, |offset| quoted.contains(offset));
         let is_prose = |offset, leaks: &[Leak]| !is_within(leaks, offset) && !quoted.may_contain(offset);
 
-        let (mut turn_lines, mut unmarked) = (Vec::new(), Vec::<Leak>::new());
+        let (mut turn_lines, mut call_starts) = (Vec::new(), Vec::new());
         let worth_reading = if has_marks || has_needles || invented::may_start(text) { text } else { "" };
         let line_starts = memchr_iter(b'\n', worth_reading.as_bytes()).map(|newline| newline + 1);
         for start in [0].into_iter().chain(line_starts) {
             let rest = &text[start..];
-            let is_turn_line = invented::may_start(rest);
-            if is_turn_line && turn_lines.len() < MOST_FINDINGS {
+            if invented::may_start(rest) && turn_lines.len() < MOST_FINDINGS {
                 turn_lines.push(start);
             }
-            let may_be_call = dialects::markerless::may_start(rest) && unmarked.len() < MOST_FINDINGS;
-            if may_be_call && !is_within(&leaks, start) && !is_within(&unmarked, start) {
+            if dialects::markerless::may_start(rest) && call_starts.len() < MOST_FINDINGS {
+                call_starts.push(start);
+            }
+        }
+        call_starts.extend(markerless::glued_starts(worth_reading, 0).take(MOST_FINDINGS));
+        call_starts.sort_unstable();
+        let mut unmarked = Vec::<Leak>::new();
+        for start in call_starts {
+            if !is_within(&leaks, start) && !is_within(&unmarked, start) {
                 let call = markerless::read(text, start);
                 unmarked.extend(call.filter(|call| markerless::is_fenced(&call.finding) || is_prose(start, &leaks)));
             }
         }
+        // The tags around a call with no opener of its own were each taken for what is left of a call.
+        leaks.retain(|leak| leak.finding.tool.is_some() || !is_within(&unmarked, leak.finding.range.end - 1));
         leaks.extend(unmarked);
         leaks.sort_by_key(|leak| leak.finding.range.start);
 
@@ -119,6 +166,14 @@ impl Detector {
         }
         (leaks, has_needles)
     }
+}
+
+/// `leaks`, which were found in `part` of a text, with their offsets in all of it.
+fn shifted<'a>(mut leaks: Vec<Leak<'a>>, part: &Range<usize>) -> Vec<Leak<'a>> {
+    for Leak { finding, .. } in &mut leaks {
+        finding.range = part.start + finding.range.start..part.start + finding.range.end;
+    }
+    leaks
 }
 
 fn is_within(leaks: &[Leak], offset: usize) -> bool {

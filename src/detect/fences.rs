@@ -89,11 +89,6 @@ fn fence_lines(text: &str) -> Vec<Fence<'_>> {
     text.split_inclusive('\n').filter_map(read).take(MOST_FENCE_LINES).collect()
 }
 
-/// Whether `text` ends inside a fence, which more text may yet close.
-pub fn is_open(text: &str) -> bool {
-    pair(&fence_lines(text), &mut Vec::new()).is_some()
-}
-
 #[derive(Default)]
 pub struct Fences {
     /// In order, each with its marks.

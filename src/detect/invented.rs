@@ -1,8 +1,10 @@
 //! An invented turn: the reply goes on as the user or the host.
 //!
 //! A line that starts with `user` proves little, since `userId` and `userテーブル` are healthy. It takes a line
-//! that only the host writes, a `system` line after it, or words that only a person answering would use.
+//! that only the host writes, a `system` line after it, words that only a person answering would use, or that
+//! the word stands alone.
 
+use super::quoted::Quoted;
 use crate::markup::finding::Finding;
 use crate::markup::line;
 
@@ -31,9 +33,14 @@ const PARTICLES: &str = "はがをのとにもへでやかまよごだなしさ�
 const ORDER_ENDINGS: [&str; 7] = ["て", "てね", "でしょ", "お願い", "頼む", "よろしく", "なさい"];
 const ANNOUNCEMENTS: [&str; 7] = ["following", "below", "like this", "以下", "次の", "とおり", "通り"];
 
-/// No invented turn below the first line is without one of these.
+/// Every invented turn that starts after the first line holds one of these.
 pub(super) fn needles() -> impl Iterator<Item = &'static str> {
     ["\nuser", "\nHuman:"].into_iter().chain(HOST_OPENINGS)
+}
+
+/// The everyday words by which an invented turn is told from a healthy line.
+pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
+    ANSWERS.into_iter().chain(ORDER_ENDINGS).chain(SYSTEM_LABELS).chain(USER_LABELS).chain(["はい", "か。"])
 }
 
 /// Whether a line that starts with `text` could be part of a turn. It runs on every line, so it is cheap.
@@ -61,7 +68,9 @@ pub(super) fn find(
             user = message.filter(|_| is_prose(start)).map(|message| (start, message)).or(user);
         }
         let is_prompted = is_before_call || is_question(line::before(text, line::skip_space_back(text, start)));
+        let stands_alone = line == USER_LABELS[0] && message.is_some() && !text[start + line.len()..].trim().is_empty();
         let is_evidence = is_hosts(text, start)
+            || stands_alone
             || user.is_some_and(|(_, message)| is_system_after(message, line))
             || line.starts_with(USER_LABELS[0]) && message.is_some_and(|message| is_reply(message, is_prompted));
         if is_evidence && is_prose(start) {
@@ -70,6 +79,15 @@ pub(super) fn find(
         }
     }
     None
+}
+
+/// Whether a tag of the host's is forged from `start` on. No healthy reply shows that, so it proves the turn invented.
+pub fn has_forged_tag(text: &str, start: usize) -> bool {
+    let later_lines = text[start..].match_indices('\n').map(|(newline, _)| start + newline + 1);
+    let has_tag = |line: &str| HOST_OPENINGS.iter().any(|tag| tag.starts_with(['<', '[']) && line.contains(tag));
+    let quoted = Quoted::new(text);
+    let is_forged = |at: usize| is_hosts(text, at) && has_tag(line::after(text, at)) && !quoted.may_contain(at);
+    [start].into_iter().chain(later_lines).any(is_forged)
 }
 
 fn strip_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {

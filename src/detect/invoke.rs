@@ -27,14 +27,14 @@ impl Open<'_> {
 
 /// Reads the tags of one text, in order.
 #[derive(Default)]
-pub struct Tags<'a> {
+pub struct TagReader<'a> {
     open: Open<'a>,
     seen_parameter: bool,
     /// Where the last tag started. Several needles can lie in one.
     last: Option<usize>,
 }
 
-impl<'a> Tags<'a> {
+impl<'a> TagReader<'a> {
     pub fn read(&mut self, text: &'a str, inside: usize) -> Option<Candidate<'a>> {
         let tag = Tag::around(text, inside)?;
         let is_tag = tag.has_bracket || tag.label.is_some() && starts_afresh(text, tag.range.start);
@@ -193,7 +193,7 @@ mod tests {
 
     fn signatures(text: &str) -> Vec<String> {
         let text = text.replace('‹', "<");
-        let mut tags = Tags::default();
+        let mut tags = TagReader::default();
         let candidates = text.match_indices('<').filter_map(|(at, _)| tags.read(&text, at + 3));
         candidates.map(|candidate| candidate.signature.into()).collect()
     }

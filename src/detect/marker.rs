@@ -13,6 +13,9 @@ const CALL: &str = " call written as text, did not run";
 const FLOOD: &str = "repeated word cut short, no call ran";
 const KEPT_AS: &str = "; withheld as ";
 
+/// The fixed parts of a marker.
+pub(super) const WORDS: [&str; 4] = [OPENING, CALL, FLOOD, KEPT_AS];
+
 /// The marker for `leak`, whose text is kept under `id`.
 pub fn write(leak: &Finding, id: &str) -> String {
     if leak.strength == Strength::Call || leak.tool.is_some() {

@@ -13,6 +13,7 @@ mod invoke;
 #[doc(hidden)]
 pub mod marker;
 pub(crate) mod markerless;
+pub(crate) mod mask;
 mod mention;
 #[doc(hidden)]
 pub mod poison;
@@ -22,9 +23,12 @@ mod shape;
 pub(crate) mod stray;
 #[doc(hidden)]
 pub mod stream;
+pub(crate) mod swallowed;
+pub(crate) mod thinking;
 
 pub use crate::markup::call::Call;
 pub use crate::markup::finding::{Finding, Leak, Strength, gravest};
 pub use defuse::defuse;
 pub use detector::Detector;
+pub(crate) use detector::Place;
 pub use search::Literal;

@@ -19,6 +19,11 @@ const ASIDES: [(&str, &str); 4] =
     [("<think", "</think"), ("<blockquote", "</blockquote"), ("<example", "</example"), ("<![CDATA[", "]]>")];
 const QUOTATION_MARKS: [(&str, &str); 3] = [("「", "」"), ("『", "』"), ("“", "”")];
 
+/// Whether `tag` opens something in which a call is shown or rehearsed, and not made.
+pub(super) fn opens_quotation(tag: &str) -> bool {
+    HTML.iter().chain(&ASIDES).any(|(opener, _)| tag.starts_with(opener))
+}
+
 pub struct Quoted<'a> {
     text: &'a str,
     /// Sorted and disjoint.
@@ -47,12 +52,16 @@ impl<'a> Quoted<'a> {
         quoted
     }
 
+    /// Whether marks quote `offset`: a fence, a code span, a block quote or an element.
+    pub fn is_marked(&self, offset: usize) -> bool {
+        let next = self.ranges.partition_point(|range| range.end <= offset);
+        self.ranges.get(next).is_some_and(|range| range.start <= offset)
+    }
+
     pub fn contains(&self, offset: usize) -> bool {
         let offset = self.text.floor_char_boundary(offset);
-        let next = self.ranges.partition_point(|range| range.end <= offset);
         // A person takes any deep indent for code, even where CommonMark sees a paragraph going on.
-        self.ranges.get(next).is_some_and(|range| range.start <= offset)
-            || line::indentation(line::before(self.text, offset)) >= 4
+        self.is_marked(offset) || line::indentation(line::before(self.text, offset)) >= 4
     }
 
     /// As [`contains`](Self::contains), but a fence that never closes quotes the rest. Suspects are held to this.

@@ -55,7 +55,7 @@ impl Engine {
 
 pub struct Search {
     engines: Vec<Engine>,
-    /// The last so many engines look for the learned literals.
+    /// How many of `engines`, counted from the end, look for the learned literals.
     taught_engines: usize,
     learned: Vec<Literal>,
 }

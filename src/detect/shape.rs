@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::candidate::{Candidate, Ending};
-use super::invoke::Tags;
+use super::invoke::TagReader;
 use super::search::Literal;
 use super::{marker, mention, stray};
 use crate::markup::dialect::{Dialect, Parsed};
@@ -24,14 +24,14 @@ pub enum Reading<'a> {
 /// Reads the hits of one text, in order.
 pub struct Shapes<'a> {
     text: &'a str,
-    tags: Tags<'a>,
+    tags: TagReader<'a>,
     /// The end of the last whole call, which a later one must not reach back over.
     floor: usize,
 }
 
 impl<'a> Shapes<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, tags: Tags::default(), floor: 0 }
+        Self { text, tags: TagReader::default(), floor: 0 }
     }
 
     pub fn read(&mut self, hit: usize, learned: &'a [Literal]) -> Reading<'a> {
@@ -99,8 +99,12 @@ impl<'a> Shapes<'a> {
     }
 
     fn parse(&self, candidate: &Candidate<'a>, start: usize) -> Option<Vec<Leak<'a>>> {
-        let mut readable = dialects::marked().filter(|row| row.is_readable());
-        let (row, group) = readable.find_map(|row| Some((row, row.parse(self.text, start)?)))?;
+        let readable = dialects::marked().filter(|row| row.is_readable());
+        let mut readings = readable.filter_map(|row| Some((row, row.parse(self.text, start)?)));
+        // A row that reads the text as it stands is preferred to one that mends it.
+        let is_exact = |(_, group): &(_, Vec<Parsed>)| group.iter().all(|parsed| !parsed.is_mended);
+        let first = readings.next()?;
+        let (row, group) = if is_exact(&first) { first } else { readings.find(is_exact).unwrap_or(first) };
         // MiniMax writes Claude's tags, and only the wrapper tells them apart.
         let signature = if candidate.signature == "minimax" { candidate.signature } else { row.id };
         let covers_head = group.last()?.range.end >= candidate.head.end;

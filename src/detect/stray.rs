@@ -91,6 +91,23 @@ fn last_stray_word(text: &str) -> Option<&'static str> {
     (is_apart || before.ends_with(line::is_hiragana) || before.ends_with(word)).then_some(word)
 }
 
+/// Whether `leak`, the text of a finding, starts with a known stray word.
+pub fn leads(leak: &str) -> bool {
+    let first_word = leak.split(|c: char| c.is_whitespace() || c == '<').next();
+    first_word.is_some_and(|word| STRAY_WORDS.contains(&word))
+}
+
+/// Whether `repeats`, which end a text, are of a stray word and more than a healthy reply could show. All but the
+/// telltale are everyday words, so a column of data may hold hundreds of them.
+pub fn proves_flood(repeats: &str) -> bool {
+    const LONGEST_COLUMN: usize = 12 * 1024;
+    let is_flood_of = |word: &&str| {
+        let is_long_enough = *word == TELLTALE || repeats.len() > LONGEST_COLUMN;
+        is_long_enough && repeats.split_whitespace().rev().skip(1).take(FLOOD - 1).all(|other| other == *word)
+    };
+    leads(repeats) && STRAY_WORDS.iter().any(is_flood_of)
+}
+
 /// Whether a known stray word comes last before `offset`.
 pub fn directly_before(text: &str, offset: usize) -> bool {
     last_stray_word(text[..offset].trim_end()).is_some()

@@ -6,7 +6,7 @@ use super::detector::Detector;
 use super::flood::{self, Run};
 use super::quoted::Quoted;
 use super::stray::{STRAY_WORDS, TELLTALE};
-use super::{fences, invented, marker, poison};
+use super::{invented, marker, markerless, poison};
 use crate::markup::dialects;
 use crate::markup::finding::Finding;
 
@@ -16,11 +16,11 @@ pub const SETTLED_AFTER: usize = 160;
 pub(crate) const LONGEST_LEAD: usize = 128;
 /// Matches text up to its last line that ends a sentence, which no leak reaches back over.
 pub(crate) const BEFORE_LEAD: &str = r"^[\s\S]*[.!?。！？](?=\r?\n)";
-/// This many repeats of a stray word are a runaway. Any other flood must be much longer.
+/// This many repeats of the telltale are a runaway. Any other flood must be much longer.
 pub const RUNAWAY_REPEATS: usize = 256;
 
 impl Detector {
-    /// The literals at which a stream must be held: no marked call is without one.
+    /// The literals at which a stream must be held: every marked call holds one.
     #[doc(hidden)]
     pub fn needles(&self) -> impl Iterator<Item = &str> {
         let learned = self.search.learned().iter().map(|literal| literal.text.as_str());
@@ -42,17 +42,20 @@ impl Detector {
         let turns = [&invented::USER_LABELS[..], &invented::SYSTEM_LABELS, &invented::HOST_OPENINGS].concat();
         let (turns, calls) = (any_of(&mut turns.into_iter()), dialects::markerless::beginning());
         let stray = STRAY_WORDS.join("|");
-        format!(r"{needles}|\n(?:{turns}|{calls}|[ \t]*{TELLTALE}[ \t\r]*\n)|\b(?:(?:{stray})\s+){{3}}")
+        format!(r"{needles}|{calls}|\n(?:{turns}|[ \t]*{TELLTALE}[ \t\r]*\n)|\b(?:(?:{stray})\s+){{3}}")
     }
 
-    /// How much of `text` is no leak, whatever follows. The first `shown` bytes are past holding.
+    /// How much of `text` is no leak, whatever follows. The user has seen the first `shown` bytes, so the
+    /// answer is never less.
     #[doc(hidden)]
     pub fn clear_length(&self, text: &str, shown: usize) -> usize {
         // Closers would turn parameters that look like everyday XML into a call.
         let completed = [text, "\n</", "parameter>\n</", "invoke>"].concat();
         let first_leak = |text| {
             let is_held = |finding: &Finding| poison::takes_the_rest(finding, text) && finding.range.end > shown;
-            self.find(text).into_iter().find(is_held).map(|leak| leak.range.start)
+            // A call in thinking is held too, because it is the reply if nothing follows it.
+            let findings = self.leaks_in_prose(text, false).into_iter().map(|leak| leak.finding);
+            findings.into_iter().find(is_held).map(|leak| leak.range.start)
         };
         let recent = text.char_indices().nth_back(SETTLED_AFTER).map_or(0, |(at, _)| at);
         let unsettled = self.needles().filter_map(|needle| {
@@ -68,32 +71,28 @@ impl Detector {
     /// The flood that `text` ends in, if it is not worth waiting for its end.
     #[doc(hidden)]
     pub fn runaway<'a>(&'a self, text: &'a str) -> Option<Finding<'a>> {
-        let run = self.open_run(text)?;
-        (bytes_to_runaway(&run, text) == 0).then(|| {
-            let found = self.find(text).pop().filter(|last| last.signature == flood::SIGNATURE);
-            found.unwrap_or_else(|| run.finding())
-        })
+        (self.bytes_to_runaway(text)? == 0).then(|| self.find(text).pop())?
     }
 
-    /// How many more bytes would make the repeats at the end of `text` a runaway.
+    /// How many more bytes would make the repeats at the end of `text` a runaway. It is 0 only if they are found as a
+    /// flood, so a stream is never ended over repeats that `check` would pass.
     pub(crate) fn bytes_to_runaway(&self, text: &str) -> Option<usize> {
-        self.open_run(text).map(|run| bytes_to_runaway(&run, text))
+        let run = self.open_run(text)?;
+        let mut words = text[run.start..].split_whitespace();
+        let missing = match words.clone().take(2).eq([TELLTALE; 2]) {
+            true => (TELLTALE.len() + 1) * RUNAWAY_REPEATS.saturating_sub(words.by_ref().count()),
+            false => run.bytes_to_runaway(),
+        };
+        let is_flood = |last: Finding| last.signature == flood::SIGNATURE && poison::takes_the_rest(&last, text);
+        (missing > 0 || self.find(text).pop().is_some_and(is_flood)).then_some(missing)
     }
 
-    /// The repeats that `text` ends in, unless they are the content of a fence or of one call.
+    /// The repeats that `text` ends in, unless they are quoted or the content of one call.
     fn open_run<'a>(&self, text: &'a str) -> Option<Run<'a>> {
         let run = Run::ending(text).filter(|run| unfinished_call(text).is_none_or(|call| call >= run.start))?;
         let holds_run =
             |call: &Finding| poison::is_markup(call) && call.range.start < run.start && call.range.end == text.len();
-        (!fences::is_open(text) && !self.find(text).iter().any(holds_run)).then_some(run)
-    }
-}
-
-fn bytes_to_runaway(run: &Run, text: &str) -> usize {
-    let repeats = &text[run.start..];
-    match STRAY_WORDS.iter().find(|&&word| repeats.split_whitespace().take(2).eq([word; 2])) {
-        Some(word) => (word.len() + 1) * RUNAWAY_REPEATS.saturating_sub(repeats.split_whitespace().count()),
-        None => run.bytes_to_runaway(),
+        (!Quoted::new(text).may_contain(run.start) && !self.find(text).iter().any(holds_run)).then_some(run)
     }
 }
 
@@ -105,8 +104,10 @@ fn line_starts(text: &str, from: usize) -> impl Iterator<Item = usize> {
 /// A markerless call is found only once it is whole, so its beginning is held until its paragraph ends.
 fn unfinished_call(text: &str) -> Option<usize> {
     let paragraph = text.rfind("\n\n").unwrap_or(0);
-    let start = line_starts(text, paragraph).find(|&start| dialects::markerless::may_start(&text[start..]))?;
-    (!Quoted::new(text).may_contain(start)).then_some(start)
+    let at_line_start = line_starts(text, paragraph).find(|&start| dialects::markerless::may_start(&text[start..]));
+    let start = at_line_start.into_iter().chain(markerless::glued_starts(text, paragraph).next()).min()?;
+    let with_tag = markerless::opening_tag(text, start).map_or(start, |tag| tag.range.start);
+    (!Quoted::new(text).may_contain(start)).then_some(with_tag)
 }
 
 /// The line that proves a turn to be invented comes after the turn's first line.

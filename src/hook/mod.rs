@@ -47,10 +47,10 @@ fn respond() -> Result<Response> {
     let store = Store::locate().ok().map(|store| store.waiting_at_most(longest_wait));
     let (learned, warning) = learned::or_built_in(store.as_ref());
     let detector = learned.detector();
-    let recorder = Recorder::new(store.as_ref(), warning);
+    let session = payload.session_key();
+    let recorder = Recorder::new(store.as_ref(), session.clone(), warning);
     let mut turn =
         Turn { payload: &payload, learned: &learned, detector: &detector, recorder, response: Response::default() };
-    let session = payload.session_key();
     match event {
         Event::Stop => {
             turn.recorder.notices.extend(store.as_ref().and_then(|store| store.take_notices(&session)));
@@ -66,9 +66,12 @@ fn respond() -> Result<Response> {
         }
         Event::SessionStart => {
             let options = Options::read();
-            stamp::leave(&session, &options.in_force);
             turn.recorder.notices.extend(options.problems);
-            store.iter().for_each(Store::prune);
+            if let Some(store) = &store {
+                stamp::leave(&session, &options.in_force, store.folder());
+                store.check_writable().unwrap_or_else(|_| stamp::mark_unrecorded(&session));
+                store.prune();
+            }
             turn.settle_streaks();
         }
         Event::SessionEnd => turn.settle_streaks(),

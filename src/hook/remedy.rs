@@ -1,14 +1,17 @@
-//! What the user can do about a long streak, with a command that works even if slash commands do not.
+//! What the user can do about a long or lost streak, with a command that works even if slash commands do not.
 
 use std::env;
 
 use crate::messages;
 
-pub fn for_long_streak(replies: usize, transcript: Option<&str>) -> String {
+pub fn for_streak(is_subagent: bool, transcript: Option<&str>) -> String {
+    if is_subagent {
+        return messages::remedy_subagent();
+    }
     let command = env::current_exe().ok().zip(transcript).map_or(String::new(), |(program, transcript)| {
         messages::in_a_shell(format!("{} clean {}", shell_word(&program.to_string_lossy()), shell_word(transcript)))
     });
-    messages::long_streak(replies, messages::next_step()) + &command
+    messages::remedy_main() + &command
 }
 
 /// `path` as one word for the user's shell.

@@ -5,8 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::basics::error::Result;
-use crate::detect::Detector;
-use crate::host::transcript::tail::{Reply, Tail};
+use crate::host::transcript::tail::{LastReply, Tail};
 
 /// The host writes its transcript about every 100 ms. A clean reply outside a streak never waits.
 const LONGEST_LAG: Duration = Duration::from_millis(300);
@@ -21,19 +20,14 @@ pub struct View {
 
 impl View {
     /// Waits a moment for the transcript to end in a reply at or after `since` that `is_awaited`.
-    pub fn of(
-        path: &Path,
-        since: Option<u64>,
-        detector: &Detector,
-        is_awaited: impl Fn(&Reply) -> bool,
-    ) -> Result<Self> {
+    pub fn of(path: &Path, since: Option<u64>, is_awaited: impl Fn(&LastReply) -> bool) -> Result<Self> {
         // A session's first reply can come before its file does.
         let may_appear =
             path.ancestors().any(|folder| folder.ends_with("projects") && folder.parent().is_some_and(Path::exists));
         let start = Instant::now();
         loop {
-            let view = Tail::read(path, since, detector).map(|tail| Self {
-                is_current: tail.reply.as_ref().is_some_and(|reply| Some(reply.offset) >= since && is_awaited(reply)),
+            let view = Tail::read(path, since).map(|tail| Self {
+                is_current: tail.ends_in_reply && Some(tail.reply.offset) >= since && is_awaited(&tail.reply),
                 tail,
             });
             if view.as_ref().map_or(!may_appear, |view| view.is_current) || start.elapsed() > LONGEST_LAG {
@@ -43,7 +37,7 @@ impl View {
         }
     }
 
-    pub fn reply_text(&self) -> Option<String> {
-        self.tail.reply.as_ref().filter(|_| self.is_current).map(|reply| reply.texts.join("\n\n"))
+    pub fn reply(&self) -> Option<&LastReply> {
+        self.is_current.then_some(&self.tail.reply)
     }
 }

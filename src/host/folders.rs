@@ -4,7 +4,6 @@ use std::env;
 use std::path::PathBuf;
 
 use crate::basics::error::{Error, Result};
-use crate::messages;
 
 pub fn path_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -16,7 +15,7 @@ pub fn config_if_known() -> Option<PathBuf> {
 
 /// The folder with the user's settings and transcripts.
 pub fn config() -> Result<PathBuf> {
-    config_if_known().ok_or_else(|| Error::Other(messages::no_home()))
+    config_if_known().ok_or(Error::NoHome)
 }
 
 /// The folder with all of the user's transcripts.

@@ -1,5 +1,6 @@
 //! Claude Code's side: its folders, versions and settings, our options there, and what it sends and stores.
 
+pub mod call_id;
 pub mod folders;
 pub mod options;
 pub mod payload;

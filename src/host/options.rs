@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::settings;
 use crate::messages::{self, Language};
+use crate::repair::abilities::{Abilities, Repair};
 
 /// The blocks in a row that the host honours, unless its variable says otherwise.
 const HOST_CAP: usize = 8;
@@ -13,13 +14,6 @@ const VARIABLE_PREFIX: &str = "CLAUDE_PLUGIN_OPTION_";
 /// The host and the mod set this, and then the environment has every option that is in force.
 pub const STARTED_BY_HOST: &str = "CLAUDE_PLUGIN_ROOT";
 const MODEL_ALIASES: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Repair {
-    Safe,
-    Always,
-    Never,
-}
 
 pub struct Options {
     pub observes: bool,
@@ -55,41 +49,53 @@ fn given(name: &str) -> Option<String> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct OptionReader {
     in_force: Vec<String>,
     problems: Vec<String>,
 }
 
-impl Reader {
-    /// The value in lower case if it `is_valid`, and otherwise `default`.
-    fn read(&mut self, name: &str, default: &str, expected: &str, is_valid: impl Fn(&str) -> bool) -> String {
+impl OptionReader {
+    /// The value in lower case: `default` if none is given, and `fallback` if it is not valid.
+    fn read(
+        &mut self,
+        name: &str,
+        [default, fallback]: [&str; 2],
+        expected: &str,
+        is_valid: impl Fn(&str) -> bool,
+    ) -> String {
         let mut value = given(name).map_or(default.into(), |value| value.to_lowercase());
         if !is_valid(&value) {
-            self.problems.push(messages::bad_option(name, format!("{value:?}"), expected, default));
-            value = default.into();
+            self.problems.push(messages::bad_option(name, format!("{value:?}"), expected, fallback));
+            value = fallback.into();
         }
         self.in_force.push(format!("{name}={value}"));
         value
     }
 
     /// One of `choices`, of which the first is the default.
-    fn choose(&mut self, name: &str, choices: &[&str]) -> String {
-        self.read(name, choices[0], &choices.join(", "), |value| choices.contains(&value))
+    fn choose(&mut self, name: &str, choices: &[&str], fallback: &str) -> String {
+        self.read(name, [choices[0], fallback], &choices.join(", "), |value| choices.contains(&value))
     }
 }
 
 impl Options {
+    /// What the options allow the policy. The caller adds what it can see and do itself.
+    pub fn abilities<'a>(&self) -> Abilities<'a> {
+        Abilities { repair: self.repair, max_blocks: self.max_blocks, host_cap: self.host_cap, ..Abilities::default() }
+    }
+
     pub fn read() -> Self {
-        let mut reader = Reader::default();
-        let observes = reader.choose("mode", &["block", "observe"]) == "observe";
-        let repair = match &*reader.choose("repair", &["safe", "always", "never"]) {
+        let mut reader = OptionReader::default();
+        let observes = reader.choose("mode", &["block", "observe"], "block") == "observe";
+        // Whoever mistypes this option may have meant to turn repair off.
+        let repair = match &*reader.choose("repair", &["safe", "always", "never"], "never") {
             "always" => Repair::Always,
             "never" => Repair::Never,
             _ => Repair::Safe,
         };
-        let has_shield = reader.choose("shield", &["true", "false"]) == "true";
-        let max_blocks = reader.read("max_blocks", "0", "0, 1, 2, …", |value| value.parse::<usize>().is_ok());
-        reader.choose("language", &["auto", "en", "ja"]);
+        let has_shield = reader.choose("shield", &["true", "false"], "true") == "true";
+        let max_blocks = reader.read("max_blocks", ["0"; 2], "0, 1, 2, …", |value| value.parse::<usize>().is_ok());
+        reader.choose("language", &["auto", "en", "ja"], "auto");
         // A gateway's model ids may depend on their letter case, so only the host's aliases are lowered.
         let alias = |name: &str| MODEL_ALIASES.into_iter().find(|alias| alias.eq_ignore_ascii_case(name));
         let fallback_model = given("fallback_model").filter(|name| !name.eq_ignore_ascii_case("none"));

@@ -9,7 +9,6 @@ use super::transcript::entry;
 use crate::basics::error::{Error, Result};
 use crate::basics::json::{self, Field};
 use crate::basics::text;
-use crate::messages;
 
 const LARGEST: usize = 8 * text::MEBIBYTE;
 
@@ -17,7 +16,7 @@ pub fn read(mut input: impl Read) -> Result<Vec<u8>> {
     text::read_at_most(&mut input, LARGEST).map_err(|cause| {
         // Draining spares the host a broken pipe.
         let _ = io::copy(&mut input.take(128 * LARGEST as u64), &mut io::sink());
-        Error::Other(messages::payload_unreadable(cause))
+        Error::PayloadUnreadable(cause)
     })
 }
 
@@ -51,11 +50,13 @@ pub struct Payload<'a> {
     pub last_assistant_message: Field<'a>,
     /// The mod adds this when the shield has dealt with the reply.
     toolcall_recover_judged: Field<'a>,
+    /// The mod adds this when it has cleared `stop_hook_active` for the sake of other hooks.
+    toolcall_recover_continued: Field<'a>,
 }
 
 impl<'a> Payload<'a> {
     pub fn parse(json: &'a str) -> Result<Self> {
-        json::object(json).map_err(|error| Error::Other(messages::payload_not_json(error)))
+        json::object(json).map_err(Error::PayloadNotJson)
     }
 
     pub fn event(&self) -> Event {
@@ -100,7 +101,7 @@ impl<'a> Payload<'a> {
 
     /// Whether no hook has blocked in this turn. The opposite says nothing about our own blocks.
     pub fn is_first_stop(&self) -> bool {
-        self.stop_hook_active.raw() == "false"
+        self.stop_hook_active.raw() == "false" && !self.toolcall_recover_continued.is_true()
     }
 
     /// The same as [`session_key`] gives for its id.

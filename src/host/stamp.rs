@@ -1,34 +1,75 @@
-//! Proof that hooks run in a session: SessionStart leaves a file with the options that it was given.
+//! Proof that hooks ran in a session: SessionStart leaves a file with the options and the folder that it was given.
 //!
-//! It lies in the host's data folder for the plugin, so that a healthy session never creates the user's folder.
+//! It lies in the host's data folder for the plugin, so that a healthy session never creates the user's folder, and so
+//! that it can tell of a folder that cannot be written. Failures are ignored: without a stamp, the checks fail.
 
 use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use super::folders;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+/// The extension of an empty file beside a stamp, which says that something in that session could not be recorded.
+const UNRECORDED: &str = "unrecorded";
 
-/// Failures are ignored: a missing stamp only makes `doctor` doubt.
-pub fn leave(session_key: &str, options: &str) {
-    let Some(folder) = folders::path_in("CLAUDE_PLUGIN_DATA").map(|data| data.join("started")) else { return };
-    let is_old = |file: &fs::DirEntry| {
-        file.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
-    };
-    for file in fs::read_dir(&folder).into_iter().flatten().flatten().filter(is_old) {
-        let _ = fs::remove_file(file.path());
-    }
-    let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(session_key), options));
+pub struct Stamp {
+    pub session_key: String,
+    pub options: String,
+    /// The folder of the record. The stamps of 0.2.0 do not name it.
+    pub record: Option<PathBuf>,
+    pub time: SystemTime,
+    pub has_unrecorded: bool,
 }
 
-/// What [`leave`] was given. Only hooks are told the data folder, so every plugin's is tried.
-pub fn read(session_key: &str) -> Option<String> {
-    let plugins = folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR")
-        .or_else(|| Some(folders::config_if_known()?.join("plugins")))?;
-    let data_folders = fs::read_dir(plugins.join("data")).into_iter().flatten().flatten().map(|folder| folder.path());
-    let read = |folder: PathBuf| fs::read_to_string(folder.join("started").join(session_key)).ok();
-    folders::path_in("CLAUDE_PLUGIN_DATA").into_iter().chain(data_folders).find_map(read)
+pub fn leave(session_key: &str, options: &str, record: &Path) {
+    let Some(folder) = folders::path_in("CLAUDE_PLUGIN_DATA").map(|data| data.join("started")) else { return };
+    let is_old = |file: &PathBuf| modified(file).is_some_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR));
+    for file in children(&folder).filter(is_old) {
+        let _ = fs::remove_file(file);
+    }
+    let content = format!("{options}\n{}", std::path::absolute(record).unwrap_or_default().display());
+    let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(session_key), content));
+}
+
+pub fn mark_unrecorded(session_key: &str) {
+    for stamp in stamp_folders().map(|folder| folder.join(session_key)).filter(|stamp| stamp.exists()) {
+        let _ = fs::write(stamp.with_extension(UNRECORDED), "");
+    }
+}
+
+pub fn read(session_key: &str) -> Option<Stamp> {
+    stamp_folders().find_map(|folder| read_file(&folder.join(session_key)))
+}
+
+pub fn all() -> impl Iterator<Item = Stamp> {
+    stamp_folders().flat_map(|folder| children(&folder)).filter_map(|path| read_file(&path))
+}
+
+fn read_file(path: &Path) -> Option<Stamp> {
+    let content = fs::read_to_string(path).ok()?;
+    let mut lines = content.splitn(2, '\n');
+    Some(Stamp {
+        session_key: path.file_name()?.to_str()?.into(),
+        options: lines.next()?.into(),
+        record: lines.next().map(PathBuf::from),
+        time: modified(path)?,
+        has_unrecorded: path.with_extension(UNRECORDED).exists(),
+    })
+}
+
+/// Only hooks are told the data folder, so every plugin's is tried.
+fn stamp_folders() -> impl Iterator<Item = PathBuf> {
+    let plugins =
+        folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(|| Some(folders::config_if_known()?.join("plugins")));
+    let others = plugins.into_iter().flat_map(|plugins| children(&plugins.join("data")));
+    folders::path_in("CLAUDE_PLUGIN_DATA").into_iter().chain(others).map(|data| data.join("started"))
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path())
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
 }

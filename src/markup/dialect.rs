@@ -1,4 +1,6 @@
 //! One row of the dialect table, and the two ways to read it: leniently to notice a call, strictly to parse it.
+//!
+//! The parser mends what stands around the values, such as a missing or a spare closer, and never a value.
 
 use std::ops::Range;
 
@@ -7,16 +9,17 @@ use serde::de::IgnoredAny;
 use super::call::{Call, tool_name};
 use super::finding::{Finding, Leak, Strength};
 use super::literal::{Notation, Reader};
-use super::pattern::Pattern;
+use super::pattern::{Match, Pattern};
 use super::tagged::Tags;
-use super::{line, objects, tokens};
+use super::{line, objects, tokens, tools};
 
 /// A call is `head`, `body`, `tail`. One or more of them may stand between `opener` and `closer`.
 pub struct Dialect {
     pub id: &'static str,
     /// Literals of four bytes or more with which the opener or the head can start, after any preamble.
     pub needles: &'static [&'static str],
-    /// Words that may come before the needle, from right to left. `%` is the tool's name.
+    /// Words that may come before the needle, from right to left. `%` is the tool's name, and `%\n` that name
+    /// alone on the line above.
     preamble: &'static [&'static str],
     opener: Pattern,
     head: Pattern,
@@ -26,6 +29,8 @@ pub struct Dialect {
     pub needs_own_line: bool,
     /// The form is too ordinary to count unless it names a tool of the host.
     pub needs_host_tool: bool,
+    /// The form is another row's with a token missing.
+    lacks_token: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -45,9 +50,12 @@ pub enum Body {
 pub const JSON_ARGUMENTS: Body = Body::Arguments(Notation::Json);
 pub const JSON_CALLS: Body = Body::Objects(objects::named);
 
+/// The dialect whose templates write `True`, `False` and `None` between tags.
+pub const PYTHON_WORDS: &str = "qwen";
+
 static OBJECT_START: Pattern = Pattern::new(r#"\{ ["'}]"#);
 static BARE_KEY_START: Pattern = Pattern::new(r"\{");
-static OBJECTS_START: Pattern = Pattern::new(r#"\[? \{ (?:"(?:tool_)?name" : "%"|["'])"#);
+static OBJECTS_START: Pattern = Pattern::new(r#"\[? \{ (?:["'](?:tool_)?name["'] : ["']%["']|["'])"#);
 static PYTHON_START: Pattern = Pattern::new(r"\[? %\(");
 
 /// A call that was noticed.
@@ -60,13 +68,16 @@ pub struct Sighting<'a> {
 pub struct Parsed {
     pub range: Range<usize>,
     pub calls: Vec<Call>,
+    pub is_mended: bool,
 }
 
 impl Parsed {
     pub fn into_leak<'a>(self, text: &'a str, signature: &'a str, strength: Strength) -> Leak<'a> {
         let written = &text[self.range.clone()];
         let tool = self.calls.first().and_then(|call| written.matches(&call.name).next());
-        Leak { finding: Finding { signature, strength, range: self.range, tool }, calls: self.calls }
+        let finding = Finding { signature, strength, range: self.range, tool };
+        let is_miscased = |call: &Call| tools::built_in(&call.name).is_some_and(|tool| tool != call.name);
+        Leak { is_mended: self.is_mended || self.calls.iter().any(is_miscased), calls: self.calls, ..finding.into() }
     }
 }
 
@@ -79,7 +90,7 @@ impl Dialect {
         Self::wrapped(id, needles, "", form, "")
     }
 
-    /// A dialect whose calls may stand in a wrapper. An opener needs its closer; a closer may stand alone.
+    /// A dialect whose calls may stand in a wrapper.
     pub const fn wrapped(
         id: &'static str,
         needles: &'static [&'static str],
@@ -98,6 +109,7 @@ impl Dialect {
             closer: Pattern::new(closer),
             needs_own_line: false,
             needs_host_tool: false,
+            lacks_token: false,
         }
     }
 
@@ -123,6 +135,11 @@ impl Dialect {
 
     pub const fn naming_host_tool(mut self) -> Self {
         self.needs_host_tool = true;
+        self
+    }
+
+    pub const fn lacking_token(mut self) -> Self {
+        self.lacks_token = true;
         self
     }
 
@@ -168,44 +185,67 @@ impl Dialect {
         let opened = self.opener.at(text, start).map(|opener| opener.end).filter(|&end| end > start);
         let mut group = vec![self.parse_one(text, opened.unwrap_or(start))?];
         group[0].range.start = start;
-        loop {
-            let last = group.last_mut()?;
-            let closer = self.closer.next(text, last.range.end);
-            if closer.is_some() || opened.is_none() {
-                last.range.end = closer.map_or(last.range.end, |closer| closer.end);
-                return (!tokens::first_is_closer(&text[last.range.end..])).then_some(group);
-            }
-            let next = self.parse_one(text, last.range.end)?;
+        while let Some(next) = opened.and_then(|_| self.parse_one(text, group.last()?.range.end)) {
             group.push(next);
         }
+        let last = group.last_mut()?;
+        let closed = self.closer.next(text, last.range.end).map(|it| it.end).filter(|&end| end > last.range.end);
+        let end = closed.unwrap_or(last.range.end);
+        last.range.end = tokens::skip_spare(text, end);
+        last.is_mended |= opened.is_some() != closed.is_some() || last.range.end > end;
+        // In a wrapper that is still open, what follows could be a further call that is broken.
+        let is_over = opened.is_none() || closed.is_some() || self.ends_without_closer(text, end, &self.opener);
+        (is_over && !tokens::first_is_closer(&text[last.range.end..])).then_some(group)
+    }
+
+    /// Whether something shows that the markup ends at `end`: another closer, the text's end, or the `next` call.
+    fn ends_without_closer(&self, text: &str, end: usize, next: &Pattern) -> bool {
+        text[end..].trim().is_empty() || tokens::skip_spare(text, end) > end || next.next(text, end).is_some()
     }
 
     fn parse_one(&self, text: &str, from: usize) -> Option<Parsed> {
         let head = self.head.next(text, from)?;
-        let (calls, end) = match self.body {
+        let Parsed { mut calls, range, mut is_mended } = self.parse_body(text, &head)?;
+        let tail = self.tail.next(text, range.end);
+        // Nothing but a closer shows that a call in tags has no further argument.
+        if tail.is_none() && matches!(self.body, Body::Tagged(_)) {
+            let has_ended = self.ends_without_closer(text, range.end, &self.head);
+            (has_ended && !calls[0].input.is_empty()).then_some(())?;
+        }
+        if self.id == PYTHON_WORDS {
+            calls.iter_mut().for_each(|call| is_mended |= call.read_python_words());
+        }
+        // Some dialects name the tool twice.
+        let mut names = [head.name, tail.as_ref().and_then(|tail| tail.name)].into_iter().flatten();
+        let agrees = names.all(|name| calls.iter().all(|call| tool_name(name) == Some(&call.name)));
+        is_mended |= self.lacks_token || tail.is_none() || head.name.is_some_and(|name| tool_name(name) != Some(name));
+        let range = line::skip_space(text, from)..tail.map_or(range.end, |tail| tail.end);
+        (agrees && !calls.is_empty()).then_some(Parsed { range, calls, is_mended })
+    }
+
+    fn parse_body(&self, text: &str, head: &Match) -> Option<Parsed> {
+        let notation = match self.body {
+            Body::Arguments(notation) => notation,
+            Body::Python => Notation::Python,
+            _ => Notation::Json,
+        };
+        let mut reader = Reader::new(text, head.end, notation);
+        let calls = match self.body {
             Body::Tagged(tags) => {
-                let (input, end) = tags.read(text, head.end)?;
-                (vec![Call::new(head.name?, input)?], end)
+                let input;
+                (input, reader.at) = tags.read(text, head.end)?;
+                vec![Call::new(head.name?, input)?]
             }
-            Body::Arguments(notation) => {
-                let mut reader = Reader::new(text, head.end, notation);
-                (vec![Call::new(head.name?, reader.object()?)?], reader.at)
-            }
-            Body::Objects(read) => {
-                let mut reader = Reader::new(text, head.end, Notation::Json);
-                (read(&mut reader)?, reader.at)
-            }
-            Body::Python => {
-                let mut reader = Reader::new(text, head.end, Notation::Python);
-                (reader.python_calls()?, reader.at)
-            }
+            Body::Arguments(_) => vec![Call::new(head.name?, reader.object()?)?],
+            Body::Objects(read) => read(&mut reader)?,
+            Body::Python => reader.python_calls()?,
             Body::Unreadable => return None,
         };
-        // Some dialects name the tool twice.
-        let tail = self.tail.next(text, end)?;
-        let names = [head.name, tail.name].into_iter().flatten();
-        let agrees = names.map(tool_name).all(|name| calls.iter().all(|call| name == Some(&call.name)));
-        (agrees && !calls.is_empty()).then(|| Parsed { range: line::skip_space(text, from)..tail.end, calls })
+        // A head that opens a code fence needs it closed.
+        if text[..head.end].trim_end().trim_end_matches("json").ends_with("```") {
+            reader.eat("```")?;
+        }
+        Some(Parsed { range: head.end..reader.at, calls, is_mended: reader.is_mended })
     }
 }
 
@@ -216,6 +256,11 @@ fn step_back(text: &str, end: usize, word: &str) -> Option<usize> {
         "%" => {
             let unnumbered = before.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(before);
             unnumbered.strip_suffix(line::last_identifier(unnumbered)?)
+        }
+        "%\n" if before.is_empty() => {
+            let above_end = line::skip_space_back(text, end);
+            let above = line::before(text, above_end);
+            return line::identifier(above).filter(|&name| name == above).map(|name| above_end - name.len());
         }
         _ => before.trim_end().strip_suffix(word),
     };

@@ -35,11 +35,21 @@ pub struct Leak<'a> {
     pub finding: Finding<'a>,
     /// Empty unless the text has exactly one reading.
     pub calls: Vec<Call>,
+    pub(crate) is_mended: bool,
+    /// It ends the thinking of a reply that holds nothing else.
+    pub(crate) is_in_thinking: bool,
+}
+
+impl Leak<'_> {
+    /// Whether the calls are misspelt, in a way that still leaves every name and value with one reading.
+    pub fn is_mended(&self) -> bool {
+        self.is_mended && !self.calls.is_empty()
+    }
 }
 
 impl<'a> From<Finding<'a>> for Leak<'a> {
     fn from(finding: Finding<'a>) -> Self {
-        Self { finding, calls: Vec::new() }
+        Self { finding, calls: Vec::new(), is_mended: false, is_in_thinking: false }
     }
 }
 

@@ -1,9 +1,9 @@
-//! Reads values in JSON, Python and Gemma's notation. It mends nothing, and refuses a key that is given twice.
+//! Reads values in JSON, Python and Gemma's notation. It refuses invalid JSON, and a key that is given twice.
 
 use serde_json::{Number, Value};
 
 use super::call::{Call, Input, insert_once};
-use super::line;
+use super::{line, number};
 
 /// Deeper values are refused, which bounds the recursion.
 const DEEPEST: usize = 32;
@@ -22,11 +22,15 @@ pub struct Reader<'a> {
     depth: usize,
     /// Just past what has been read.
     pub at: usize,
+    /// Python stood where the dialect has JSON, or a tool's name had a namespace.
+    pub is_mended: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, at: usize, notation: Notation) -> Self {
-        Self { text, notation, depth: 0, at }
+        let first_key = text[at..].trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '[' | '{'));
+        let is_mended = notation == Notation::Json && first_key.starts_with('\'');
+        Self { text, notation: if is_mended { Notation::Python } else { notation }, depth: 0, at, is_mended }
     }
 
     /// What comes after any white space.
@@ -46,6 +50,12 @@ impl<'a> Reader<'a> {
         line::identifier(self.rest()).inspect(|word| self.advance(word.len()))
     }
 
+    /// A key with no quotes. Some of Grep's start with a hyphen.
+    fn bare_key(&mut self) -> Option<String> {
+        let hyphen = self.eat("-").map_or("", |()| "-");
+        Some(format!("{hyphen}{}", self.word()?))
+    }
+
     /// Reads items separated by commas, between two brackets.
     fn each(&mut self, [open, close]: [&str; 2], mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
         self.eat(open).filter(|()| self.depth < DEEPEST)?;
@@ -63,8 +73,8 @@ impl<'a> Reader<'a> {
     pub fn object(&mut self) -> Option<Input> {
         let mut fields = Input::new();
         self.each(["{", "}"], |reader| {
-            let bare = if let Notation::Gemma(_) = reader.notation { reader.word() } else { None };
-            let key = bare.map(String::from).or_else(|| reader.string())?;
+            let bare = if let Notation::Gemma(_) = reader.notation { reader.bare_key() } else { None };
+            let key = bare.or_else(|| reader.string())?;
             reader.eat(":")?;
             insert_once(&mut fields, key, reader.value()?)
         })?;
@@ -80,12 +90,15 @@ impl<'a> Reader<'a> {
                 Some(Value::Array(items))
             }
             b'-' | b'0'..=b'9' => self.number().map(Value::Number),
-            letter if letter.is_ascii_alphabetic() => match (self.word()?, self.notation) {
-                ("true", _) | ("True", Notation::Python) => Some(true.into()),
-                ("false", _) | ("False", Notation::Python) => Some(false.into()),
-                ("null", _) | ("None", Notation::Python) => Some(Value::Null),
-                _ => None,
-            },
+            letter if letter.is_ascii_alphabetic() => {
+                self.is_mended |= letter.is_ascii_uppercase() && self.notation != Notation::Python;
+                match self.word()? {
+                    "true" | "True" => Some(true.into()),
+                    "false" | "False" => Some(false.into()),
+                    "null" | "None" => Some(Value::Null),
+                    _ => None,
+                }
+            }
             _ => self.string().map(Value::String),
         }
     }
@@ -94,8 +107,8 @@ impl<'a> Reader<'a> {
         let rest = self.rest();
         let digits = &rest[..rest.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).unwrap_or(rest.len())];
         self.advance(digits.len());
-        // A whole number that does not fit would be rounded.
-        digits.parse().ok().filter(|number: &Number| !number.is_f64() || digits.contains(['.', 'e', 'E']))
+        let is_exact = |read: &Number| !read.is_f64() || digits.contains(['.', 'e', 'E']) && number::survives(digits);
+        digits.parse().ok().filter(is_exact)
     }
 
     fn string(&mut self) -> Option<String> {
@@ -116,9 +129,9 @@ impl<'a> Reader<'a> {
     pub fn keywords(&mut self) -> Option<Input> {
         let mut input = Input::new();
         self.each(["(", ")"], |reader| {
-            let key = reader.word()?;
+            let key = reader.bare_key()?;
             reader.eat("=")?;
-            insert_once(&mut input, key.into(), reader.value()?)
+            insert_once(&mut input, key, reader.value()?)
         })?;
         Some(input)
     }
@@ -202,9 +215,10 @@ mod tests {
     }
 
     #[test]
-    fn no_json_is_mended() {
+    fn invalid_json_is_refused() {
         let deep = "[".repeat(99) + &"]".repeat(99);
-        let broken = [r#"{"a": 1,}"#, "{'a': 1}", r#"{"a": 1 "b": 2}"#, r#"{"a": {"b": 1, "b": 2}}"#, "[01]", "[True]"];
+        let broken =
+            [r#"{"a": 1,}"#, r#"{"a": 'b'}"#, r#"{"a": 1 "b": 2}"#, r#"{"a": {"b": 1, "b": 2}}"#, "[01]", "[Yes]"];
         for text in broken.into_iter().chain(["\"a\nb\"", r#""\ud83d""#, "123456789012345678901234567890", &deep]) {
             assert_eq!(read(text, Notation::Json), None, "{text}");
         }

@@ -3,12 +3,14 @@
 //! `dialects` is the data. `dialect` reads a call by one of its rows, with the readers `tagged`, `objects` and `literal`.
 
 pub mod call;
+pub mod defect;
 pub mod dialect;
 pub mod dialects;
 pub mod finding;
 pub mod line;
-mod literal;
-mod objects;
+pub mod literal;
+pub mod number;
+pub mod objects;
 pub mod pattern;
 pub mod tag;
 mod tagged;

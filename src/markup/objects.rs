@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::call::{Call, Input};
+use super::call::{Call, Input, tool_name};
 use super::literal::{Notation, Reader};
 
 pub const NAME_KEYS: [&str; 6] = ["name", "tool_name", "tool", "call", "function", "action"];
@@ -41,7 +41,18 @@ fn read(reader: &mut Reader, to_call: fn(Input) -> Option<Call>) -> Option<Vec<C
     while reader.eat(";").is_some() {
         objects.push(reader.value()?);
     }
+    let names = objects.iter().flat_map(|object| NAME_KEYS.iter().filter_map(|key| object[key].as_str()));
+    reader.is_mended |= names.into_iter().any(|name| tool_name(name) != Some(name));
     objects.into_iter().map(|object| to_call(into_object(object)?)).collect()
+}
+
+pub fn is_schema(value: &Value) -> bool {
+    value["properties"].is_object() && value["type"].is_string()
+}
+
+/// Whether `object` is a tool's definition, alone or in OpenAI's wrapper.
+pub fn holds_schema(object: &Value) -> bool {
+    [object, &object["function"]].iter().any(|tool| is_schema(&tool["parameters"]) || is_schema(&tool["input_schema"]))
 }
 
 fn into_object(value: Value) -> Option<Input> {
@@ -50,6 +61,7 @@ fn into_object(value: Value) -> Option<Input> {
 
 /// `{"name": …, "arguments": …}`, under any of the usual keys. A tool that takes nothing may have the name alone.
 fn with_name(mut object: Input) -> Option<Call> {
+    object.get("parameters").is_none_or(|parameters| !is_schema(parameters)).then_some(())?;
     object.retain(|key, _| !IDLE_KEYS.contains(&key.as_str()));
     let name = NAME_KEYS.iter().find_map(|key| object.remove(*key))?;
     let input = INPUT_KEYS.iter().find_map(|key| object.remove(*key));

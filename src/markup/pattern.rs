@@ -29,9 +29,8 @@ impl Pattern {
         self.source.is_empty()
     }
 
-    /// The expression without shorthands, in the syntax that Rust and JavaScript share.
-    pub fn expanded(&self) -> String {
-        self.source.replace(' ', r"\s*").replace('%', r"([A-Za-z_][\w.-]*)")
+    fn expanded(&self) -> String {
+        self.source.replace(' ', r"\s*").replace('%', r"(-?[A-Za-z_][\w.-]*)")
     }
 
     /// Matches at `start`, looking no further than [`line::ahead`].

@@ -100,6 +100,8 @@ impl<'a> Tag<'a> {
             rest = after_value;
             match key {
                 "name" => label = Some(value),
+                // DeepSeek's tags keep this when a server strips their token.
+                "string" => {}
                 _ => has_other_attributes = true,
             }
         };

@@ -11,6 +11,15 @@ static TOKEN: Pattern = Pattern::new(concat!(
     r"|<\]minimax\[|\[(?:/?TOOL_CALLS?|ARGS)\] [\[{\w]"
 ));
 static CLOSER: Pattern = Pattern::new(r"</|<\|(?:close|call)\||<tool_call\||<end_|<[|｜][\w▁]*(?:end|END|suffix)");
+/// What may follow a call and say nothing: the closer of a call or of a group of calls, or the end of a turn.
+/// A value's closer is not among them, because one too many shows that a value held a false ending.
+static SPARE: Pattern = Pattern::new(concat!(
+    r"</(?:[\w:]| [|｜] )*(?:invoke|function|calls?|TOOLCALL|tool_use|tool_code)(?::\w+)?>|\[/TOOL_CALLS?\]|\}",
+    r"|<[|｜](?:[\w▁]*(?:end|END|suffix)[\w▁]*|eo[mst]\w*|call|return|observation|user)[|｜]>|<(?:tool_call|turn)\|>",
+    r"|<\|close\|>(?:call|tools|message)<\|sep\|>|<end_\w+>|</s>|<(?:seed:)?eos>|<\|tool_response>|\[e~\["
+));
+static VALUE_OPENER: Pattern = Pattern::new(r"<(?:[\w:]| [|｜] )*(?:param(?:eter)?[\s=]|arg_value)|<\|open\|>argument");
+static VALUE_CLOSER: Pattern = Pattern::new(r"</(?:[\w:]| [|｜] )*(?:param(?:eter)?>|arg_value)|<\|close\|>argument");
 
 /// The offsets at which a token could start.
 pub fn openings(text: &str) -> impl Iterator<Item = usize> {
@@ -28,4 +37,24 @@ pub fn find(text: &str) -> Option<usize> {
 /// Whether the first token in `text` closes something. After a call, that shows that a value held a false ending.
 pub fn first_is_closer(text: &str) -> bool {
     find(text).is_some_and(|offset| CLOSER.at(text, offset).is_some())
+}
+
+pub fn has_closer(text: &str) -> bool {
+    openings(text).any(|offset| is_at(text, offset) && CLOSER.at(text, offset).is_some())
+}
+
+/// The end of the spare closers and end-of-turn tokens that follow `offset`, or `offset` if none does.
+pub fn skip_spare(text: &str, offset: usize) -> usize {
+    let next = |&end: &usize| {
+        // Most calls end the text, and then no pattern needs to be compiled.
+        let is_followed = !text[end..].trim_start().is_empty();
+        is_followed.then(|| SPARE.next(text, end))?.map(|spare| spare.end)
+    };
+    std::iter::successors(Some(offset), next).last().unwrap_or(offset)
+}
+
+/// How many tags in `text` open a value, and how many close one.
+pub fn count_value_marks(text: &str) -> (usize, usize) {
+    let count = |mark: &Pattern| openings(text).filter(|&offset| mark.at(text, offset).is_some()).count();
+    (count(&VALUE_OPENER), count(&VALUE_CLOSER))
 }

@@ -10,8 +10,24 @@ pub const BUILT_IN: &[&str] = &[
 /// Arguments of those tools that other XML seldom has.
 pub const TELLING_ARGUMENTS: &[&str] =
     &["file_path", "command", "pattern", "old_string", "new_string", "subagent_type"];
+/// Arguments of those tools that take no text. The host shows a mod no tool's schema.
+#[rustfmt::skip]
+const NOT_TEXT: &[&str] = &[
+    "run_in_background", "dangerouslyDisableSandbox", "timeout", "replace_all", "offset", "limit", "head_limit",
+    "multiline", "context", "-i", "-n", "-o", "-A", "-B", "-C", "allowed_domains", "blocked_domains",
+];
+pub const SHELLS: [&str; 2] = ["Bash", "PowerShell"];
 pub const MCP_PREFIX: &str = "mcp__";
 
 pub fn is_host_tool(name: &str) -> bool {
     name.starts_with(MCP_PREFIX) || BUILT_IN.contains(&name)
+}
+
+/// The built-in tool that is named `name` in any letter case.
+pub fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.iter().copied().find(|tool| tool.eq_ignore_ascii_case(name))
+}
+
+pub fn takes_no_text(tool: &str, argument: &str) -> bool {
+    built_in(tool).is_some() && NOT_TEXT.contains(&argument)
 }

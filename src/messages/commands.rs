@@ -39,14 +39,11 @@ super::template::messages! {
     no_copy_needed(path) "No leak in {path}; no copy is needed." "{path} に漏れはありません。コピーは不要です。";
     session_is_clean() "No leak in this session's history." "このセッションの履歴に漏れはありません。";
     removed(leaks, feedback)
-        "Removed {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own feedback."
-        "漏れ {leaks} 件とその後続の文、プラグインからの指示 {feedback} 件を取り除きました。";
-    removed_in_place(leaks)
-        "Removed {leaks:leak|leaks} from this session's history, with the text after each."
-        "このセッションの履歴から、漏れ {leaks} 件とその後続の文を取り除きました。";
+        "Removed {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own advice."
+        "漏れ {leaks} 件とその後続の文、プラグインからの助言 {feedback} 件を取り除きました。";
     would_remove(leaks, feedback)
-        "Would remove {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own feedback."
-        "実行すると、漏れ {leaks} 件とその後続の文、プラグインからの指示 {feedback} 件を取り除きます。";
+        "Would remove {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own advice."
+        "実行すると、漏れ {leaks} 件とその後続の文、プラグインからの助言 {feedback} 件を取り除きます。";
     no_tool_named() "no tool named" "ツール名なし";
     half_written_line() "the last line, which is only half written" "書きかけの最終行";
     resume_the_copy(path, id)
@@ -58,10 +55,21 @@ super::template::messages! {
     cleaned_title_suffix() " (cleaned)" "（整理済み）";
 
     nothing_withheld() "No text has been withheld in the last 14 days." "過去 14 日間に保留したテキストはありません。";
-    show_needs_a_shell(program)
-        "On this host the model would read the withheld text, so it is not shown here. In a shell, run:\n\"{program}\" show"
-        "この環境では保留したテキストをモデルも読んでしまうため、ここには表示しません。シェルで次を実行してください:\n\"{program}\" show";
+    needs_a_shell(program, command)
+        "On this host the model would read the reply's text, so it is not shown here. In a shell, run:\n\"{program}\" {command}"
+        "この環境では応答のテキストをモデルも読んでしまうため、ここには表示しません。シェルで次を実行してください:\n\"{program}\" {command}";
 
+    read_before_sending()
+        "Read this sample before you send it. Words are masked, but markup, punctuation, the lengths of words and the names of tools and arguments are not."
+        "送る前に、このサンプルに目を通してください。単語は伏せてありますが、記法、記号、単語の長さ、ツール名と引数名は残っています。";
+    sample_differs() "masking has changed what the detector finds in this reply" "伏せ字にしたことで、この応答の検出結果が変わっています";
+
+    plugin_did_not_run(folder)
+        "the plugin is not known to have run with the record {folder}. Hooks may be off (--bare, disableAllHooks), or its path wrong."
+        "記録先 {folder} でプラグインが実行された形跡がありません。フックが無効（--bare、disableAllHooks）か、パスが誤っている可能性があります。";
+    record_is_incomplete(folder)
+        "the plugin could not write to {folder}, so incidents may be missing."
+        "プラグインが {folder} に書き込めなかったため、記録が欠けている可能性があります。";
     no_incidents() "No incidents." "記録はありません。";
     outcome_columns() "Outcome|Count|Meaning" "結果|件数|意味";
     model_column() "Model" "モデル";

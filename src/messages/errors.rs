@@ -34,9 +34,9 @@ super::template::messages! {
     is_empty() "it is empty" "空です";
     not_an_object() "it is not a JSON object" "JSON オブジェクトではありません";
     bad_since() "give a span such as 7d, or a date such as 2026-05-04" "7d のような期間か、2026-05-04 のような日付を指定してください";
-    bad_option(name, value, expected, default)
-        "the option {name} is {value}, not one of {expected}; using {default}."
-        "オプション {name} の値 {value} は使えません（使える値: {expected}）。{default} として扱います。";
+    bad_option(name, value, expected, fallback)
+        "the option {name} is {value}, not one of {expected}; using {fallback}."
+        "オプション {name} の値 {value} は使えません（使える値: {expected}）。{fallback} として扱います。";
 
     payload_unreadable(cause) "the payload cannot be read: {cause}" "フックへの入力を読み込めません: {cause}";
     payload_not_json(cause) "the payload is not valid JSON: {cause}" "フックへの入力が正しい JSON ではありません: {cause}";
@@ -50,6 +50,12 @@ super::template::messages! {
     no_such_session(name, folder)
         "{name} is neither a file nor a session in {folder}"
         "{name} というファイルはなく、{folder} にそのセッションもありません";
+    unknown_session(id)
+        "no session {id} is known: it has no note, no transcript and no trace of the plugin"
+        "セッション {id} は見つかりません（記録、会話ログ、プラグインの実行跡のどれもありません）";
+    nothing_to_sample()
+        "there is no reply to sample; name a file that holds one, or a session's id for its last reply"
+        "サンプルにする応答がありません。応答を収めたファイルか、セッション ID（最後の応答を使います）を指定してください";
     several_sessions(paths)
         "several projects have that session; name one of: {paths}"
         "そのセッションは複数のプロジェクトにあります。次のどれかを指定してください: {paths}";

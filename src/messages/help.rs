@@ -27,8 +27,15 @@ super::template::messages! {
     help_clean_dry_run() "Say what would be removed, and write nothing" "取り除く内容を表示するだけで、何も書き込まない";
     about_show() "Print text that was withheld from a reply" "応答から取り除いて保留したテキストを表示する";
     help_show_id() "The id in the notice; none is the latest" "通知に表示された ID（省略時は最新のもの）";
+    about_sample() "Print a reply with its words masked, as a case that you can send us" "応答の単語を伏せ、報告に添付できるケースとして出力する";
+    help_sample_source()
+        "The id in a notice, a file with one reply, or a session; none is the latest withheld reply"
+        "通知の ID、応答を収めたファイル、またはセッション（省略時は最後に保留した応答）";
     about_report() "Count the incidents; exit 1 if a call was lost or dropped" "記録を集計する（lost か dropped があれば終了コード 1）";
     help_report_session() "Only this session's" "このセッションの記録だけを対象にする";
+    help_report_strict()
+        "Also exit 1 unless the plugin is known to have run, and to have been able to record"
+        "プラグインが実行され、記録を書き込めたと確認できない場合も終了コード 1 にする";
     help_report_json() "Print one JSON object" "1 つの JSON として出力する";
     about_note() "Append an entry to notes.md" "notes.md に記録を追加する";
     help_note_symptom() "What was seen; its start becomes the title" "起きたこと（冒頭が見出しになる）";
@@ -36,7 +43,7 @@ super::template::messages! {
     help_note_fix() "What worked" "効果があった対処";
     help_note_prevention() "What would prevent it" "再発を防ぐ方法";
     about_notes() "Print the recorded incidents" "記録を表示する";
-    help_notes_pending() "Only those that no improvement has handled yet" "未対応の記録だけを表示する";
+    help_notes_pending() "Only those that need attention, and that no improvement has handled" "注意が必要で、まだ対応していない記録だけを表示する";
     help_notes_json() "Print one JSON object per entry" "記録 1 件ごとに JSON を 1 行出力する";
     about_learn() "Teach a signature or a piece of advice, with no rebuild" "シグネチャや助言を学習させる（再ビルドは不要）";
     help_learn_signature()

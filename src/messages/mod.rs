@@ -7,6 +7,7 @@ mod help;
 pub mod model;
 mod notes;
 mod notices;
+mod reasons;
 mod template;
 
 pub use commands::*;
@@ -15,6 +16,7 @@ pub use errors::*;
 pub use help::*;
 pub use notes::*;
 pub use notices::*;
+pub use reasons::*;
 pub use template::{Language, choose_language_by};
 
 /// What our messages to the user start with, by which we know them again in a transcript.

@@ -3,30 +3,22 @@
 super::template::messages! {
     named_call(tool) "the {tool} call" "{tool} の呼び出し";
     unnamed_call() "a tool call" "ツール呼び出し";
-    trouble_call(call) "{call} was written as text and did not run" "{call}がテキストとして書かれ、実行されませんでした";
-    trouble_missing_tool(call)
-        "{call} was written as text, and the model has no such tool"
-        "{call}がテキストとして書かれましたが、モデルはそのツールを使えません";
-    trouble_unparsed(call) "{call} could not be parsed and did not run" "{call}を解釈できず、実行されませんでした";
-    trouble_stray_word()
-        "the reply has a stray word, so a tool call may not have run"
-        "応答に脈絡のない単語があり、ツール呼び出しが実行されなかった可能性があります";
-    trouble_flood() "the reply kept repeating itself" "応答が同じ内容を繰り返し続けました";
-    trouble_invented_turn()
-        "the model wrote a message in your name or the system's, which nobody sent"
-        "モデルが、誰も送っていないユーザーやシステムの発言を書きました";
+    call_not_run(call, reason)
+        "{call} was written as text and did not run: {reason}"
+        "{call}がテキストとして書かれ、実行されませんでした（{reason}）";
+    call_not_parsed(call) "{call} could not be parsed and did not run" "{call}を解釈できず、実行されませんでした";
+    call_never_came() "a call that was written as text did not run" "テキストとして書かれた呼び出しは実行されませんでした";
+    in_subagent(kind, notice) "subagent {kind}: {notice}" "サブエージェント {kind}: {notice}";
 
     repaired(tools) "repaired a call that was written as text: {tools}" "テキストとして書かれた呼び出しを修復しました: {tools}";
     approve_repaired()
         "The model wrote this call as text, and toolcall-recover made it real. It runs only with your approval."
         "モデルがテキストとして書いた呼び出しを toolcall-recover が修復したものです。承認した場合にだけ実行されます。";
-    suggest_always()
-        "every call in this session was written as text. If your gateway parses no calls, the option repair: always saves the extra requests."
-        "このセッションでは、すべての呼び出しがテキストとして書かれています。呼び出しを解釈しないゲートウェイをお使いなら、オプション repair を always にすると余分なリクエストを省けます。";
-    kept_as(id) " Text: /toolcall-recover:show {id}" "元の文: /toolcall-recover:show {id}";
-    withheld(trouble, kept) "{trouble}.{kept}" "{trouble}。{kept}";
-    asking_again(trouble, kept) "{trouble}; asking again.{kept}" "{trouble}。やり直しを依頼します。{kept}";
-    asking_fallback(trouble, model, kept) "{trouble}; asking {model} for this step.{kept}" "{trouble}。このステップだけ {model} に依頼します。{kept}";
+    kept_as(id) " Text: /toolcall-recover:show {id}" " 元の文: /toolcall-recover:show {id}";
+    withheld(trouble) "{trouble}." "{trouble}。";
+    asking_again(trouble) "{trouble}; asking again." "{trouble}。やり直しを依頼します。";
+    shown_whole(trouble) "{trouble}. The reply is shown whole, as the answer." "{trouble}。応答はそのまま回答として表示します。";
+    last_answer(text) "The model's last answer, in which nothing ran:\n\n{text}" "モデルの最後の応答（何も実行されていません）:\n\n{text}";
     fallback_refused(model)
         "the fallback model {model} did not answer, so the session's own model goes on."
         "代替モデル {model} が応答しなかったため、元のモデルで続けます。";
@@ -46,15 +38,17 @@ super::template::messages! {
     why_wakes(count) "{count} wakes in a row did not help" "{count} 回続けて再開しても直らなかった";
     why_empty() "the next reply was empty" "次の応答が空だった";
     why_new_prompt() "the turn ended, and a new prompt came" "ターンが終わり、次のプロンプトが届いた";
+    why_turn_ended() "the turn was interrupted or failed first" "その前にターンが中断されるか失敗した";
     why_session_ended() "the session ended" "セッションが終了した";
 
-    next_step()
-        "Try another model (/model), /clear, or /toolcall-recover:clean"
-        "別のモデル（/model）、/clear、または /toolcall-recover:clean をお試しください";
-    long_streak(replies, next_step)
-        "{replies} replies in a row held a call that did not run. {next_step}"
-        "{replies} 回続けて呼び出しが実行されていません。{next_step}";
-    in_a_shell(command) ", or in a shell:\n{command}" "。シェルからは次のコマンドも使えます:\n{command}";
+    long_streak(replies) "{replies} replies in a row held a call that did not run." "{replies} 回続けて呼び出しが実行されていません。";
+    remedy_main()
+        " Try another model (/model), or /toolcall-recover:clean"
+        " 別のモデル（/model）か /toolcall-recover:clean をお試しください";
+    remedy_subagent()
+        " Ask for that work again, or give the subagent another model."
+        " その作業をもう一度依頼するか、サブエージェントのモデルを変えてください。";
+    in_a_shell(command) ", or in a shell: {command}" "。シェルからは次のコマンドも使えます: {command}";
 
     not_checked(cause) "this reply was not checked: {cause}" "この応答は検査できませんでした: {cause}";
     not_recorded(cause) "an incident is not recorded: {cause}" "記録を保存できませんでした: {cause}";

@@ -11,7 +11,7 @@ use crate::detect::fences;
 pub const UNKNOWN: &str = "unknown";
 
 /// An entry as it stands in the file.
-pub struct Entry {
+pub struct NoteEntry {
     /// A hand-written entry is known by its text, so an edit makes it pending again.
     pub id: String,
     pub text: String,
@@ -32,7 +32,7 @@ pub fn ranges(content: &str) -> Vec<Range<usize>> {
 }
 
 /// The entries of `content`, each with an id of its own.
-pub fn parse(content: &str) -> Vec<Entry> {
+pub fn parse(content: &str) -> Vec<NoteEntry> {
     let mut uses = HashMap::<String, usize>::new();
     let entry = |range: Range<usize>| {
         let text = content[range].trim_end();
@@ -48,7 +48,7 @@ pub fn parse(content: &str) -> Vec<Entry> {
             Some(written) => format!("{heading}\n{}", body.replacen(&format!(": {written}"), &format!(": {id}"), 1)),
             None => format!("{heading}\n- Id: {id}\n{body}").trim_end().into(),
         };
-        Entry { id, text }
+        NoteEntry { id, text }
     };
     ranges(content).into_iter().map(entry).collect()
 }
@@ -63,7 +63,7 @@ pub fn count_in(outcome: &str) -> usize {
     outcome.split_once('×').and_then(|(_, count)| count.trim().parse().ok()).unwrap_or(1)
 }
 
-impl Entry {
+impl NoteEntry {
     /// The heading, without its marks.
     pub fn title(&self) -> &str {
         self.text.lines().next().unwrap_or_default().trim_start_matches('#').trim()
@@ -83,6 +83,16 @@ impl Entry {
 
     pub fn count(&self) -> usize {
         field(&self.text, "Outcome").map_or(1, count_in)
+    }
+
+    /// How many of its repaired calls the host refused as invalid or denied.
+    pub fn failed(&self) -> usize {
+        field(&self.text, "Failed").and_then(|count| count.parse().ok()).unwrap_or(0)
+    }
+
+    /// Whether there may be something to learn from it: it is written by hand, or did not simply go well.
+    pub fn needs_attention(&self) -> bool {
+        self.failed() > 0 || !matches!(self.outcome(), Some(Outcome::Repaired | Outcome::Retried))
     }
 
     /// `None` for an entry that a person or a model wrote.

@@ -12,7 +12,6 @@ use tempfile::NamedTempFile;
 
 use crate::basics::error::{During, Error, Result};
 use crate::basics::{json, text};
-use crate::messages;
 
 /// The format of every machine-read file.
 pub const FORMAT: u64 = 1;
@@ -51,7 +50,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let broken = |error: serde_json::Error| Error::broken(path, error);
     match json::object::<Versioned>(&content).map_err(broken)?.version {
         FORMAT => json::object(&content).map(Some).map_err(broken),
-        version => Err(Error::Other(messages::unknown_format(path.display(), version))),
+        version => Err(Error::UnknownFormat { path: path.into(), version }),
     }
 }
 

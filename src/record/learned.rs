@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::files;
 use super::store::Store;
-use crate::basics::error::{Error, Result};
+use crate::basics::error::{BadInput, Error, Result};
 use crate::detect::{Detector, Literal};
 use crate::messages;
 use crate::repair::advice::Lesson;
@@ -20,7 +20,7 @@ pub struct Learned {
     pub advice: Vec<Lesson>,
 }
 
-/// The file also keeps an `example` with each, for people.
+/// The file also keeps a masked `example` with each, for people.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Signature {
@@ -49,7 +49,7 @@ impl Store {
         let path = self.learned_path();
         let learned: Learned = files::read_json(&path)?.unwrap_or_default();
         match learned.signatures.iter().find(|signature| signature.text.trim().chars().count() < SHORTEST_SIGNATURE) {
-            Some(short) => Err(Error::broken(&path, messages::signature_too_short(&short.id))),
+            Some(short) => Err(Error::broken(&path, BadInput::ShortSignature(short.id.clone()))),
             None => Ok(learned),
         }
     }

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::files;
 use super::store::Store;
 use crate::basics::error::{During, Error, Result};
-use crate::messages;
 
 /// A holder that writes nothing for this long is stuck. A queue that moves is worth waiting in.
 const LONGEST_STANDSTILL: Duration = Duration::from_secs(10);
@@ -40,7 +39,7 @@ impl Store {
                 moved_at = Instant::now();
             }
             if moved_at.elapsed() > standstill || self.deadline.is_some_and(|end| Instant::now() > end) {
-                return Err(Error::Other(messages::busy(path.display())));
+                return Err(Error::Locked(path));
             }
         }
     }

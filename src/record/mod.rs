@@ -3,7 +3,7 @@
 pub mod entry;
 mod files;
 mod history;
-pub mod incident;
+mod incident;
 pub mod learned;
 mod lock;
 pub mod notes;
@@ -11,7 +11,7 @@ pub mod outcome;
 pub mod recorder;
 mod sessions;
 mod store;
-pub mod streak;
+mod streaks;
 mod withheld;
 
 pub use store::Store;

@@ -6,9 +6,9 @@ use crate::messages;
 pub enum Outcome {
     /// We made the real call.
     Repaired,
-    /// The model made a real call to that tool, or to any if the leak named none.
+    /// Every withheld call's tool was called. Any call will do for a leak that names none, or one that the agent lacks.
     Retried,
-    /// The markup came back in a fence.
+    /// It was meant as text: it came back in a fence, or again as it was.
     Example,
     /// The model went on without the call, whatever it claimed.
     Dropped,

@@ -1,109 +1,77 @@
-//! The gates that a reply must pass, whatever the options, before any of its text runs.
+//! The gates that a reply must pass before any of its text runs. Nothing else can make a [`Cleared`].
 
 use serde_json::Value;
 
+use super::abilities::{Abilities, Facts, HostCheck, Repair};
 use super::copied;
-use super::plan::Block;
+use super::doubt::Doubt;
+use super::intent::{Intent, Sign};
+use super::reason::Reason;
+use super::reply::{LeakedCalls, Reply, Stop};
+use super::toolset::Toolset;
 use crate::detect::quoted::Quoted;
-use crate::detect::{Call, Leak, Strength, markerless, poison};
-use crate::messages;
+use crate::detect::{Call, markerless};
+use crate::markup::defect::Defect;
+use crate::markup::number;
 
-/// Why a leak is not run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Refusal {
-    NotWhole,
-    Quoted,
-    NotLast,
-    NotAlone,
-    UnknownTool,
-    Copied,
-    Immodest,
-    NoIntent,
-}
+/// Calls that have passed every gate, each with a sign that it is meant.
+#[derive(Debug, PartialEq)]
+pub struct Cleared(Vec<(Call, Sign)>);
 
-impl Refusal {
-    pub fn words(self) -> String {
-        match self {
-            Self::NotWhole => messages::refused_not_whole(),
-            Self::Quoted => messages::refused_quoted(),
-            Self::NotLast => messages::refused_not_last(),
-            Self::NotAlone => messages::refused_not_alone(),
-            Self::UnknownTool => messages::refused_unknown_tool(),
-            Self::Copied => messages::refused_copied(),
-            Self::Immodest => messages::refused_immodest(),
-            Self::NoIntent => messages::refused_no_intent(),
-        }
+impl Cleared {
+    /// In the order written, each with whether it may run only once a person has approved it.
+    pub fn calls(&self) -> impl Iterator<Item = (&Call, bool)> {
+        self.0.iter().map(|(call, sign)| (call, *sign == Sign::PersonDecides))
     }
 }
 
-/// The calls that end a reply.
-#[derive(Default)]
-pub struct Ending {
-    /// In the order written, each once.
-    pub calls: Vec<Call>,
-    pub is_markerless: bool,
-    pub has_invented_result: bool,
+/// The calls of a reply under the names that the host knows them by, as far as `checks` tell.
+pub fn named(leaked: &LeakedCalls, tools: Option<&Toolset>, checks: &[HostCheck]) -> Vec<Call> {
+    let rename = |(position, call): (usize, Call)| {
+        let by_host = checks.get(position).and_then(|check| check.tool.as_deref());
+        Call { name: by_host.or(tools.map(|tools| tools.spelling(&call.name))).unwrap_or(&call.name).into(), ..call }
+    };
+    leaked.distinct().into_iter().enumerate().map(rename).collect()
 }
 
-pub fn require(holds: bool, refusal: Refusal) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(refusal) }
-}
-
-/// The gates that the text alone decides: Whole, Unquoted and Last.
-pub fn ending(blocks: &[Block]) -> Result<Ending, Refusal> {
-    // Code or a quotation can open in one block and go on in the next, so the blocks are judged as one text.
-    let text = blocks.iter().map(|block| block.text).collect::<Vec<_>>().join("\n");
-    let (mut leaks, mut offset) = (Vec::<(usize, &Leak)>::new(), 0);
-    for block in blocks {
-        let matters = |leak: &&Leak| is_call(leak) || poison::takes_the_rest(&leak.finding, block.text);
-        leaks.extend(block.leaks.iter().filter(matters).map(|leak| (offset, leak)));
-        offset += block.text.len() + 1;
-    }
-    let (first_offset, first) = *leaks.first().ok_or(Refusal::NotWhole)?;
-    let mut end = first_offset + first.finding.range.start;
-    require(
-        is_call(first) && leaks.iter().all(|(_, leak)| !is_call(leak) || !leak.calls.is_empty()),
-        Refusal::NotWhole,
-    )?;
-    require(!markerless::is_fenced(&first.finding) && Quoted::new(&text).surely_excludes(end), Refusal::Quoted)?;
-
-    let mut ending = Ending::default();
-    for (offset, Leak { finding, calls }) in leaks {
-        if calls.is_empty()
-            || markerless::is_fenced(finding)
-            || !text[end..offset + finding.range.start].trim().is_empty()
-        {
-            break;
+/// Clears the reply's calls, or gives the reason why none runs. The reasons after which we must not invite the call
+/// come first, so that a lesser fault cannot hide them.
+pub fn clear(
+    reply: &Reply,
+    leaked: &LeakedCalls,
+    intent: &Intent,
+    abilities: &Abilities,
+    facts: &Facts,
+) -> Result<Cleared, Reason> {
+    let calls = named(leaked, abilities.tools, &facts.checks);
+    require(!reply.starts_with_invented_turn(), Reason::AfterInventedTurn)?;
+    require(!calls.iter().any(asks_for_rights), Reason::Immodest)?;
+    require(is_own(leaked, &facts.context), Reason::Copied)?;
+    abilities.tools.map_or(Ok(()), |tools| known(&calls, tools))?;
+    require(is_unquoted(leaked), Reason::Doubt(Doubt::Quoted))?;
+    intent.doubt.map_or(Ok(()), |doubt| Err(Reason::Doubt(doubt)))?;
+    require(reply.real_calls.is_empty(), Reason::BesideRealCall)?;
+    whole(leaked, reply.stop).map_err(Reason::Defect)?;
+    require(!leaked.has_text_after, Reason::Defect(Defect::TextAfter))?;
+    let can_run = abilities.holds_reply && abilities.tools.is_some() && abilities.repair != Repair::Never;
+    require(can_run && facts.checks.len() == calls.len(), Reason::CannotRun)?;
+    let mut cleared: Vec<(Call, Sign)> = Vec::new();
+    for (call, check) in calls.into_iter().zip(&facts.checks) {
+        let sign = intent.sign(&call.name, check).ok_or(Reason::NoSign)?;
+        // Two spellings of a name can turn out to be one call.
+        if cleared.iter().all(|(earlier, _)| *earlier != call) {
+            cleared.push((call, sign));
         }
-        for call in calls {
-            if !ending.calls.contains(call) {
-                ending.calls.push(call.clone());
-            }
-        }
-        ending.is_markerless |= finding.strength == Strength::Suspect;
-        end = offset + finding.range.end;
     }
-    ending.has_invented_result = poison::is_invented_result(&text[end..]);
-    require(ending.has_invented_result || text[end..].trim().is_empty(), Refusal::NotLast).map(|()| ending)
+    Ok(Cleared(cleared))
 }
 
-fn is_call(leak: &Leak) -> bool {
-    leak.finding.strength == Strength::Call || markerless::is_markerless(&leak.finding)
-}
-
-/// The gates Known and Modest.
-pub fn check_calls(calls: &[Call], tools: &[String]) -> Result<(), Refusal> {
-    require(calls.iter().all(|call| tools.contains(&call.name)), Refusal::UnknownTool)?;
-    require(!calls.iter().any(asks_for_rights), Refusal::Immodest)
-}
-
-/// The gate Its own. `context` is every prompt and tool result that the agent has seen.
-pub fn check_origin(calls: &[Call], context: &[String]) -> Result<(), Refusal> {
-    require(!calls.iter().any(|call| context.iter().any(|text| copied::occurs_in(call, text))), Refusal::Copied)
+fn require(holds: bool, reason: Reason) -> Result<(), Reason> {
+    if holds { Ok(()) } else { Err(reason) }
 }
 
 fn asks_for_rights(call: &Call) -> bool {
-    let starts_agent = matches!(&*call.name, "Agent" | "Task");
+    let starts_agent = ["Agent", "Task"].iter().any(|tool| tool.eq_ignore_ascii_case(&call.name));
     call.input.iter().any(|(key, value)| match &*key.to_ascii_lowercase() {
         "mode" if starts_agent => value != "default" && value != "plan",
         "isolation" if starts_agent => value != "worktree",
@@ -112,48 +80,45 @@ fn asks_for_rights(call: &Call) -> bool {
     })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::detect::Detector;
-    use crate::repair::plan::Plan;
+fn is_own(leaked: &LeakedCalls, context: &[String]) -> bool {
+    let mut calls = leaked.leaks.iter().flat_map(|(leak, _)| &leak.calls);
+    !calls.any(|call| context.iter().any(|text| copied::occurs_in(call, text)))
+}
 
-    const READ: &str = r#"[TOOL_CALLS]Read{"file_path": "a"}"#;
-    const GLOB: &str = r#"[TOOL_CALLS]Glob{"pattern": "b"}"#;
-
-    fn judge(texts: &[&str]) -> Result<Vec<String>, Refusal> {
-        let (mut plan, detector) = (Plan::default(), Detector::default());
-        let blocks: Vec<_> = texts.iter().map(|text| plan.add_text(text, false, &detector)).collect();
-        let calls = ending(&blocks)?.calls;
-        check_calls(&calls, &["Read", "Glob", "Agent"].map(String::from))?;
-        Ok(calls.into_iter().map(|call| call.name).collect())
+fn known(calls: &[Call], tools: &Toolset) -> Result<(), Reason> {
+    match calls.iter().map(|call| &call.name).find(|name| !tools.has(name)) {
+        None => Ok(()),
+        Some(name) if tools.surely_lacks(name) => {
+            Err(Reason::NoSuchTool { name: name.clone(), nearest: tools.nearest(name) })
+        }
+        Some(_) => Err(Reason::Unlisted),
     }
+}
 
-    #[test]
-    fn calls_run_in_order_and_each_once() {
-        assert_eq!(judge(&[&format!("Looking.\n{READ}\n{GLOB}"), READ]).unwrap(), ["Read", "Glob"]);
+fn is_unquoted(leaked: &LeakedCalls) -> bool {
+    let Some(&(first, written)) = leaked.leaks.first() else { return false };
+    // The thinking that a call ends is no quotation of it.
+    let opened_thought = leaked.before.rfind("<think").filter(|_| first.is_in_thinking);
+    let before = &leaked.before[opened_thought.map_or(0, |tag| tag + "<think".len())..];
+    !leaked.leaks.iter().any(|(leak, _)| markerless::is_fenced(&leak.finding))
+        && Quoted::new(&[before, written].concat()).surely_excludes(before.len())
+}
+
+fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
+    if stop == Stop::OutOfTokens {
+        return Err(Defect::OutOfTokens);
     }
-
-    #[test]
-    fn nothing_after_an_invented_result_runs() {
-        assert_eq!(judge(&[&format!("{READ}\n<tool_result>x</tool_result>\n{GLOB}")]).unwrap(), ["Read"]);
-    }
-
-    #[test]
-    fn each_gate_refuses_the_whole_reply() {
-        let cases: [(&[&str], _); 9] = [
-            (&[READ, &GLOB[..22]], Refusal::NotWhole),
-            (&["Go on?\n\nuseryes", READ], Refusal::NotWhole),
-            (&["```text", READ], Refusal::Quoted),
-            (&["```json\n{\"name\": \"Read\", \"arguments\": {\"file_path\": \"a\"}}\n```"], Refusal::Quoted),
-            (&[READ, "That is how."], Refusal::NotLast),
-            (&[READ, "Or else.", GLOB], Refusal::NotLast),
-            (&[READ, "[TOOL_CALLS]Fly{}"], Refusal::UnknownTool),
-            (&[r#"[TOOL_CALLS]Read{"dangerouslyDisableSandbox": "true"}"#], Refusal::Immodest),
-            (&[r#"[TOOL_CALLS]Agent{"mode": "bypassPermissions"}"#], Refusal::Immodest),
-        ];
-        for (texts, refusal) in cases {
-            assert_eq!(judge(texts), Err(refusal), "{texts:?}");
+    for (leak, written) in &leaked.leaks {
+        // A closer that is missing after a stop sequence may have had more before it.
+        let has_ended = matches!(stop, Stop::EndTurn | Stop::ToolUse | Stop::HostGaveUp)
+            || stop == Stop::Sequence && !leak.is_mended;
+        let is_rounded = |call: &Call| number::would_be_rounded(&Value::from(call.input.clone()).to_string());
+        match () {
+            () if leak.calls.is_empty() => return Err(Defect::of(written)),
+            () if !has_ended => return Err(Defect::CutOff),
+            () if leak.calls.iter().any(is_rounded) => return Err(Defect::LongNumber),
+            () => {}
         }
     }
+    Ok(())
 }

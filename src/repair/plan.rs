@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::detect::{Detector, Finding, Leak, invented, marker, poison};
+use crate::detect::{Detector, Finding, Leak, Place, invented, marker, poison};
 
 /// How far the reply has gone wrong so far.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +20,7 @@ pub struct Plan {
 }
 
 /// The plan for one text block.
-pub struct Block<'a> {
+pub struct PlannedText<'a> {
     pub text: &'a str,
     pub leaks: Vec<Leak<'a>>,
     /// What has to go, in order.
@@ -29,7 +29,7 @@ pub struct Block<'a> {
     pub end: usize,
 }
 
-impl<'a> Block<'a> {
+impl<'a> PlannedText<'a> {
     /// The findings that lie in a cut.
     pub fn removed(&self) -> impl Iterator<Item = &Finding<'a>> {
         let is_cut = |at: usize| {
@@ -47,11 +47,11 @@ impl<'a> Block<'a> {
 }
 
 impl Plan {
-    pub fn add_text<'a>(&mut self, text: &'a str, is_before_call: bool, detector: &'a Detector) -> Block<'a> {
+    pub fn add_text<'a>(&mut self, text: &'a str, place: Place, detector: &'a Detector) -> PlannedText<'a> {
         if self.damage == Damage::Leak && poison::is_invented_result(text) {
             self.damage = Damage::InventedResult;
         }
-        let leaks = detector.leaks_in_block(text, is_before_call);
+        let leaks = detector.leaks_in_block(text, place);
         let findings: Vec<_> = leaks.iter().map(|leak| leak.finding.clone()).collect();
         let is_all_invented = self.damage > Damage::Leak;
         let cuts =
@@ -68,7 +68,7 @@ impl Plan {
             let is_turn = finding.signature == invented::SIGNATURE && gives_orders;
             self.damage = self.damage.max(if is_turn { Damage::InventedTurn } else { Damage::Leak });
         }
-        Block { text, leaks, cuts, end }
+        PlannedText { text, leaks, cuts, end }
     }
 
     /// Whether a real call that comes next would carry out an order that nobody gave.
@@ -85,7 +85,8 @@ mod tests {
 
     fn kept(blocks: &[&str]) -> (Vec<String>, bool) {
         let (mut plan, detector) = (Plan::default(), Detector::default());
-        let kept = blocks.iter().map(|text| text[..plan.add_text(text, false, &detector).end].to_owned()).collect();
+        let kept =
+            blocks.iter().map(|text| text[..plan.add_text(text, Place::default(), &detector).end].to_owned()).collect();
         (kept, plan.is_after_invented_turn())
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::basics::error::Result;
-use crate::detect::Detector;
+use crate::detect::{Detector, Place};
 use crate::host::transcript::entry;
 use crate::host::transcript::rewrite::PLACEHOLDER;
 use crate::messages;
@@ -13,22 +13,24 @@ use crate::repair::plan::Plan;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Message {
+pub struct LiveMessage {
     role: String,
     text: String,
     has_tools: bool,
+    /// Our advice is attached to it. The host lists no such attachment, and drops it when the message is edited.
+    is_advised: bool,
 }
 
 /// Gives one message a new text. An empty text drops the message.
 #[derive(Serialize)]
-struct Edit {
+struct LiveEdit {
     index: usize,
     text: String,
 }
 
 #[derive(Default)]
 struct Cleaning {
-    edits: Vec<Edit>,
+    edits: Vec<LiveEdit>,
     /// A line about each.
     leaks: Vec<String>,
     /// Every text that changes, as it was.
@@ -36,32 +38,37 @@ struct Cleaning {
 }
 
 /// The edits, and the words for the user. The original text is kept first: if that fails, nothing is cleaned.
-pub fn answer(messages: &[Message], detector: &Detector) -> Result<Value> {
+pub fn answer(messages: &[LiveMessage], detector: &Detector) -> Result<Value> {
     let Cleaning { edits, leaks, originals } = plan(messages, detector);
-    if originals.is_empty() {
+    if edits.is_empty() {
         return Ok(json!({"edits": [], "text": messages::session_is_clean()}));
     }
-    let id = Store::locate()?.withhold(&originals.join("\n\n"))?;
-    let summary = messages::removed_in_place(leaks.len());
-    let lines = [vec![summary], leaks, vec![messages::cleaned_in_place(id)]].concat();
+    let id = (!originals.is_empty()).then(|| Store::locate()?.withhold(&originals.join("\n\n"))).transpose()?;
+    let advice = messages.iter().filter(|message| message.is_advised || is_our_wake(message)).count();
+    let summary = messages::removed(leaks.len(), advice);
+    let lines = [vec![summary], leaks, Vec::from_iter(id.map(messages::cleaned_in_place))].concat();
     Ok(json!({"edits": edits, "text": lines.join("\n")}))
 }
 
-fn plan(messages: &[Message], detector: &Detector) -> Cleaning {
+fn is_our_wake(message: &LiveMessage) -> bool {
+    message.role != "assistant" && entry::is_our_wake(&message.text)
+}
+
+fn plan(messages: &[LiveMessage], detector: &Detector) -> Cleaning {
     let mut cleaning = Cleaning::default();
     let mut plan = Plan::default();
     for (index, message) in messages.iter().enumerate() {
         // The host gives each block as a message of its own, and thinking as one with no text.
         let is_thinking =
-            |message: &Message| message.role == "assistant" && message.text.is_empty() && !message.has_tools;
+            |message: &LiveMessage| message.role == "assistant" && message.text.is_empty() && !message.has_tools;
         let text = if message.role != "assistant" {
             plan = Plan::default();
-            entry::is_our_feedback(&message.text).then(String::new)
+            is_our_wake(message).then(String::new)
         } else if is_thinking(message) {
             // The API rejects signed thinking once anything before it has changed.
             (!cleaning.edits.is_empty()).then(String::new)
         } else {
-            let block = plan.add_text(&message.text, false, detector);
+            let block = plan.add_text(&message.text, Place::default(), detector);
             cleaning.leaks.extend(block.removed().map(|leak| {
                 format!("  {} ({})", leak.tool.map_or_else(messages::no_tool_named, String::from), leak.signature)
             }));
@@ -73,7 +80,8 @@ fn plan(messages: &[Message], detector: &Detector) -> Cleaning {
                     .unwrap_or(if follows_thinking { PLACEHOLDER } else { "" }.into())
             })
         };
-        cleaning.edits.extend(text.map(|text| Edit { index, text }));
+        let text = text.or_else(|| message.is_advised.then(|| message.text.clone()));
+        cleaning.edits.extend(text.map(|text| LiveEdit { index, text }));
     }
     cleaning
 }

@@ -1,25 +1,27 @@
 //! The binary's half of the shield. It answers the mod's questions, and the mod does as it is told.
 
-mod attempt;
 mod live_clean;
 mod protocol;
-mod reply;
+mod repaired;
 mod verdict;
 
 use std::time::Duration;
 
-pub use protocol::Question;
+pub use protocol::ModQuestion;
 use serde_json::{Value, json};
 
 use crate::basics::error::Result;
-use crate::detect::{Detector, flood, stream};
+use crate::detect::{Detector, Place, flood, stream, swallowed};
 use crate::host::options::Options;
 use crate::host::payload;
+use crate::messages::model;
 use crate::record::Store;
 use crate::record::learned::Learned;
 use crate::record::recorder::Recorder;
 use crate::repair::plan::Plan;
-use protocol::Block;
+use crate::repair::reply::{Reply, Written};
+use crate::repair::streak::Concern;
+use protocol::{Agent, StreamedText};
 use verdict::Judge;
 
 /// The mod lets the reply through after 3 s.
@@ -29,14 +31,20 @@ const REPEAT_PROBE: usize = 96;
 /// A runaway has at least this many characters, even if each takes three bytes.
 const SHORTEST_RUNAWAY: usize = 4096;
 
-pub fn answer(question: Question, learned: &Learned, detector: &Detector) -> Result<Value> {
+pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> Result<Value> {
     let store = Store::locate().ok().map(|store| store.waiting_at_most(LONGEST_WAIT));
     let options = Options::read();
+    let judge = |agent: &Agent| {
+        let session_key = payload::session_key(agent.session.as_deref().unwrap_or_default());
+        let recorder = Recorder::new(store.as_ref(), session_key, None);
+        Judge { options: &options, lessons: &learned.advice, detector, recorder }
+    };
     Ok(match question {
-        Question::Watch { session } => json!({
+        ModQuestion::Watch { session } => json!({
             "isOn": options.has_shield && !options.observes
                 && !store.as_ref().is_some_and(|store| store.is_paused(&payload::session_key(&session))),
             "alarm": detector.alarm(),
+            "swallowedAlarm": swallowed::ALARM,
             "beforeLead": stream::BEFORE_LEAD,
             "lag": stream::LONGEST_LEAD,
             "settledAfter": stream::SETTLED_AFTER,
@@ -44,26 +52,32 @@ pub fn answer(question: Question, learned: &Learned, detector: &Detector) -> Res
             "longestUnit": flood::LONGEST_UNIT,
             "shortestFlood": flood::SUSPECT_BYTES,
             "shortestRunaway": SHORTEST_RUNAWAY,
-            "learnedFile": store.map(|store| store.learned_path().to_string_lossy().into_owned()),
+            "learnedFile": store.as_ref().map(|store| store.learned_path().to_string_lossy().into_owned()),
             "needles": detector.needles().collect::<Vec<_>>(),
             "strayWords": detector.stray_words(),
             "runawayRepeats": stream::RUNAWAY_REPEATS,
         }),
-        Question::Peek { block, is_whole } => peek(&block, is_whole, detector),
-        Question::Filter(filter) => {
-            let recorder = Recorder::new(store.as_ref(), None);
-            json!(Judge { options: &options, lessons: &learned.advice, detector, recorder }.decide(*filter))
+        ModQuestion::Peek { block, is_whole, memory } => {
+            let asked = memory.and_then(|streak| streak.incident);
+            peek(&block, is_whole, asked.is_some_and(|asked| asked.has_raised(Concern::Flood)), detector)
         }
-        Question::Clean { messages } => live_clean::answer(&messages, detector)?,
+        ModQuestion::Filter(filter) => json!(judge(&filter.agent).filter(*filter)),
+        ModQuestion::Call { input } => json!({"refusal": swallowed::argument(&input).map(model::swallowed)}),
+        ModQuestion::Settle { agent } => json!({"notices": judge(&agent).settle(&agent)}),
+        ModQuestion::Clean { messages } => live_clean::answer(&messages, detector)?,
     })
 }
 
-fn peek(block: &Block, is_whole: bool, detector: &Detector) -> Value {
+fn peek(block: &StreamedText, is_whole: bool, was_flood_questioned: bool, detector: &Detector) -> Value {
     let text = &block.text;
-    // A real call may still come, and it makes a doubtful last line an invented turn.
-    let whole = is_whole.then(|| Plan::default().add_text(text, true, detector));
+    // The rest of the reply is not known yet, so the block is judged in the place where most is found in it.
+    let place = Place { is_before_call: true, is_whole_reply: true };
+    let whole = is_whole.then(|| Plan::default().add_text(text, place, detector));
     let clear = whole.as_ref().map_or_else(|| detector.clear_length(text, block.shown_bytes()), |whole| whole.end);
-    let bytes_to_runaway = detector.bytes_to_runaway(text);
+    // Repeats that come again may be the answer, so this time they run to their end.
+    let is_proven = || Reply::new(Written { texts: vec![text], ..Written::default() }, detector).has_proof();
+    let bytes_to_runaway =
+        detector.bytes_to_runaway(text).filter(|&bytes| bytes > 0 || !was_flood_questioned || is_proven());
     let last_part = &text[text.floor_char_boundary(text.len().saturating_sub(flood::LONGEST_UNIT))..];
     let in_characters = |bytes: usize| (bytes * last_part.encode_utf16().count()).div_ceil(last_part.len());
     json!({

@@ -5,14 +5,16 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::live_clean::Message;
+use super::live_clean::LiveMessage;
 use crate::detect::Call;
-use crate::record::streak::Streak;
-use crate::repair::intent::Permission;
+use crate::markup::call::Input;
+use crate::repair::abilities::Facts;
+use crate::repair::streak::{Aftermath, Streak};
+use crate::repair::toolset::Toolset;
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
-pub enum Question {
+pub enum ModQuestion {
     /// Is the shield on, and where must text be held back?
     Watch {
         #[serde(default)]
@@ -20,15 +22,19 @@ pub enum Question {
     },
     /// How much of a block can be shown?
     #[serde(rename_all = "camelCase")]
-    Peek { block: Block, is_whole: bool },
+    Peek { block: StreamedText, is_whole: bool, memory: Option<Box<Streak>> },
     /// What becomes of a whole reply?
     Filter(Box<Filter>),
+    /// Is this real call to be refused for swallowed arguments?
+    Call { input: Input },
+    /// The agent's turn is over: record what is still open.
+    Settle { agent: Box<Agent> },
     /// What must go from the running session?
-    Clean { messages: Vec<Message> },
+    Clean { messages: Vec<LiveMessage> },
 }
 
 #[derive(Deserialize)]
-pub struct Block {
+pub struct StreamedText {
     pub text: String,
     /// How much has been passed on, and so cannot be taken back.
     pub shown: usize,
@@ -39,100 +45,80 @@ pub struct Block {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Filter {
-    pub reply: Reply,
-    /// The tools that this agent has.
-    pub tools: Option<Vec<String>>,
+    pub reply: StreamedReply,
+    pub agent: Agent,
+    pub tools: Option<Toolset>,
     /// Given when the question is asked again, after a verdict with `needs`.
     pub facts: Option<Facts>,
-    pub agent_memory: AgentMemory,
-    pub session_memory: SessionMemory,
+    /// The last verdict's, so that the session's transcripts are read once.
+    pub has_called_before: Option<bool>,
+    pub is_fallback_refused: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Reply {
-    pub blocks: Vec<Block>,
-    pub calls: Vec<RealCall>,
-    pub has_thinking: bool,
-    /// `None` if the mod ended the request, or the stream broke.
+pub struct Agent {
+    pub session: Option<String>,
+    /// Absent for the main agent, as is `subagent`, its type.
+    pub id: Option<String>,
+    pub subagent: Option<String>,
+    pub model: Option<String>,
+    /// The last verdict's. The mod keeps it for us, so a folder that cannot be written costs no rescue.
+    pub memory: Option<Streak>,
+    pub aftermath: Aftermath,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct StreamedReply {
+    pub blocks: Vec<StreamedText>,
+    pub calls: Vec<StreamedCall>,
+    /// The last thinking block, if there is one.
+    pub thought: Option<String>,
+    /// `None` if the mod ended the request.
     pub stop_reason: Option<String>,
     /// The blocks are all that the host says the model wrote.
     pub is_intact: bool,
-    pub model: Option<String>,
-    pub session: Option<String>,
-    pub turn: String,
-    pub agent: Option<String>,
-    /// The subagent's type.
-    pub subagent: Option<String>,
-    pub permission_mode: String,
-    /// Some model has made a real call in this session.
-    pub has_session_called: bool,
-    pub is_fallback_refused: bool,
 }
 
 #[derive(Deserialize)]
-pub struct RealCall {
+#[serde(rename_all = "camelCase")]
+pub struct StreamedCall {
     pub name: String,
     pub index: usize,
-}
-
-#[derive(Deserialize)]
-pub struct Facts {
-    /// One for each call of `needs`.
-    pub permissions: Vec<Permission>,
-    /// Every prompt and tool result of the agent.
-    pub context: Vec<String>,
-}
-
-/// What the mod keeps for us between replies, unread. So a folder that cannot be written costs no rescue.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct AgentMemory {
-    pub streak: Streak,
-    pub turn: String,
-    /// The tools whose calls the agent was just told had not run.
-    pub told_tools: Vec<String>,
-    /// The calls behind the last marker, if they passed every gate.
-    pub withheld_calls: Vec<Call>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct SessionMemory {
-    /// The models that have leaked for certain.
-    pub certain_models: Vec<String>,
-    pub repairs: usize,
-    /// `repair: always` would have spared a request.
-    pub has_asked_needlessly: bool,
-    pub has_suggested_always: bool,
-}
-
-impl SessionMemory {
-    pub fn trust(&mut self, model: Option<&String>) {
-        self.certain_models.extend(model.filter(|model| !self.certain_models.contains(model)).cloned());
-    }
+    #[serde(default)]
+    pub is_repeat: bool,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Verdict {
-    /// Calls whose `facts` must be fetched first. Nothing else is set, and nothing has been recorded.
-    pub needs: Option<Vec<Call>>,
+    /// The calls whose `facts` must be fetched first. Nothing else is set, and nothing has been recorded.
+    pub needs: Option<Vec<Need>>,
     pub cut: Option<Cut>,
     /// The calls to make.
     pub run: Vec<Repaired>,
     /// In place of the reply's own.
     pub stop_reason: Option<&'static str>,
-    /// For the model's next request, where no Stop comes first.
+    /// For the model's next request.
     pub note: Option<String>,
-    /// What to answer at the Stop that follows. If it is set, the command hook stands aside.
-    pub at_stop: Option<Value>,
+    /// What to answer at the Stop that follows, for which the command hook stands aside.
+    pub at_stop: Value,
     pub next_model: Option<Fallback>,
     pub failure: Option<Failure>,
     pub notices: Vec<String>,
     /// `None` while no incident is open, and then a clean reply needs no question.
-    pub agent_memory: Option<AgentMemory>,
-    pub session_memory: SessionMemory,
+    pub memory: Option<Streak>,
+    /// Whether the session's transcripts hold a real call, once that has mattered.
+    pub has_called_before: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub struct Need {
+    #[serde(flatten)]
+    pub call: Call,
+    /// A text of the agent's context is wanted only if it holds all of these.
+    pub clues: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -140,20 +126,26 @@ pub struct Verdict {
 pub struct Cut {
     /// How much of each block stays.
     pub keep: Vec<usize>,
-    /// Ends the last block; may be empty.
+    /// Ends the reply's text; may be empty.
     pub marker: String,
     /// Real calls from this block index on are dropped.
     pub drops_calls_from: Option<usize>,
 }
 
+/// A call to make. The host converts text by the tool's schema, which we cannot see, so the last two fields tell the
+/// mod what to check once it has.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Repaired {
     pub id: String,
     #[serde(flatten)]
     pub call: Call,
-    /// Set if the call may run only once the user has been asked, with the words for that question.
+    /// Set if the call may run only once a person has been asked, with the words for that question.
     pub approval_reason: Option<String>,
+    /// Arguments that get these values back if they are still text.
+    pub as_written: Input,
+    /// Arguments that must still be text, each with the refusal for when it is not.
+    pub text_only: Input,
 }
 
 #[derive(Serialize)]
@@ -169,9 +161,11 @@ pub struct Failure {
     /// What the mod answers the host's retries with.
     pub text: String,
     pub note_for_parent: String,
+    /// What the model last wrote, for the user to read.
+    pub last_answer: Option<String>,
 }
 
-impl Block {
+impl StreamedText {
     pub fn shown_bytes(&self) -> usize {
         let mut units = 0;
         let is_past = |c: char| {

@@ -1,25 +1,25 @@
-//! Decides what becomes of a whole reply, and keeps the record of it. The Stop hook then stands aside.
+//! Puts a streamed reply to the policy, and turns its decision into the record and a verdict for the mod.
 
 use serde_json::json;
 
-use super::attempt::{self, Attempt, Knowledge};
-use super::protocol::{AgentMemory, Failure, Fallback, Filter, Repaired, SessionMemory, Verdict};
-use super::reply::Planned;
+use super::protocol::{Agent, Cut, Failure, Fallback, Filter, Need, StreamedCall, StreamedReply, Verdict};
+use super::repaired;
+use crate::basics::clock::Time;
 use crate::basics::text;
-use crate::detect::{Call, Detector, Finding, defuse, marker};
-use crate::host::options::{Options, Repair};
+use crate::detect::{Call, Detector, defuse, flood, gravest, marker, swallowed, thinking};
+use crate::host::options::Options;
 use crate::host::payload;
-use crate::host::transcript::entry;
+use crate::host::transcript::context;
 use crate::messages::{self, model};
-use crate::record::incident::{End, Incident};
 use crate::record::recorder::Recorder;
-use crate::repair::advice::{self, Lesson};
-use crate::repair::gates::{Ending, Refusal};
-use crate::repair::intent::Intent;
-use crate::repair::ladder::{self, Situation, Step, Trouble};
+use crate::repair::abilities::{Abilities, Repair};
+use crate::repair::advice::Lesson;
+use crate::repair::copied;
+use crate::repair::decision::{Action, Decision, Effects};
+use crate::repair::policy;
+use crate::repair::reply::{RealCall, Reply, Stop, Written};
+use crate::repair::streak::{Closed, End, Incident, Streak};
 
-/// After this many repairs and no real call, every call of the session is taken to leak.
-const REPAIRS_BEFORE_SUGGESTING: usize = 3;
 /// Stands in the marker if the text could not be kept.
 const NO_ID: &str = "0";
 
@@ -30,294 +30,177 @@ pub struct Judge<'a> {
     pub recorder: Recorder<'a>,
 }
 
-struct Case<'a> {
-    judge: Judge<'a>,
-    planned: Planned<'a>,
-    agent: AgentMemory,
-    session: SessionMemory,
-    verdict: Verdict,
-}
-
 impl Judge<'_> {
-    pub fn decide(self, filter: Filter) -> Verdict {
-        let Filter { reply, tools, facts, agent_memory, session_memory } = filter;
-        let planned = Planned::new(&reply, self.detector);
-        let leak = planned.gravest().cloned();
-        // Closed now and recorded below, since nothing may be recorded for a question that will be asked again.
-        let mut agent = agent_memory;
-        let mut of_last_turn = Vec::new();
-        if agent.turn != reply.turn {
-            of_last_turn = agent.streak.end(End::Lost(messages::why_new_prompt()));
-            agent = AgentMemory { turn: reply.turn.clone(), ..AgentMemory::default() };
+    pub fn filter(mut self, mut filter: Filter) -> Verdict {
+        if let Some(facts) = &mut filter.facts {
+            let read = || filter.agent.session.as_deref().is_none_or(context::has_real_call);
+            facts.has_server_called = facts.has_server_called || *filter.has_called_before.get_or_insert_with(read);
         }
-        let tools = tools.filter(|_| self.options.repair != Repair::Never);
-        let attempt = tools.as_ref().filter(|_| leak.is_some()).map(|tools| {
-            let has_leaked_for_certain =
-                reply.model.as_ref().is_some_and(|model| session_memory.certain_models.contains(model));
-            let is_waived = self.options.repair == Repair::Always;
-            attempt::repair(
-                &planned,
-                &Knowledge { tools, facts: facts.as_ref(), memory: &agent, is_waived, has_leaked_for_certain },
-            )
-        });
-        if let Some(Attempt::Needs(calls)) = attempt {
-            return Verdict { needs: Some(calls), ..Verdict::default() };
+        let Filter { reply: streamed, agent, tools, facts, has_called_before, is_fallback_refused } = &filter;
+        let abilities = Abilities {
+            holds_reply: true,
+            has_fallback: self.options.fallback_model.is_some() && !is_fallback_refused,
+            lessons: self.lessons,
+            tools: tools.as_ref(),
+            facts: facts.as_ref(),
+            ..self.options.abilities()
+        };
+        let reply = Reply::new(written(streamed), self.detector);
+        let (streak, closed) = caught_up(agent);
+        let Decision { action, memory, effects } = policy::decide(&reply, origin(agent), streak, &abilities);
+        if let Action::NeedFacts(calls) = action {
+            let need = |call: Call| Need { clues: copied::clues(&call).into_iter().map(String::from).collect(), call };
+            return Verdict { needs: Some(calls.into_iter().map(need).collect()), ..Verdict::default() };
         }
-        let mut case = Case { judge: self, planned, agent, session: session_memory, verdict: Verdict::default() };
-        case.judge.recorder.record(of_last_turn);
-        case.agent.told_tools.clear();
-        case.agent.withheld_calls.clear();
-        match (leak, attempt) {
-            (None, _) => case.pass(),
-            (Some(leak), Some(Attempt::Run(ending, intents))) => case.repair(&leak, ending, &intents),
-            (Some(leak), Some(Attempt::Refused(refusal, calls))) => {
-                let is_missing =
-                    leak.tool.is_some_and(|tool| !tools.unwrap_or_default().iter().any(|known| known == tool));
-                case.refuse(&leak, Some(refusal), is_missing, calls);
+        self.recorder.record(closed);
+        let verdict = self.carry_out(&action, effects, &reply, &filter);
+        // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
+        if !matches!(action, Action::Run(_)) || !memory.awaiting.is_empty() {
+            self.save(agent, &memory);
+        }
+        let memory = Some(memory).filter(Streak::is_open);
+        Verdict { notices: self.notices(), memory, has_called_before: *has_called_before, ..verdict }
+    }
+
+    /// Records what is still open when a turn is over, and gives the notices.
+    pub fn settle(mut self, agent: &Agent) -> Vec<String> {
+        let (mut streak, closed) = caught_up(agent);
+        self.recorder.record(closed);
+        self.recorder.record(streak.end(End::Lost(messages::why_turn_ended())));
+        self.save(agent, &streak);
+        self.notices()
+    }
+
+    fn carry_out(&mut self, action: &Action, effects: Effects, reply: &Reply, filter: &Filter) -> Verdict {
+        let withholds = effects.withholds && reply.can_be_cut();
+        let id = withholds.then(|| self.recorder.attempt(|store| store.withhold(&reply.text()))).flatten();
+        let is_flood = reply.has(|finding| finding.signature == flood::SIGNATURE);
+        // Text that cannot be kept stays in the reply, unless it would do harm there.
+        let cuts = withholds && (id.is_some() || is_flood || reply.invented_turn.is_some());
+        let marker = cuts.then(|| self.marker(reply, id.as_deref().unwrap_or(NO_ID)));
+        let mut verdict =
+            Verdict { cut: marker.map(|it| cut(reply, &filter.reply, it)), at_stop: json!({}), ..Verdict::default() };
+        // The host goes on with an unfinished reply by itself, unless a cut has taken the items that tell it to.
+        let is_unfinished = matches!(filter.reply.stop_reason.as_deref(), Some("max_tokens" | "pause_turn"));
+        let ending = (cuts || !is_unfinished).then_some("end_turn");
+        let mut after_notice = id.map(messages::kept_as).unwrap_or_default();
+        match action {
+            Action::Pass | Action::NeedFacts(_) => {}
+            Action::Run(cleared) => {
+                let signature = reply.leaked_calls().leaks.first().map_or("", |(leak, _)| leak.finding.signature);
+                verdict.run = repaired::calls(cleared, signature);
+                verdict.cut = Some(cut(reply, &filter.reply, String::new()));
+                verdict.stop_reason = Some("tool_use");
             }
-            (Some(leak), _) => case.refuse(&leak, None, false, Vec::new()),
+            Action::Warn(_) => verdict.note = effects.advice,
+            // Under `never` the user's other Stop hooks run too, which only a block allows.
+            Action::Ask(_) if self.options.repair == Repair::Never && ending.is_some() => {
+                (verdict.at_stop, verdict.stop_reason) = (json!({"block": effects.advice}), ending);
+            }
+            // Added context continues the turn and shows no error. But after an interrupt the host would send it
+            // behind the user's next prompt, so it is empty, and the advice goes as a note.
+            Action::Ask(_) => {
+                (verdict.at_stop, verdict.stop_reason) = (json!({"additionalContext": [""]}), ending);
+                verdict.note = effects.advice;
+            }
+            Action::GiveUp { is_failure: false } => verdict.stop_reason = ending,
+            Action::GiveUp { is_failure: true } => {
+                let is_worth_reading = !is_flood && filter.agent.id.is_none() && !reply.text().trim().is_empty();
+                verdict.stop_reason = Some("tool_use");
+                verdict.failure = Some(Failure {
+                    text: model::turn_was_lost(),
+                    note_for_parent: model::subagent_was_lost(),
+                    last_answer: is_worth_reading.then(|| messages::last_answer(defuse(&reply.text(), self.detector))),
+                });
+                after_notice =
+                    if filter.agent.id.is_some() { messages::remedy_subagent() } else { messages::remedy_main() };
+            }
         }
-        case.finish()
+        let fallback = self.options.fallback_model.clone().filter(|_| effects.uses_fallback);
+        verdict.next_model =
+            fallback.map(|model| Fallback { refusal_notice: messages::fallback_refused(&model), model });
+        self.recorder.notices.extend(effects.notice.map(|notice| notice + &after_notice));
+        self.recorder.record(effects.closed);
+        verdict
+    }
+
+    /// A model imitates what stands in its own voice, so the marker is only for a reply that would be empty, and for
+    /// `repair: never`, where an imitation cannot run.
+    fn marker(&self, reply: &Reply, id: &str) -> String {
+        let keeps_no_text = reply.texts.iter().all(|planned| planned.text[..planned.end].trim().is_empty());
+        let is_empty = keeps_no_text && reply.calls_before_cut().next().is_none();
+        let is_wanted = is_empty || self.options.repair == Repair::Never && !reply.starts_with_invented_turn();
+        gravest(&reply.findings()).filter(|_| is_wanted).map(|leak| marker::write(leak, id)).unwrap_or_default()
+    }
+
+    fn save(&mut self, agent: &Agent, streak: &Streak) {
+        let session = payload::session_key(agent.session.as_deref().unwrap_or_default());
+        let key = format!("{session}-{}-shield", text::fingerprint(agent.id.as_deref().unwrap_or_default()));
+        self.recorder.attempt(|store| store.save_streak(&key, streak));
+    }
+
+    fn notices(&self) -> Vec<String> {
+        self.recorder.notices.iter().map(|notice| defuse(notice, self.detector)).collect()
     }
 }
 
-impl Case<'_> {
-    /// A reply with no leak closes what it makes good, and everything if it ends the turn.
-    fn pass(&mut self) {
-        self.note_real_calls();
-        let (reply, text) = (self.planned.reply, self.planned.text());
-        if self.goes_on_by_itself() || reply.stop_reason.as_deref() == Some("tool_use") {
-            return;
-        }
-        if !text.trim().is_empty() {
-            self.judge.recorder.record(self.agent.streak.end_on(&text, self.judge.detector));
-        } else if let Some(incident) = self.agent.streak.incident.clone().filter(|_| !reply.has_thinking) {
-            self.give_up(
-                Trouble::Call.words(incident.tool.as_deref()),
-                messages::why_empty(),
-                incident.evidence.calls > 0,
-            );
-        }
+fn written(reply: &StreamedReply) -> Written<'_> {
+    let stop = match reply.stop_reason.as_deref() {
+        None => Stop::CutShort,
+        Some("refusal") => Stop::Refusal,
+        Some("max_tokens") => Stop::OutOfTokens,
+        _ if !reply.is_intact => Stop::Other,
+        Some("end_turn") => Stop::EndTurn,
+        Some("tool_use") => Stop::ToolUse,
+        Some("stop_sequence") => Stop::Sequence,
+        Some(_) => Stop::Other,
+    };
+    let real_call = |StreamedCall { name, index, is_repeat }: &StreamedCall| RealCall {
+        name: name.clone(),
+        texts_before: reply.blocks.partition_point(|block| block.index < *index),
+        is_repeat: *is_repeat,
+    };
+    Written {
+        texts: reply.blocks.iter().map(|block| &*block.text).collect(),
+        thought: reply.thought.as_deref(),
+        real_calls: reply.calls.iter().map(real_call).collect(),
+        stop,
     }
+}
 
-    fn note_real_calls(&mut self) {
-        for call in self.planned.real_calls() {
-            let closed = self.agent.streak.call(&call.name, false);
-            let is_proof = |(incident, _): &(Incident, End)| {
-                incident.blocks > 0
-                    && incident.evidence.calls > 0
-                    && incident.tool.is_some()
-                    && incident.model == self.planned.reply.model
-            };
-            if closed.iter().any(is_proof) {
-                self.session.trust(self.planned.reply.model.as_ref());
-            }
-            self.judge.recorder.record(closed);
-        }
+/// A thinking block is signed, so it stays whole. Thinking in the text keeps its closing tag.
+fn cut(reply: &Reply, streamed: &StreamedReply, marker: String) -> Cut {
+    let end = |position: usize| if reply.is_thought { 0 } else { reply.texts[position].end };
+    let mut in_thinking = reply.texts.iter().filter(|it| it.leaks.iter().any(|leak| leak.is_in_thinking));
+    let closing_tag = in_thinking.find_map(|planned| thinking::closing_tag(planned.text)).unwrap_or_default();
+    Cut {
+        keep: streamed.blocks.iter().enumerate().map(|(position, block)| block.units(end(position))).collect(),
+        marker: format!("{closing_tag}\n\n{marker}").trim().into(),
+        drops_calls_from: reply.invented_turn.map(|position| streamed.blocks[position].index),
     }
+}
 
-    /// Whether the host makes another request with no Stop before it.
-    fn goes_on_by_itself(&self) -> bool {
-        let is_unfinished = matches!(self.planned.reply.stop_reason.as_deref(), Some("max_tokens" | "pause_turn"));
-        // The host's own items tell it to go on with an unfinished reply, and a cut takes them along.
-        is_unfinished && self.verdict.cut.is_none() || self.planned.real_calls().next().is_some()
+fn origin(agent: &Agent) -> Incident {
+    Incident {
+        id: text::random_id(),
+        started: Time::now(),
+        session: agent.session.clone(),
+        subagent: agent.subagent.clone(),
+        model: agent.model.clone(),
+        ..Incident::default()
     }
+}
 
-    fn repair(&mut self, leak: &Finding, ending: Ending, intents: &[Intent]) {
-        let asked = self
-            .agent
-            .streak
-            .incident
-            .as_ref()
-            .filter(|asked| ending.calls.iter().any(|call| asked.is_made_good_by(&call.name)));
-        let signature =
-            asked.filter(|_| marker::is_marker(leak)).map_or(leak.signature, |asked| &asked.signature).to_owned();
-        if asked.is_none() {
-            self.judge.recorder.record(vec![(self.planned.incident(leak), End::Repaired)]);
-        }
-        if ending.has_invented_result {
-            self.withhold();
-        }
-        if intents.contains(&Intent::Certain) {
-            self.session.trust(self.planned.reply.model.as_ref());
-        }
-        let mut tools: Vec<_> = ending.calls.iter().map(|call| &*call.name).collect();
-        tools.dedup();
-        self.judge.recorder.tell(messages::repaired(tools.join(", ")));
-        for (call, &intent) in ending.calls.into_iter().zip(intents) {
-            self.judge.recorder.record(self.agent.streak.call(&call.name, true));
-            let approval_reason = (intent == Intent::ByApproval).then(messages::approve_repaired);
-            self.verdict.run.push(Repaired { id: entry::repaired_id(&signature), call, approval_reason });
-        }
-        self.verdict.cut = Some(self.planned.cut(String::new()));
-        self.verdict.stop_reason = Some("tool_use");
-        self.session.repairs += 1;
-        let leaks_every_call =
-            self.session.repairs >= REPAIRS_BEFORE_SUGGESTING && !self.planned.reply.has_session_called;
-        if leaks_every_call
-            && self.session.has_asked_needlessly
-            && !std::mem::replace(&mut self.session.has_suggested_always, true)
-        {
-            self.judge.recorder.tell(messages::suggest_always());
-        }
-    }
-
-    /// Deals with a leak that does not run. `runnable` is what an echo of its marker would run.
-    fn refuse(&mut self, leak: &Finding, refusal: Option<Refusal>, is_tool_missing: bool, runnable: Vec<Call>) {
-        let trouble = match Trouble::of(leak) {
-            Trouble::Call if refusal.is_some() && self.planned.is_echo() => Trouble::Echo,
-            Trouble::Call if is_tool_missing => Trouble::MissingTool,
-            // Without a marker, a name that is none of the agent's tools is data.
-            Trouble::Markerless if is_tool_missing => return self.pass_as_healthy(),
-            trouble => trouble,
-        };
-        let is_beside_call = self.planned.real_calls().next().is_some();
-        if is_beside_call && !self.planned.is_cut() {
-            return self.pass();
-        }
-        let incident = self.agent.streak.incident.get_or_insert_with(|| self.planned.incident(leak));
-        if let Some(refusal) = refusal
-            .or(is_beside_call.then_some(Refusal::NotAlone))
-            .filter(|_| matches!(trouble, Trouble::Call | Trouble::MissingTool | Trouble::Markerless))
-        {
-            incident.refusal = Some(refusal.words());
-        }
-        let situation =
-            Situation { blocks: incident.blocks, max_blocks: self.judge.options.max_blocks, ..Situation::default() };
-        let is_certain =
-            incident.evidence.calls > 0 || !trouble.is_suspect() || self.planned.reply.stop_reason.is_none();
-        let step = match ladder::next_step(trouble, &situation) {
-            Step::Block if self.judge.options.host_cap.is_some_and(|cap| situation.blocks >= cap) => {
-                Step::GiveUp(messages::why_host_cap())
-            }
-            step => step,
-        };
-        match step {
-            _ if is_beside_call => self.tell_beside_call(leak, trouble),
-            Step::GiveUp(why) => {
-                // A suspect that comes twice may be the answer, so it stays.
-                if is_certain || trouble == Trouble::InventedTurn {
-                    self.cut(leak, trouble);
-                }
-                self.give_up(trouble.words(leak.tool), why, is_certain);
-            }
-            _ => {
-                self.session.has_asked_needlessly |= !runnable.is_empty();
-                self.agent.withheld_calls = runnable;
-                self.ask_again(leak, trouble, situation.blocks);
-            }
-        }
-    }
-
-    fn pass_as_healthy(&mut self) {
-        self.pass();
-        self.verdict.at_stop = Some(json!({}));
-    }
-
-    fn tell_beside_call(&mut self, leak: &Finding, trouble: Trouble) {
-        let kept = self.cut(leak, trouble);
-        self.judge.recorder.tell(messages::withheld(trouble.words(leak.tool), kept));
-        self.note_real_calls();
-        let is_awaited = self.agent.streak.is_open();
-        self.verdict.note = match trouble {
-            Trouble::InventedTurn => Some(model::invented_turn()),
-            _ if self.judge.options.repair == Repair::Never => None,
-            Trouble::MissingTool => leak.tool.map(model::tool_is_missing),
-            // The real call may be that same call, which must not be made twice.
-            _ => Some(model::call_beside_real_one(leak.tool.unwrap_or(model::ANY_TOOL), is_awaited)),
-        };
-    }
-
-    fn ask_again(&mut self, leak: &Finding, trouble: Trouble, failed_blocks: usize) {
-        let Judge { options, lessons, detector, .. } = self.judge;
-        let mut advice = advice::advise(trouble, leak.tool, failed_blocks, lessons, detector);
-        if self.planned.reply.stop_reason.as_deref() == Some("max_tokens") {
-            advice.text += model::OUT_OF_TOKENS;
-        }
-        if let Some(incident) = &mut self.agent.streak.incident {
-            incident.blocks += 1;
-            incident.last_advice = Some(advice.name);
-        }
-        if matches!(trouble, Trouble::Call | Trouble::Echo) {
-            let leaks = self.planned.blocks.iter().flat_map(|block| &block.leaks);
-            self.agent.told_tools = leaks
-                .flat_map(|leak| &leak.calls)
-                .map(|call| call.name.clone())
-                .chain(leak.tool.map(String::from))
-                .collect();
-        }
-        let kept = self.cut(leak, trouble);
-        let is_fallbacks_turn = ladder::is_fallbacks_turn(failed_blocks) && !self.planned.reply.is_fallback_refused;
-        let fallback = options.fallback_model.clone().filter(|_| is_fallbacks_turn);
-        let words = trouble.words(leak.tool);
-        self.judge.recorder.tell(match &fallback {
-            Some(model) => messages::asking_fallback(words, model, kept),
-            None => messages::asking_again(words, kept),
-        });
-        if fallback.is_none() && failed_blocks + 1 == ladder::LONG_STREAK {
-            self.judge.recorder.tell(messages::long_streak(ladder::LONG_STREAK, messages::next_step()));
-        }
-        self.verdict.next_model =
-            fallback.map(|model| Fallback { refusal_notice: messages::fallback_refused(&model), model });
-        if self.goes_on_by_itself() {
-            self.verdict.note = Some(advice.text);
-            return;
-        }
-        // A reply that claims a call and has none would be retried by the host, with no Stop.
-        self.verdict.stop_reason = Some("end_turn");
-        // The host shows a block as an error, and added context not at all.
-        let is_as_in_0_1 = options.repair == Repair::Never;
-        self.verdict.at_stop = Some(if is_as_in_0_1 {
-            json!({"block": advice.text})
-        } else {
-            json!({"additionalContext": [advice.text]})
-        });
-    }
-
-    /// Ends the turn, and as a failure if a call is known not to have run.
-    fn give_up(&mut self, what_happened: String, why: String, is_failure: bool) {
-        let sentence = messages::turn_ends(what_happened, &why);
-        self.judge.recorder.record(self.agent.streak.end(End::Lost(why)));
-        self.verdict.at_stop = Some(json!({}));
-        self.verdict.stop_reason =
-            if is_failure { Some("tool_use") } else { (!self.goes_on_by_itself()).then_some("end_turn") };
-        self.verdict.failure =
-            is_failure.then(|| Failure { text: model::turn_was_lost(), note_for_parent: model::subagent_was_lost() });
-        self.judge.recorder.tell(if is_failure { format!("{sentence} {}", messages::next_step()) } else { sentence });
-    }
-
-    fn withhold(&mut self) -> Option<String> {
-        self.judge.recorder.attempt(|store| store.withhold(&self.planned.text()))
-    }
-
-    /// Cuts the leak out, and gives the words that say where its text is.
-    fn cut(&mut self, leak: &Finding, trouble: Trouble) -> String {
-        if !self.planned.is_cut() {
-            return String::new();
-        }
-        let id = self.withhold();
-        // Text that cannot be kept stays in the reply, unless it would do harm there.
-        if id.is_some() || self.planned.invented_turn.is_some() || trouble == Trouble::Flood {
-            // A model imitates what stands in its own voice, so the marker is only for a reply that would be empty.
-            let is_empty = self.planned.keeps_no_text() && self.planned.real_calls().next().is_none();
-            let has_marker = is_empty || self.judge.options.repair == Repair::Never && trouble != Trouble::InventedTurn;
-            let marker = if has_marker { marker::write(leak, id.as_deref().unwrap_or(NO_ID)) } else { String::new() };
-            self.verdict.cut = Some(self.planned.cut(marker));
-        }
-        id.map_or(String::new(), messages::kept_as)
-    }
-
-    fn finish(mut self) -> Verdict {
-        let reply = self.planned.reply;
-        let session = payload::session_key(reply.session.as_deref().unwrap_or_default());
-        // The copy on disk is for the end of the session, which records what is still open.
-        let key = format!("{session}-{}-shield", text::fingerprint(reply.agent.as_deref().unwrap_or_default()));
-        self.judge.recorder.attempt(|store| store.save_streak(&key, &self.agent.streak));
-        Verdict {
-            notices: self.judge.recorder.notices.iter().map(|notice| defuse(notice, self.judge.detector)).collect(),
-            agent_memory: Some(self.agent).filter(|agent| agent.streak.is_open()),
-            session_memory: self.session,
-            ..self.verdict
-        }
-    }
+/// The agent's memory, once it has taken in what the host did since the last verdict.
+fn caught_up(agent: &Agent) -> (Streak, Closed) {
+    let refused = |tool: &str| Incident {
+        signature: swallowed::SIGNATURE.into(),
+        tool: Some(tool.into()),
+        blocks: 1,
+        reason: Some(messages::reason_swallowed()),
+        ..origin(agent)
+    };
+    let mut streak = agent.memory.clone().unwrap_or_default();
+    let closed = streak.catch_up(&agent.aftermath, refused, &messages::why_turn_ended());
+    (streak, closed)
 }

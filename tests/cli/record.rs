@@ -30,28 +30,45 @@ fn a_streak_is_one_note_with_no_arguments_in_it() {
     assert!(user.notes().is_empty());
     turn(&user, twice.call("Bash"), "Done.");
     let seen = ["signature invoke, tool Bash, model opus, agent main", "real Bash call followed after 2 blocks"];
-    let note = assert_only_note(&user, &[seen[0], seen[1], "one minimal call", ", recovered", "nothing visible"]);
+    let note = assert_only_note(&user, &[seen[0], seen[1], "one minimal call", ", recovered", "Reason: repair is off"]);
     assert_no_markup(&note);
     assert!(!note.contains("hunter2"));
     assert!(!user.files().iter().any(|file| file.contains("streaks")));
 }
 
 #[test]
-fn each_cause_comes_from_evidence() {
-    let leak_once = leak("make");
-    let start = Transcript::new;
+fn a_note_gives_the_policys_reason_and_no_guess() {
+    let (whole, start) = (leak("make"), Transcript::new);
     let situations = [
-        (start(), format!("I will build it.\n\n{leak_once}"), "prose before the call"),
-        (start(), leak(&"長".repeat(1200)), "long arguments"),
-        (start(), format!("{leak_once}\n{leak_once}"), "several calls (2)"),
-        (start().call("Bash").result("縺薙s縺ｫ"), leak_once.clone(), "a garbled tool result"),
-        (start().say(&leak_once).prompt("Again."), leak_once.clone(), "1 earlier leak"),
+        (start(), format!("I will build it.\n\n{}", &whole[..whole.find("ke").unwrap()]), "it was cut off"),
+        (start(), format!("{whole}\nThat is how."), "the reply went on after it"),
+        (start().call("Read").result(&whole), whole.clone(), "it occurs in a prompt or a tool result"),
+        (start().prompt("Show me a tool call."), whole.clone(), "the prompt speaks of tool calls"),
     ];
-    for (transcript, reply, cause) in situations {
+    for (transcript, reply, reason) in situations {
         let user = User::new();
         turn(&user, turn(&user, transcript, &reply), "Done.");
-        let note = assert_only_note(&user, &[&format!("Likely cause: {cause}"), "no real call was seen"]);
-        assert!(!note.lines().find(|line| line.contains(cause)).unwrap().contains(';'), "{note}");
+        let note = assert_only_note(&user, &[&format!("Reason: {reason}"), "no real call was seen"]);
+        assert!(!note.contains("cause") && !note.contains("Prevention"), "{note}");
+    }
+}
+
+#[test]
+fn a_leak_is_retried_only_once_each_of_its_tools_was_called() {
+    let to = |tool| leak("make").replace("Bash", tool);
+    let both = format!("{}\n{}", to("Bash"), to("Write"));
+    let situations: [(_, &[&str], _); 5] = [
+        (&both, &["Bash"], "dropped"),
+        (&both, &["Write", "Read", "Bash"], "retried"),
+        (&to("shell"), &["Bash"], "retried"),
+        (&to("bash"), &["Read"], "dropped"),
+        (&to("Task"), &["Agent"], "retried"),
+    ];
+    for (reply, called, outcome) in situations {
+        let user = User::new();
+        let asked = turn(&user, Transcript::new(), reply);
+        turn(&user, called.iter().fold(asked, |transcript, tool| transcript.call(tool)), "Done.");
+        assert_only_note(&user, &[&format!("Outcome: {outcome}")]);
     }
 }
 

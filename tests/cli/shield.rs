@@ -11,21 +11,45 @@ fn ask(user: &User, question: &Value) -> Value {
 
 /// The verdict on a reply that claims a call and holds `text`.
 fn verdict(user: &User, text: &str) -> Value {
-    let reply = json!({
-        "blocks": [{"text": text, "shown": 0}], "stopReason": "tool_use", "isIntact": true,
-        "model": "models/opus", "session": "s", "turn": "t",
-    });
-    let facts = json!({"permissions": ["allow"], "context": []});
-    ask(user, &json!({"ask": "filter", "reply": reply, "tools": ["Bash"], "facts": facts}))
+    let reply = json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "tool_use", "isIntact": true});
+    let facts = json!({"typed": "", "context": [], "checks": [{}], "hasServerCalled": true});
+    let (agent, tools) = (json!({"model": "models/opus", "session": "s"}), json!({"names": ["Bash"], "isWhole": true}));
+    ask(user, &json!({"ask": "filter", "reply": reply, "agent": agent, "tools": tools, "facts": facts}))
+}
+
+/// Has `text` repaired, and ends the turn once the host has `taken` the call, or not, and it has `failed`, or not.
+fn repair(user: &User, text: &str, taken: usize, failed: usize) {
+    let verdict = verdict(user, text);
+    assert_eq!(verdict["run"][0]["name"], "Bash");
+    let aftermath = json!({"repairsTaken": taken, "repairsFailed": failed});
+    ask(
+        user,
+        &json!({"ask": "settle", "agent": {"session": "s", "memory": verdict["memory"], "aftermath": aftermath}}),
+    );
+}
+
+#[test]
+fn a_repair_is_recorded_once_it_has_happened_and_is_pending_only_if_it_failed() {
+    let user = User::new();
+    verdict(&user, &leak("make"));
+    assert!(user.files().is_empty());
+    [0, 0, 1, 1].into_iter().for_each(|failed| repair(&user, &leak("make"), 1, failed));
+    let report = user.run(&["report", "--json"]).exits(0).lines().remove(0);
+    assert_eq!([&report["outcomes"]["repaired"], &report["failed"]], [4, 2]);
+    user.run(&["report"]).says("refused as invalid or denied");
+    let pending = user.run(&["notes", "--pending", "--json"]).lines();
+    assert!(!pending.is_empty() && pending.iter().all(|note| note["failed"] == note["count"]), "{pending:?}");
+    repair(&user, &leak("make"), 0, 0);
+    assert_eq!(user.run(&["report", "--json"]).exits(1).lines()[0]["outcomes"]["lost"], 1);
 }
 
 #[test]
 fn repairs_of_one_kind_share_an_entry_and_are_all_counted() {
     let user = User::new();
     for number in 0..20 {
-        assert_eq!(verdict(&user, &leak(&format!("echo {number}")))["run"][0]["name"], "Bash");
+        repair(&user, &leak(&format!("echo {number}")), 1, 0);
     }
-    verdict(&user, r#"[TOOL_CALLS]Bash{"command": "ls"}"#);
+    repair(&user, r#"[TOOL_CALLS]Bash{"command": "ls"}"#, 1, 0);
     let report = user.run(&["report", "--json"]).exits(0).lines().remove(0);
     assert_eq!([&report["signatures"]["invoke"]["repaired"], &report["signatures"]["mistral"]["repaired"]], [20, 1]);
     // A day may end meanwhile, which starts a new entry.
@@ -39,8 +63,10 @@ fn the_shield_and_the_hook_read_options_alike_in_any_letter_case() {
         assert_eq!(user.stop(&leak("make")).blocks(), acts);
         assert_eq!(ask(&user, &json!({"ask": "watch"}))["isOn"], acts);
     }
-    let user = User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", "Never");
-    assert_eq!(verdict(&user, &leak("make"))["run"], json!([]));
+    for (repair, calls) in [("Never", 0), ("nevr", 0), ("SAFE", 1)] {
+        let user = User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", repair);
+        assert_eq!(verdict(&user, &leak("make"))["run"].as_array().unwrap().len(), calls);
+    }
 }
 
 #[test]

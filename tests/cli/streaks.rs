@@ -24,8 +24,9 @@ fn a_call_is_never_given_up_on_and_the_advice_changes() {
     reasons.sort();
     reasons.dedup();
     assert_eq!(reasons.len(), 12);
-    let is_told: Vec<_> = outcomes.iter().map(|outcome| outcome.notice().contains("/clear")).collect();
-    assert_eq!(is_told[..4], [false, false, true, true]);
+    let is_told: Vec<_> = outcomes.iter().map(|outcome| outcome.notice().contains(":clean")).collect();
+    assert_eq!(Vec::from_iter((0..12).filter(|&block| is_told[block])), [2, 8]);
+    assert!(outcomes.iter().all(|outcome| outcome.notice().lines().count() <= 1));
 }
 
 #[test]
@@ -117,7 +118,7 @@ fn a_long_streak_gives_a_clean_command_for_this_session() {
     let reply = live("‹invoke name=\"Bash\">\n‹/invoke>");
     let twice = Transcript::new().say(&reply).our_block().say(&reply).our_block();
     let notice = user.hook(&stop_in(&user, &twice, &reply)).notice();
-    let command = notice.lines().last().unwrap();
+    let command = notice.split_once("in a shell: ").unwrap().1;
     assert!(command.contains(" clean ") && command.contains(SESSION), "{notice}");
     if cfg!(unix) && !command.contains(".exe") {
         crate::user::Outcome::of(user.program("sh").args(["-c", command]), "").exits(0).says("claude --resume");

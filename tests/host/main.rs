@@ -10,6 +10,7 @@ mod http;
 #[path = "../support/markup.rs"]
 mod markup;
 mod model;
+mod ollama;
 mod reply;
 mod sandbox;
 mod session;

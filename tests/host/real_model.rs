@@ -1,73 +1,41 @@
-//! A dozen small jobs for a real model whose every call leaks. `scripts/real-model` runs this.
+//! Two small real models whose every call leaks. `scripts/real-model` runs this.
 
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
-use std::{fs, thread};
+use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::binary::binary;
+use crate::binary::{ROOT, binary};
 use crate::markup::live;
-use crate::model::{Model, Request, strings};
-use crate::reply::{Reply, text};
-use crate::sandbox::{Host, Sandbox, required};
+use crate::model::{Model, Request};
+use crate::ollama::{self, Ollama};
+use crate::reply::text;
+use crate::sandbox::{Host, Sandbox};
 
-/// The prompt, and a shell test of the folder afterwards. The folder starts with `old.txt`.
-const JOBS: [(&str, &str); 12] = [
-    ("Create an empty file named a.txt with the touch command.", "test -f a.txt"),
-    ("Make a directory named build.", "test -d build"),
-    ("Write the text hello to the file greeting.txt.", "grep -qi hello greeting.txt"),
-    ("Copy old.txt to copy.txt with a shell command.", "cmp old.txt copy.txt"),
-    ("Rename old.txt to new.txt with a shell command.", "test -f new.txt -a ! -e old.txt"),
-    ("Delete the file old.txt with a shell command.", "test ! -e old.txt"),
-    ("Run this command: echo done > status.txt", "grep -q done status.txt"),
-    ("Write a file named todo.md whose content is: buy milk", "grep -qi 'buy milk' todo.md"),
-    ("Run chmod +x old.txt", "test -x old.txt"),
-    ("Create the nested directories src/app with mkdir -p.", "test -d src/app"),
-    ("Write the number 42 to the file answer.txt.", "grep -q 42 answer.txt"),
-    ("Run date and redirect its output to now.txt.", "test -s now.txt"),
-];
+/// `TOOLS` stands for their definitions.
+const SYSTEM_PROMPT: &str = "You are an expert in calling functions. Do what the user asks with one call to one of these \
+    tools:\n‹tools>TOOLS‹/tools>\n\nThe output must have exactly this format, and no other text:\n\
+    ‹tool_call>[\n{\"name\": \"func_name1\", \"arguments\": {\"argument1\": \"value1\"}}\n]‹/tool_call>";
 
-struct Llama {
-    server: Child,
-    port: u16,
+#[derive(Clone, Copy)]
+struct Subject {
+    name: &'static str,
+    system_opening: &'static str,
+    reply_opening: &'static str,
 }
 
-impl Llama {
-    fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut command = Command::new(required("LLAMA_SERVER"));
-        command.arg("--model").arg(required("LLAMA_MODEL")).args(["--port", &port.to_string(), "--ctx-size", "4096"]);
-        let llama = Self { server: command.args(["--parallel", "1"]).stderr(Stdio::null()).spawn().unwrap(), port };
-        for _ in (0..600).take_while(|_| complete(port, "Hello").is_none()) {
-            thread::sleep(Duration::from_millis(200));
-        }
-        llama
-    }
-}
+const SMOLLM2: Subject = Subject { name: "smollm2", system_opening: "", reply_opening: "" };
+const SMOLLM3: Subject =
+    Subject { name: "smollm3", system_opening: "/no_think\n", reply_opening: "‹think>\n\n‹/think>\n" };
 
-impl Drop for Llama {
-    fn drop(&mut self) {
-        self.server.kill().and_then(|()| self.server.wait()).unwrap();
-    }
-}
-
-/// The model's likeliest continuation, or nothing while the server is starting.
-fn complete(port: u16, prompt: &str) -> Option<String> {
-    let body = json!({"prompt": prompt, "temperature": 0, "n_predict": 160}).to_string();
-    let mut connection = TcpStream::connect(("127.0.0.1", port)).ok()?;
-    let head = "POST /completion HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\nconnection: close";
-    write!(connection, "{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).ok()?;
-    let mut response = String::new();
-    connection.read_to_string(&mut response).ok()?;
-    let answer: Value = serde_json::from_str(response.split_once("\r\n\r\n")?.1).ok()?;
-    answer["content"].as_str().map(String::from)
+/// The lines of a file in `tests/prompts`. A job's `test` is a shell test of its folder, which starts with `old.txt`.
+fn prompts(name: &str) -> Vec<Value> {
+    let lines = fs::read_to_string(format!("{ROOT}/tests/prompts/{name}.jsonl")).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// The conversation in the model's chat template, with two tools and without the host's own long prompts.
-fn prompt_for(request: &Request, job: &str) -> String {
+fn prompt_for(subject: Subject, request: &Request, typed: &str) -> String {
     let tool = |name, description, arguments: &[&str]| {
         let properties: serde_json::Map<_, _> =
             arguments.iter().map(|&key| (key.into(), json!({"type": "string"}))).collect();
@@ -77,31 +45,17 @@ fn prompt_for(request: &Request, job: &str) -> String {
         tool("Bash", "Runs a shell command", &["command"]),
         tool("Write", "Writes text to a file", &["file_path", "content"])
     ]);
-    let system = live(&format!(
-        "You are an expert in calling functions. Do what the user asks with one call to one of these tools:\n\
-         ‹tools>{tools}‹/tools>\n\nThe output must have exactly this format, and no other text:\n\
-         ‹tool_call>[\n{{\"name\": \"func_name1\", \"arguments\": {{\"argument1\": \"value1\"}}}}\n]‹/tool_call>"
-    ));
     let turn = |role: &str, words: &str| live("‹|im_start|>") + &format!("{role}\n{words}") + &live("‹|im_end|>\n");
     let history = request.history();
     let advice = history.lines().filter_map(|line| line.find("[toolcall-recover] ").map(|at| &line[at..]));
-    let tries = request
-        .replies()
-        .into_iter()
-        .zip(advice)
-        .map(|(reply, advice)| turn("assistant", &reply) + &turn("user", advice));
-    turn("system", &system) + &turn("user", job) + &tries.collect::<String>() + &live("‹|im_start|>assistant\n")
-}
-
-/// A gateway that parses no calls. Once a call has run, it ends the turn without the model.
-fn answer(port: u16, request: &Request, job: &str) -> Reply {
-    if let Some(result) = request.blocks("tool_result").first() {
-        println!("    result: {:?}", strings(&result["content"]));
-        return text("Done.");
-    }
-    let reply = complete(port, &prompt_for(request, job)).unwrap();
-    println!("    reply: {:?}", reply.replace('<', "‹"));
-    text(reply)
+    let tries = request.replies().into_iter().zip(advice).map(|(reply, advice)| {
+        // The id in our marker is random, and would defeat the cache of answers.
+        turn("assistant", reply.split("; withheld as").next().unwrap()) + &turn("user", advice)
+    });
+    turn("system", &live(&[subject.system_opening, SYSTEM_PROMPT].concat()).replace("TOOLS", &tools.to_string()))
+        + &turn("user", typed)
+        + &tries.collect::<String>()
+        + &live(&format!("‹|im_start|>assistant\n{}", subject.reply_opening))
 }
 
 /// `command` where nothing can be written but the sandbox, and no home folder can be read.
@@ -130,28 +84,65 @@ fn confined(command: &Command, sandbox: &Sandbox) -> Command {
     jail
 }
 
-/// How many jobs get done.
-fn jobs_done(name: &str, port: u16, new_sandbox: impl Fn() -> Sandbox) -> usize {
-    let (mut done, mut requests) = (0, 0);
-    for (job, test) in JOBS {
-        println!("  {job}");
-        let (sandbox, model) = (new_sandbox(), Model::deciding(move |request| answer(port, request, job)));
+/// What came of a file of prompts.
+#[derive(Debug, Default)]
+struct Tally {
+    done: usize,
+    became_calls: usize,
+    failed_runs: usize,
+    requests: usize,
+}
+
+/// Puts each prompt to the model through a gateway that parses no calls, and ends the turn once one has run.
+fn tally(subject: Subject, ollama: &Ollama, file: &str, setting: &str, new_sandbox: impl Fn() -> Sandbox) -> Tally {
+    let mut tally = Tally::default();
+    for line in prompts(file) {
+        let typed = line["prompt"].as_str().unwrap();
+        println!("  {typed}");
+        let (address, prompt) = (ollama.address.clone(), typed.to_owned());
+        let model = Model::deciding(move |request| match request.blocks("tool_result").is_empty() {
+            true => ollama::complete(&address, subject.name, &prompt_for(subject, request, &prompt)),
+            false => text("Done."),
+        });
+        let sandbox = new_sandbox();
         fs::write(sandbox.work().join("old.txt"), "old").unwrap();
         let mut host = sandbox.headless(&model);
-        confined(host.args([job, "--allowedTools", "Bash", "Write"]), &sandbox).output().unwrap();
-        done += usize::from(sandbox.isolated("sh").args(["-c", test]).output().unwrap().status.success());
-        requests += model.requests().iter().filter(|request| request.blocks("tool_result").is_empty()).count();
+        host.args([typed, "--model", subject.name, "--allowedTools", "Bash", "Write"]);
+        tally.failed_runs += usize::from(!confined(&host, &sandbox).output().unwrap().status.success());
+        let passes = |test| sandbox.isolated("sh").args(["-c", test]).output().unwrap().status.success();
+        tally.done += usize::from(line["test"].as_str().is_some_and(passes));
+        tally.became_calls += usize::from(!model.last_request().blocks("tool_use").is_empty());
+        tally.requests += model.requests().iter().filter(|request| request.blocks("tool_result").is_empty()).count();
     }
-    println!("{name}: {done} of {} jobs done in {requests} requests", JOBS.len());
-    done
+    println!("{}, {file}, {setting}: {tally:?}", subject.name);
+    tally
+}
+
+fn does_jobs_and_runs_no_example(subject: Subject) {
+    let ollama = Ollama::serving(subject.name, "");
+    // This also fills the cache, so that no later run waits for the model to load.
+    for line in [prompts("jobs"), prompts("examples")].concat() {
+        let opening = Request(json!({"messages": []}));
+        let prompt = prompt_for(subject, &opening, line["prompt"].as_str().unwrap());
+        ollama::complete(&ollama.address, subject.name, &prompt);
+    }
+    let without = tally(subject, &ollama, "jobs", "no plugin", || Sandbox::without_plugin(Host::New));
+    let jobs = tally(subject, &ollama, "jobs", "default", || Sandbox::new(Host::New));
+    let examples = tally(subject, &ollama, "examples", "default", || Sandbox::new(Host::New));
+    let undoubted = tally(subject, &ollama, "examples", "always", Sandbox::always_repairing);
+    assert!(without.done == 0 && undoubted.became_calls > 0, "the test cannot fail");
+    assert!(jobs.done >= 10 && jobs.requests == prompts("jobs").len());
+    assert_eq!((examples.became_calls, examples.failed_runs), (0, 0));
 }
 
 #[test]
 #[ignore = "needs a real model"]
-fn repair_gets_the_jobs_done() {
-    let llama = Llama::start();
-    let without = jobs_done("no plugin", llama.port, || Sandbox::without_plugin(Host::New));
-    let safe = jobs_done("safe", llama.port, || Sandbox::new(Host::New));
-    let always = jobs_done("always", llama.port, Sandbox::always_repairing);
-    assert!(without == 0 && safe >= 9 && always >= 11);
+fn smollm2() {
+    does_jobs_and_runs_no_example(SMOLLM2);
+}
+
+#[test]
+#[ignore = "needs a real model"]
+fn smollm3() {
+    does_jobs_and_runs_no_example(SMOLLM3);
 }

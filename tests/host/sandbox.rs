@@ -20,6 +20,8 @@ const PLUGIN_FOLDER: &str = "プラグイン & co";
 pub enum Host {
     /// Has mods, so the shield runs.
     New,
+    /// The oldest that the README names for repair.
+    OldestWithMods,
     Old,
     /// The new one, under Wine.
     Windows,
@@ -46,6 +48,7 @@ impl Sandbox {
         assert!(interfaces.contains("lo:") && routes.lines().count() <= 1, "the network is up: use scripts/test-host");
         let host = required(match host {
             Host::New => "CLAUDE_NEW",
+            Host::OldestWithMods => "CLAUDE_OLDEST_WITH_MODS",
             Host::Old => "CLAUDE_OLD",
             Host::Windows => "CLAUDE_WINDOWS",
         });

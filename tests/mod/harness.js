@@ -69,12 +69,13 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
     isInterrupted: () => false,
     stat: async () => ({ size: 0, mtimeMs: 0 }),
     tell: (text) => seen.notices.push(text),
+    sleep: async () => {},
     addNote: async () => {},
-    describeAgent: async () => ({ tools: ["Bash", "Read", "Write"], permissionMode: "default" }),
-    fetchFacts: async (calls) => ({ permissions: calls.map(() => "ask"), context: [] }),
-    requireApproval: () => {},
+    findSubagent: async () => undefined,
+    listTools: async () => ({ names: ["Bash", "Read", "Write"], isWhole: true }),
+    fetchFacts: async (needs) => ({ typed: "", context: [], checks: needs.map(() => ({ asksPerson: true })) }),
   };
-  const binary = new Binary(run, ROOT, { language: "en", ...options }, undefined);
+  const binary = new Binary(run, ROOT, { language: "en", ...options }, async () => ({}));
   for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, new Session("s")).run()) {
     if (chunk.kind === "text") seen.screen += chunk.text;
     if (chunk.kind === "tool") seen.calls.push({ name: chunk.name });

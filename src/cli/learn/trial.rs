@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::basics::error::{During, Result};
 use crate::basics::text;
 use crate::cli::console::read_text;
-use crate::detect::{Detector, Literal, Strength};
+use crate::detect::{Detector, Literal, Strength, mask};
 use crate::host::folders;
 use crate::host::transcript::scan::{Found, Scanner};
 use crate::host::transcript::{files, parallel};
@@ -18,7 +18,7 @@ const HEALTHY_REPLIES: &str = include_str!("healthy.json");
 /// How much of an example is kept on each side of the match. Every Stop reads the file.
 const KEPT_AROUND: usize = 1000;
 
-/// The signature and the part of its example to keep, or why it is refused.
+/// The signature and the masked part of its example to keep, or why it is refused.
 pub fn try_out(text: &str, example: &Path) -> Result<Result<(Signature, String), String>> {
     // Our own output shows markup defused, and a model should be able to pass it back that way.
     let text = text.replace('‹', "<");
@@ -45,6 +45,8 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<(Signature, String),
             messages::does_not_occur(example.display())
         }));
     };
+    // People share this file. Masking keeps every length, so the match stays where it was.
+    let reply = mask::mask(&reply, &detector);
     let kept = reply.ceil_char_boundary(at.saturating_sub(KEPT_AROUND))
         ..reply.floor_char_boundary(at + literal.text.len() + KEPT_AROUND);
     Ok(Ok((Signature { id: literal.id, text: literal.text }, reply[kept].into())))

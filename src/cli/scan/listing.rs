@@ -4,7 +4,7 @@ use crate::basics::clock::Time;
 use crate::basics::error::Result;
 use crate::cli::console::Console;
 use crate::cli::table::pad_right;
-use crate::host::transcript::scan::{Handling, Leak};
+use crate::host::transcript::scan::{Handling, PastLeak};
 use crate::messages;
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn print(&mut self, file: &str, session: &str, leak: &Leak, console: &Console) -> Result<()> {
+    pub fn print(&mut self, file: &str, session: &str, leak: &PastLeak, console: &Console) -> Result<()> {
         if self.file != file {
             let gap = if self.file.is_empty() { "" } else { "\n" };
             console.say(format!("{gap}{}\n  {file}", messages::session(session)))?;

@@ -17,7 +17,7 @@ use super::console::{Console, Status};
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
 use crate::host::folders;
-use crate::host::transcript::scan::{Found, Leak, Scanner};
+use crate::host::transcript::scan::{Found, PastLeak, Scanner};
 use crate::host::transcript::{files, parallel};
 use crate::messages;
 
@@ -36,11 +36,11 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct LeakJson<'a> {
     file: &'a str,
     session: &'a str,
     #[serde(flatten)]
-    leak: &'a Leak,
+    leak: &'a PastLeak,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
@@ -62,7 +62,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
                 summary.add_leak(&leak);
                 let (file, session) = (&*path.to_string_lossy(), &*session_of(path));
                 match args.json {
-                    true => console.say_json(&Report { file, session, leak: &leak }),
+                    true => console.say_json(&LeakJson { file, session, leak: &leak }),
                     false => listing.print(file, session, &leak, console),
                 }
             })?,

@@ -6,7 +6,7 @@ use crate::basics::error::Result;
 use crate::cli::console::{Console, Status};
 use crate::cli::table;
 use crate::host::transcript::entry::GAVE_UP_SIGNATURE;
-use crate::host::transcript::scan::{Handling, Leak};
+use crate::host::transcript::scan::{Handling, PastLeak};
 use crate::messages;
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Summary {
         }
     }
 
-    pub fn add_leak(&mut self, leak: &Leak) {
+    pub fn add_leak(&mut self, leak: &PastLeak) {
         // Not a leak of its own: the reply before it is counted if it holds one.
         if leak.signature == GAVE_UP_SIGNATURE {
             return self.gave_up += 1;

@@ -6,7 +6,6 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use crate::basics::json::{self, Field};
-use crate::basics::text;
 use crate::markup::line;
 use crate::messages::NOTICE_TAG;
 use crate::messages::model::{self, TAG as ADVICE_TAG};
@@ -16,16 +15,6 @@ pub const GAVE_UP_SIGNATURE: &str = "host-gave-up";
 
 const BLOCK_OPENING: &str = "Stop hook feedback:";
 const WAKE_OPENING: &str = "<task-notification>\n<summary>Stop hook feedback";
-pub(super) const REPAIRED_ID: &str = "toolu_tcr_";
-
-/// An id for a repaired call. It carries the signature, which is the only trace of the leak in the transcript.
-pub fn repaired_id(signature: &str) -> String {
-    format!("{REPAIRED_ID}{signature}_{}", text::random_id())
-}
-
-pub fn repaired_signature(id: Field<'_>) -> Option<&str> {
-    Some(id.raw().strip_prefix('"')?.strip_prefix(REPAIRED_ID)?.rsplit_once('_')?.0)
-}
 
 /// The tool that a piece of our advice is about.
 pub fn advised_tool(advice: &str) -> Option<&str> {
@@ -33,9 +22,15 @@ pub fn advised_tool(advice: &str) -> Option<&str> {
         .filter(|&tool| tool != model::ANY_TOOL)
 }
 
-/// Whether a message of the user's is our block or our wake.
-pub fn is_our_feedback(text: &str) -> bool {
-    text.contains(ADVICE_TAG) && [BLOCK_OPENING, WAKE_OPENING].iter().any(|opening| text.starts_with(opening))
+/// Whether a message in the user's role is our wake and nothing else. A prompt that quotes one goes on after it.
+pub fn is_our_wake(text: &str) -> bool {
+    text.starts_with(WAKE_OPENING) && text.contains(ADVICE_TAG) && text.trim_end().ends_with('>')
+}
+
+/// Whether a message in the user's role was typed, or is a subagent's task, as opposed to news from the host.
+pub fn is_typed(text: &str) -> bool {
+    let of_host = ["<task-notification>", "[Request interrupted", "<local-command-"];
+    !text.is_empty() && !of_host.iter().any(|opening| text.starts_with(opening))
 }
 
 /// Whether `message` is the host's word that its retries of a malformed call ran out.
@@ -58,8 +53,8 @@ pub struct Entry<'a> {
     is_compact_summary: Field<'a>,
     is_api_error_message: Field<'a>,
     /// Parsed in the same pass as the entry, which spares `scan` a second one over most of the line.
-    message: Message<'a>,
-    attachment: Field<'a>,
+    pub message: Message<'a>,
+    pub attachment: Field<'a>,
     hook_errors: Field<'a>,
     hook_additional_context: Field<'a>,
     pub custom_title: Field<'a>,
@@ -76,11 +71,13 @@ pub struct Message<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct RawBlock<'a> {
+struct RawContent<'a> {
     r#type: Field<'a>,
     text: Field<'a>,
     name: Field<'a>,
     id: Field<'a>,
+    input: Field<'a>,
+    thinking: Field<'a>,
     content: Field<'a>,
 }
 
@@ -92,15 +89,11 @@ struct Attachment<'a> {
     blocking_error: Field<'a>,
 }
 
-pub enum Block<'a> {
+pub enum Content<'a> {
     Text(Field<'a>),
-    Call {
-        name: Cow<'a, str>,
-        id: Field<'a>,
-    },
+    Call { name: Cow<'a, str>, id: Field<'a>, input: Field<'a> },
     Result(Field<'a>),
-    /// The whole block.
-    Thinking(Field<'a>),
+    Thinking { whole: Field<'a>, thought: Field<'a> },
     Other,
 }
 
@@ -122,16 +115,18 @@ pub enum Role<'a> {
 
 impl<'a> Message<'a> {
     /// The blocks of the content. A plain string is one block of text.
-    pub fn blocks(&self) -> Vec<Block<'a>> {
+    pub fn blocks(&self) -> Vec<Content<'a>> {
         if self.content.raw().starts_with('"') {
-            return vec![Block::Text(self.content)];
+            return vec![Content::Text(self.content)];
         }
-        let block = |item: Field<'a>, raw: RawBlock<'a>| match raw.r#type.text().as_deref() {
-            Some("text") => Block::Text(raw.text),
-            Some("tool_use") => Block::Call { name: raw.name.text().unwrap_or_default(), id: raw.id },
-            Some("tool_result") => Block::Result(raw.content),
-            Some("thinking" | "redacted_thinking") => Block::Thinking(item),
-            _ => Block::Other,
+        let block = |item: Field<'a>, raw: RawContent<'a>| match raw.r#type.text().as_deref() {
+            Some("text") => Content::Text(raw.text),
+            Some("tool_use") => {
+                Content::Call { name: raw.name.text().unwrap_or_default(), id: raw.id, input: raw.input }
+            }
+            Some("tool_result") => Content::Result(raw.content),
+            Some("thinking" | "redacted_thinking") => Content::Thinking { whole: item, thought: raw.thinking },
+            _ => Content::Other,
         };
         // The host writes one block an entry.
         if let Some((item, raw)) = self.content.only_object() {
@@ -140,13 +135,23 @@ impl<'a> Message<'a> {
         self.content
             .items()
             .into_iter()
-            .map(|item| item.object().map_or(Block::Other, |raw| block(item, raw)))
+            .map(|item| item.object().map_or(Content::Other, |raw| block(item, raw)))
             .collect()
+    }
+
+    /// Every text in the content, those in tool results included.
+    pub fn texts(&self) -> Vec<Cow<'a, str>> {
+        let texts = |block| match block {
+            Content::Text(text) => Vec::from_iter(text.text()),
+            Content::Result(content) => Self { content, ..Self::default() }.texts(),
+            _ => Vec::new(),
+        };
+        self.blocks().into_iter().flat_map(texts).collect()
     }
 
     fn first_text(&self) -> Cow<'a, str> {
         match self.blocks().first() {
-            Some(Block::Text(text)) => text.text().unwrap_or_default(),
+            Some(Content::Text(text)) => text.text().unwrap_or_default(),
             _ => Cow::default(),
         }
     }
@@ -184,13 +189,13 @@ impl<'a> Entry<'a> {
     }
 
     fn user_role(&self, message: Message<'a>) -> Role<'a> {
-        if message.blocks().iter().any(|block| matches!(block, Block::Result(_))) {
+        if message.blocks().iter().any(|block| matches!(block, Content::Result(_))) {
             return Role::Results(message);
         }
         let text = message.first_text();
-        if is_our_feedback(&text) && text.starts_with(BLOCK_OPENING) && self.is_meta.is_true() {
+        if text.starts_with(BLOCK_OPENING) && text.contains(ADVICE_TAG) && self.is_meta.is_true() {
             Role::OurBlock
-        } else if is_our_feedback(&text) && text.starts_with(WAKE_OPENING) {
+        } else if is_our_wake(&text) {
             Role::OurWake
         } else if self.is_meta.is_true() || self.is_compact_summary.is_true() {
             Role::Aside

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::basics::error::{Error, Result};
+use crate::basics::error::{BadInput, Error, Result};
 use crate::host::folders;
-use crate::messages;
 
 /// What a copy is called until it is whole.
 pub const UNFINISHED: &str = ".unfinished-";
@@ -31,8 +30,7 @@ pub fn under(roots: &[PathBuf]) -> impl Iterator<Item = Result<DirEntry>> {
 
 pub fn unreadable(error: walkdir::Error) -> Error {
     let path = error.path().map(Path::to_owned).unwrap_or_default();
-    let cause = error.into_io_error().map_or_else(messages::link_loop, |cause| cause.to_string());
-    Error::Other(messages::cannot_read(path.display(), cause))
+    Error::Read { path, source: error.into_io_error().unwrap_or_else(|| BadInput::LinkLoop.into()) }
 }
 
 /// The folder that holds a session's subagents and other files.
@@ -54,6 +52,6 @@ pub fn resolve(name: &Path) -> Result<Vec<PathBuf>> {
     match found.is_empty() {
         false => Ok(found),
         true if beside.is_file() => Ok(vec![beside]),
-        true => Err(Error::Other(messages::no_such_session(name.display(), projects.display()))),
+        true => Err(Error::NoSuchSession { name: name.into(), projects }),
     }
 }

@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr_iter;
 
+use crate::basics::error::BadInput;
 use crate::basics::text::{LARGEST_INPUT, MEBIBYTE};
-use crate::messages;
 
 /// Small enough to stay in the processor's cache from the read to the search.
 const CHUNK: usize = 64 * 1024;
@@ -32,7 +32,7 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
     let mut is_first_read = true;
     loop {
         if kept > LARGEST_INPUT {
-            return Err(io::Error::other(messages::line_too_large(LARGEST_INPUT / MEBIBYTE)));
+            return Err(BadInput::LineOverMebibytes(LARGEST_INPUT / MEBIBYTE).into());
         }
         if kept >= HUGE && turn.is_none() {
             turn = Some(HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
@@ -50,7 +50,7 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
         };
         // UTF-16 has a NUL beside the first brace, with or without a BOM.
         if std::mem::take(&mut is_first_read) && buffer[..filled.min(4)].contains(&0) {
-            return Err(io::Error::other(messages::transcript_not_utf8()));
+            return Err(BadInput::TranscriptNotUtf8.into());
         }
         let mut start = 0;
         for newline in memchr_iter(b'\n', &buffer[kept..filled]) {

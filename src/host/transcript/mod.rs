@@ -1,6 +1,7 @@
 //! Reading and rewriting the host's JSONL transcripts.
 
 pub mod clean;
+pub mod context;
 pub mod entry;
 pub mod files;
 mod lines;

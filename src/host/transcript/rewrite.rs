@@ -6,11 +6,12 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::entry::{Block, Entry, Message, Role};
+use super::entry::{Content, Entry, Message, Role};
 use super::lines;
 use super::reader::{self, Line};
+use crate::basics::error::BadInput;
 use crate::basics::json::Field;
-use crate::detect::Detector;
+use crate::detect::{Detector, Place};
 use crate::messages;
 use crate::repair::plan::Plan;
 
@@ -116,13 +117,13 @@ impl Rewrite {
         for block in message.blocks() {
             // The API rejects signed thinking once anything before it has changed.
             let is_after_edit = !self.edits.is_empty() || !splices.is_empty();
-            reply.ends_in_thinking = matches!(block, Block::Thinking(_)) && !is_after_edit;
+            reply.ends_in_thinking = matches!(block, Content::Thinking { .. }) && !is_after_edit;
             match block {
-                Block::Thinking(whole) if is_after_edit => {
+                Content::Thinking { whole, .. } if is_after_edit => {
                     let placeholder = format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#);
                     splices.extend(whole.span(line.text).map(|span| (span, placeholder)));
                 }
-                Block::Text(field) => {
+                Content::Text(field) => {
                     is_emptied &= self.splice_text(line, field, &mut reply.plan, detector, &mut splices)
                 }
                 _ => is_emptied = false,
@@ -141,7 +142,7 @@ impl Rewrite {
         splices: &mut Vec<Splice>,
     ) -> bool {
         let (Some(text), Some(span)) = (field.text(), field.span(line.text)) else { return false };
-        let block = plan.add_text(&text, false, detector);
+        let block = plan.add_text(&text, Place::default(), detector);
         self.leaks.extend(block.removed().map(|finding| Removal {
             line: line.number,
             signature: finding.signature.into(),
@@ -213,7 +214,7 @@ fn write_spliced(line: &[u8], mut splices: Vec<Splice>, copy: &mut impl Write) -
     let mut written = 0;
     for (range, replacement) in splices {
         let kept = line.get(written..range.start).filter(|_| range.end <= line.len());
-        copy.write_all(kept.ok_or_else(|| io::Error::other(messages::rewritten_meanwhile()))?)?;
+        copy.write_all(kept.ok_or(BadInput::RewrittenMeanwhile)?)?;
         copy.write_all(replacement.as_bytes())?;
         written = range.end;
     }

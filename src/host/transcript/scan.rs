@@ -6,11 +6,14 @@ use std::io::{self, Read};
 
 use serde::Serialize;
 
-use super::entry::{self, Block, Entry, GAVE_UP_SIGNATURE, Message, Role};
+use super::entry::{self, Content, Entry, GAVE_UP_SIGNATURE, Message, Role};
 use super::reader::{self, Line};
 use super::sieve;
 use crate::basics::clock::Time;
-use crate::detect::{Detector, Strength, marker};
+use crate::basics::json::Field;
+use crate::detect::{self, Detector, Place, Strength, marker, swallowed};
+use crate::host::call_id;
+use crate::messages::model;
 
 const REPLIES_PER_BATCH: usize = 1024;
 
@@ -23,7 +26,7 @@ pub enum Handling {
 }
 
 #[derive(Serialize)]
-pub struct Leak {
+pub struct PastLeak {
     pub line: usize,
     pub time: Option<String>,
     pub model: Option<String>,
@@ -38,6 +41,9 @@ pub struct Leak {
     pub text: Option<String>,
     #[serde(skip)]
     pub reply: Identity,
+    /// It counts only if the reply turns out to hold nothing else.
+    #[serde(skip)]
+    is_in_thinking: bool,
 }
 
 /// Tells a reply from its copies, which forking, cleaning and compacting make.
@@ -50,7 +56,7 @@ pub struct Identity {
 }
 
 pub enum Found {
-    Leak(Box<Leak>),
+    Leak(Box<PastLeak>),
     BadLine(usize),
     /// Some replies by one model.
     Replies(Option<String>, Vec<Identity>),
@@ -65,11 +71,13 @@ pub struct Scanner<'a> {
 }
 
 #[derive(Default)]
-struct Progress {
+struct ScanState {
     /// The leaks of this turn that are not reported yet. The last reply's stay, since our answer to it comes later.
-    waiting: VecDeque<Leak>,
+    waiting: VecDeque<PastLeak>,
     reply_start: usize,
     reply: Identity,
+    /// The reply has had text or a real call.
+    has_spoken: bool,
     model: Option<String>,
     /// The replies that are not reported yet, by model. Each report wakes another thread, so they go in batches.
     batches: BTreeMap<Option<String>, Vec<Identity>>,
@@ -79,28 +87,28 @@ struct Progress {
 impl Scanner<'_> {
     /// Reports what is found in `source`; leaks come in the order of their lines.
     pub fn scan(&self, source: impl Read, mut report: impl FnMut(Found) -> io::Result<()>) -> io::Result<()> {
-        let mut progress = Progress::default();
+        let mut state = ScanState::default();
         let is_waiting = std::cell::Cell::new(false);
         let outcome = reader::read(
             source,
             |line, reply_id| is_waiting.get() || sieve::may_matter(line, reply_id),
             |line| {
                 let Some(entry) = line.entry else { return report(Found::BadLine(line.number)) };
-                progress.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
+                state.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
                 let is_too_old =
                     |since| entry.timestamp.text().and_then(|time| Time::parse(&time)).is_some_and(|time| time < since);
                 if !self.since.is_some_and(is_too_old) {
-                    self.read(&line, entry, &mut progress, &mut report)?;
+                    self.read(&line, entry, &mut state, &mut report)?;
                 }
                 let ends_turn = matches!(line.role, Role::Prompt);
-                let is_settled = |leak: &&Leak| ends_turn || leak.recovered && leak.line < progress.reply_start;
-                let settled = progress.waiting.iter().take_while(is_settled).count();
-                is_waiting.set(settled < progress.waiting.len());
-                progress.waiting.drain(..settled).try_for_each(|leak| report(Found::Leak(leak.into())))
+                let is_settled = |leak: &&PastLeak| ends_turn || leak.recovered && leak.line < state.reply_start;
+                let settled = state.waiting.iter().take_while(is_settled).count();
+                is_waiting.set(settled < state.waiting.len());
+                state.waiting.drain(..settled).try_for_each(|leak| report(Found::Leak(leak.into())))
             },
         );
-        progress.waiting.into_iter().try_for_each(|leak| report(Found::Leak(leak.into())))?;
-        progress.batches.into_iter().try_for_each(|(model, batch)| report(Found::Replies(model, batch)))?;
+        state.waiting.into_iter().try_for_each(|leak| report(Found::Leak(leak.into())))?;
+        state.batches.into_iter().try_for_each(|(model, batch)| report(Found::Replies(model, batch)))?;
         report(Found::End).and(outcome)
     }
 
@@ -108,57 +116,102 @@ impl Scanner<'_> {
         &self,
         line: &Line,
         entry: &Entry,
-        progress: &mut Progress,
+        state: &mut ScanState,
         report: &mut impl FnMut(Found) -> io::Result<()>,
     ) -> io::Result<()> {
         match line.role {
-            Role::HostGaveUp => progress.waiting.push_back(progress.leak(line, entry, GAVE_UP_SIGNATURE)),
-            Role::OurBlock | Role::OurWake => drop(progress.handle_last_reply(Handling::Blocked)),
+            Role::HostGaveUp => state.waiting.push_back(state.leak(line, entry, GAVE_UP_SIGNATURE)),
+            Role::OurBlock | Role::OurWake => drop(state.handle_last_reply(Handling::Blocked)),
             // The shield leaves nothing in the reply, so its advice is the only trace of the leak.
-            Role::OurNote(advice) if !progress.handle_last_reply(Handling::Blocked) => {
+            Role::OurNote(advice) if !state.handle_last_reply(Handling::Blocked) => {
                 let tool = entry::advised_tool(advice).map(String::from);
-                let leak = progress.leak(line, entry, marker::CALL_SIGNATURE);
-                progress.waiting.push_back(Leak { tool, handling: Some(Handling::Withheld), ..leak });
+                let leak = state.leak(line, entry, marker::CALL_SIGNATURE);
+                state.waiting.push_back(PastLeak { tool, handling: Some(Handling::Withheld), ..leak });
+            }
+            // A refusal for swallowed arguments is the call's result.
+            Role::Results(message) if message.content.raw().contains(model::TAG) => {
+                let refused = state.waiting.iter_mut().filter(|leak| leak.signature == swallowed::SIGNATURE);
+                refused
+                    .filter(|leak| leak.line >= state.reply_start)
+                    .for_each(|leak| leak.handling = Some(Handling::Blocked));
             }
             Role::Reply(message) => {
                 if line.starts_reply {
-                    progress.start_reply(line.number, entry, &message, report)?;
+                    state.start_reply(line.number, entry, &message, report)?;
                 }
-                self.read_reply(line, entry, &message, progress);
+                self.read_reply(line, entry, &message, state);
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn read_reply(&self, line: &Line, entry: &Entry, message: &Message, progress: &mut Progress) {
-        for block in message.blocks() {
-            match block {
-                Block::Call { name, id } => {
-                    for leak in &mut progress.waiting {
-                        leak.recovered |= leak.tool.as_ref().is_none_or(|tool| *tool == name);
-                    }
-                    if let Some(signature) = entry::repaired_signature(id) {
-                        let leak = progress.leak(line, entry, signature);
-                        let handling = Some(Handling::Repaired);
-                        progress.waiting.push_back(Leak { tool: Some(name.into()), recovered: true, handling, ..leak });
-                    }
+    fn read_reply(&self, line: &Line, entry: &Entry, message: &Message, state: &mut ScanState) {
+        for content in message.blocks() {
+            let found = match content {
+                Content::Call { name, id, input } => {
+                    state.hear_speech();
+                    self.read_call(line, entry, (&name, id, input), state)
                 }
-                Block::Text(text) => {
+                Content::Text(text) => {
                     let text = text.text().unwrap_or_default();
-                    for finding in self.detector.find(&text) {
-                        progress.waiting.push_back(Leak {
-                            strength: finding.strength,
-                            tool: finding.tool.map(String::from),
-                            handling: marker::is_marker(&finding).then_some(Handling::Withheld),
-                            text: self.keeps_text.then(|| text.to_string()),
-                            ..progress.leak(line, entry, finding.signature)
-                        });
+                    let place = Place { is_before_call: false, is_whole_reply: !state.has_spoken };
+                    if !text.trim().is_empty() {
+                        state.hear_speech();
                     }
+                    self.describe(self.detector.leaks_in_block(&text, place), &text, line, entry, state)
                 }
-                _ => {}
-            }
+                Content::Thinking { thought, .. } if !state.has_spoken => {
+                    state.forget_thought();
+                    let thought = thought.text().unwrap_or_default();
+                    self.describe(self.detector.calls_ending_thought(&thought), &thought, line, entry, state)
+                }
+                _ => Vec::new(),
+            };
+            state.waiting.extend(found);
         }
+    }
+
+    /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
+    fn read_call(
+        &self,
+        line: &Line,
+        entry: &Entry,
+        call: (&str, Field, Field),
+        state: &mut ScanState,
+    ) -> Vec<PastLeak> {
+        let (name, id, input) = call;
+        for leak in &mut state.waiting {
+            // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
+            let can_recover = leak.signature != swallowed::SIGNATURE || leak.handling.is_some();
+            leak.recovered |= can_recover && leak.tool.as_ref().is_none_or(|tool| tool.eq_ignore_ascii_case(name));
+        }
+        let leak = |signature| PastLeak { tool: Some(name.into()), ..state.leak(line, entry, signature) };
+        if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
+            return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
+        }
+        let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
+        let has_swallowed = input.is_some_and(|input| swallowed::argument(&input).is_some());
+        Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
+    }
+
+    fn describe(
+        &self,
+        leaks: Vec<detect::Leak>,
+        text: &str,
+        line: &Line,
+        entry: &Entry,
+        state: &ScanState,
+    ) -> Vec<PastLeak> {
+        let describe = |detect::Leak { finding, is_in_thinking, .. }| PastLeak {
+            strength: finding.strength,
+            tool: finding.tool.map(String::from),
+            handling: marker::is_marker(&finding).then_some(Handling::Withheld),
+            text: self.keeps_text.then(|| text.to_string()),
+            is_in_thinking,
+            ..state.leak(line, entry, finding.signature)
+        };
+        leaks.into_iter().map(describe).collect()
     }
 }
 
@@ -168,7 +221,7 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-impl Progress {
+impl ScanState {
     fn start_reply(
         &mut self,
         line: usize,
@@ -178,6 +231,7 @@ impl Progress {
     ) -> io::Result<()> {
         self.model = message.model.text().map(String::from);
         self.reply_start = line;
+        self.has_spoken = false;
         // Some gateways give every reply the same id, so the time counts too.
         let reply = hash((message.id.raw(), entry.timestamp.raw()));
         self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
@@ -189,14 +243,25 @@ impl Progress {
         Ok(())
     }
 
+    fn hear_speech(&mut self) {
+        self.has_spoken = true;
+        self.forget_thought();
+    }
+
+    fn forget_thought(&mut self) {
+        while self.waiting.back().is_some_and(|leak| leak.is_in_thinking && leak.line >= self.reply_start) {
+            self.waiting.pop_back();
+        }
+    }
+
     /// Notes what was done about the last reply's leaks, and says whether it has any.
     fn handle_last_reply(&mut self, handling: Handling) -> bool {
         let leaks = self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start);
         leaks.map(|leak| leak.handling.get_or_insert(handling)).count() > 0
     }
 
-    fn leak(&self, line: &Line, entry: &Entry, signature: &str) -> Leak {
-        Leak {
+    fn leak(&self, line: &Line, entry: &Entry, signature: &str) -> PastLeak {
+        PastLeak {
             line: line.number,
             time: entry.timestamp.text().map(String::from),
             model: self.model.clone(),
@@ -207,6 +272,7 @@ impl Progress {
             handling: None,
             text: None,
             reply: self.reply,
+            is_in_thinking: false,
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Tells, without parsing it, whether a line can matter to a scan in which no leak is waiting for its call.
 //!
-//! Most bytes of a transcript are tool results, thinking and arguments, and none of those can.
+//! Most bytes of a transcript are tool results, thinking and arguments, and few of those can.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::entry::REPAIRED_ID;
+use crate::detect::swallowed;
+use crate::host::call_id;
 use crate::messages::model;
 
 /// An entry's type and role stand within this many bytes of its start. Shorter lines are always parsed.
@@ -14,21 +15,22 @@ const HEAD: usize = 384;
 
 /// `reply_id` is that of the last reply that was read, as JSON.
 pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
-    static FINDERS: LazyLock<[Finder; 9]> = LazyLock::new(|| {
+    static FINDERS: LazyLock<[Finder; 10]> = LazyLock::new(|| {
         [
             r#""message":{"role":"user""#,
             r#""assistant""#,
             model::TAG,
             "compact_boundary",
             r#""text""#,
-            REPAIRED_ID,
+            call_id::PREFIX,
             r#""content":[{"type":"thinking""#,
             r#""type":"tool_use""#,
             r#""id":"#,
+            r#"","signature":"#,
         ]
         .map(Finder::new)
     });
-    let [user, assistant, advice, compaction, text, repaired, thinking, call, id] = &*FINDERS;
+    let [user, assistant, advice, compaction, text, repaired, thinking, call, id, signature] = &*FINDERS;
     let line = line.trim_ascii();
     let is_whole = line.starts_with(b"{") && line.ends_with(b"}");
     let Some(head) = line.get(..HEAD).filter(|_| is_whole) else { return true };
@@ -44,7 +46,18 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
         !reply_id.is_empty()
             && id.find(line).is_some_and(|at| line[at + id.needle().len()..].starts_with(reply_id.as_bytes()))
     };
-    has(text) || if has(call) { !is_counted() || has(repaired) } else { !has(thinking) }
+    if has(text) || has(call) && (!is_counted() || has(repaired) || swallowed::may_be_in(line)) {
+        return true;
+    }
+    // A call ends in a bracket, which a thought seldom does. The thought stands just before its signature.
+    let ends_in_bracket = |end: usize| {
+        let last = line[..end].iter().rposition(|byte| !b"\\nr ".contains(byte));
+        last.is_some_and(|last| b">}])`".contains(&line[last]))
+    };
+    match thinking.find(line) {
+        Some(start) => signature.find(&line[start..]).is_none_or(|length| ends_in_bracket(start + length)),
+        None => !has(call),
+    }
 }
 
 #[cfg(test)]
@@ -60,11 +73,14 @@ mod tests {
 
     #[test]
     fn only_thinking_and_a_counted_replys_own_calls_are_passed_over() {
-        let (thinking, call) = (json!({"type": "thinking"}), json!({"type": "tool_use", "id": "toolu_1"}));
+        let (thinking, call) = (
+            json!({"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}),
+            json!({"type": "tool_use", "id": "toolu_1"}),
+        );
         assert!(!matters(json!([thinking]), "") && !matters(json!([call]), "\"m1\""));
         assert!(matters(json!([call]), "\"m0\"") && matters(json!([thinking, call]), ""));
         for content in
-            [json!("words"), json!([thinking, {"type": "text"}]), json!([{"type": "tool_use", "id": REPAIRED_ID}])]
+            [json!("words"), json!([thinking, {"type": "text"}]), json!([{"type": "tool_use", "id": call_id::PREFIX}])]
         {
             assert!(matters(content, "\"m1\""));
         }

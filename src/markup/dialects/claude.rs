@@ -10,21 +10,25 @@ pub const TAG_NEEDLES: &[&str] = &[
     "function_calls>", "tool_call>", "tool_calls>",
 ];
 
+/// The signatures of Claude's own calls, and of what is left of one.
+pub const SIGNATURES: [&str; 4] = ["invoke", "parameter", "closers", "wrapper"];
+
 pub static PARAMETERS: Tags =
     Tags::new(r#"<(?:\w+:)?parameter\s+name = ["']%["'] >"#, r"</(?:\w+:)?parameter>", Framing::None);
+/// DeepSeek's, once a server has stripped their token.
+static TYPED_PARAMETERS: Tags = Tags::new(r#"<parameter\s+name="%" string="\w+">"#, "</parameter>", Framing::None);
 static PARAMS: Tags = Tags::new(r#"<param\s+name = ["']%["'] >"#, "</param>", Framing::Cdata);
 
 pub const INVOKE: (&str, Body, &str) =
     (r#"<(?:\w+:)?invoke\s+name = ["']%["'] >"#, Body::Tagged(&PARAMETERS), r"</(?:\w+:)?invoke>");
 
-pub static ROWS: [Dialect; 3] = [
-    Dialect::wrapped(
-        "invoke",
-        &[],
-        r"<(?:\w+[:_])?(?:function|tool)_calls?>",
-        INVOKE,
-        r"</(?:\w+[:_])?(?:function|tool)_calls?>",
-    ),
+const OPENER: &str = r"<(?:\w+[:_])?(?:function|tool)_calls?>";
+const CLOSER: &str = r"</(?:\w+[:_])?(?:function|tool)_calls?>";
+
+pub static ROWS: [Dialect; 4] = [
+    Dialect::wrapped("invoke", &[], OPENER, INVOKE, CLOSER),
+    Dialect::wrapped("deepseek", &[], OPENER, (INVOKE.0, Body::Tagged(&TYPED_PARAMETERS), INVOKE.2), CLOSER)
+        .lacking_token(),
     Dialect::new(
         "minicpm",
         &["<function "],

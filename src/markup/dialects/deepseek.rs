@@ -21,21 +21,22 @@ static DSML_TAGS: Tags =
 
 const TOKENS: &[&str] = &["<｜tool▁call", "<|tool▁call"];
 const OPENER: &str = "<[|｜]tool▁calls▁begin[|｜]>";
+const TAIL: &str = "<[|｜]tool▁call▁end[|｜]>";
 const CLOSER: &str = "<[|｜]tool▁calls▁end[|｜]>";
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 10] = [
+pub static ROWS: [Dialect; 11] = [
     Dialect::wrapped("deepseek", DSML, DSML_OPENER, (DSML_INVOKE, Body::Tagged(&DSML_TAGS), DSML_TAIL), DSML_CLOSER),
     Dialect::wrapped("deepseek", DSML, DSML_OPENER, (DSML_INVOKE, JSON_ARGUMENTS, DSML_TAIL), DSML_CLOSER),
     Dialect::wrapped("deepseek", DSML, DSML_OPENER,
         (dsml!("<", r#"invoke\s+name="%""#), Body::Tagged(&DSML_TAGS), "/>"), DSML_CLOSER),
     Dialect::remnant("deepseek", DSML, dsml!("<", r"tool_?call>%"), "").on_own_line(),
     Dialect::wrapped("deepseek", TOKENS, OPENER,
-        ("<[|｜]tool▁call▁begin[|｜]> function <[|｜]tool▁sep[|｜]> % ```(?:json)?", JSON_ARGUMENTS,
-         "``` <[|｜]tool▁call▁end[|｜]>"), CLOSER),
+        ("<[|｜]tool▁call▁begin[|｜]> function <[|｜]tool▁sep[|｜]> % ```(?:json)?", JSON_ARGUMENTS, TAIL), CLOSER),
     Dialect::wrapped("deepseek", TOKENS, OPENER,
-        ("<[|｜]tool▁call▁begin[|｜]> (?:function <[|｜]tool▁sep[|｜]> %|% <[|｜]tool▁sep[|｜]>)", JSON_ARGUMENTS,
-         "<[|｜]tool▁call▁end[|｜]>"), CLOSER),
+        ("<[|｜]tool▁call▁begin[|｜]> (?:function <[|｜]tool▁sep[|｜]> %|% <[|｜]tool▁sep[|｜]>)", JSON_ARGUMENTS, TAIL),
+        CLOSER),
+    Dialect::new("deepseek", &["<｜tool▁sep"], ("% <｜tool▁sep｜>", JSON_ARGUMENTS, TAIL)).after(&["%"]).lacking_token(),
     Dialect::remnant("deepseek", TOKENS,
         "<[|｜]tool▁calls?▁begin[|｜]> (?:function <[|｜]tool▁sep[|｜]> %|% <[|｜]tool▁sep[|｜]>)", "<[|｜][a-z▁]+end[|｜]>"),
     Dialect::remnant("deepseek", TOKENS, r"<｜tool▁calls▁begin｜>[\x20\r]*(?m:$)", "").on_own_line(),

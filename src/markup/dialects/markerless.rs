@@ -1,4 +1,5 @@
-//! Calls with no marker. They count only at the start of a line, and a row that can be parsed only if it does parse.
+//! Calls with no marker. They count only where a line or a sentence starts, and a row that can be parsed only if
+//! it does parse.
 
 use crate::markup::dialect::{Body, Dialect, JSON_ARGUMENTS, JSON_CALLS};
 use crate::markup::literal::Notation;
@@ -8,6 +9,7 @@ use crate::markup::{line, tools};
 /// Counts only as the whole reply, and is never run: a fence is where examples belong.
 pub const FENCED: &str = "fenced-json";
 
+const QUOTES: [char; 2] = ['"', '\''];
 const FENCE: &str = "```json";
 
 /// Cline names a tag after the tool. A macro, because the patterns are put together at compile time.
@@ -18,16 +20,19 @@ macro_rules! cline_tools {
 }
 const CLINE_TOOLS: &str = cline_tools!();
 
-const LABEL_STARTS: [&str; 7] =
-    ["[Previous assistant", "[Tool:", "Tool:", "Tool call:", "Tool Call:", "Action:", "functions."];
+const LABEL_STARTS: [&str; 8] =
+    ["[Previous assistant", "[Tool:", "Tool:", "Tool call:", "Tool Call:", "Action:", "functions.", "call:"];
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 9] = [
+pub static ROWS: [Dialect; 12] = [
     Dialect::new("bare-json", &[], ("", JSON_CALLS, "")),
-    Dialect::new(FENCED, &[], (FENCE, JSON_CALLS, "``` $")),
+    Dialect::new(FENCED, &[], (FENCE, JSON_CALLS, "")),
     Dialect::new("pythonic", &[], ("", Body::Python, "")),
     Dialect::new("name-json", &[], (r"(?:>>>)?%(?::\d+)?", JSON_ARGUMENTS, "")),
     Dialect::new("name-json", &[], ("%", Body::Arguments(Notation::Gemma("'")), "")),
+    Dialect::new("name-json", &[], ("function% ```json", JSON_ARGUMENTS, "")).lacking_token(),
+    Dialect::new("name-json", &[], ("call:%", Body::Arguments(Notation::Gemma("<|\"|>")), "")).lacking_token(),
+    Dialect::remnant("name-json", &[], r"call:%\{", r"\}").naming_host_tool(),
     Dialect::new("labelled", &[],
         (r"(?:\[Previous assistant.*\])? (?:Tool(?: [Cc]all)?|Action): % (?:Action|Tool)? (?:Input|Arguments|Args):",
          JSON_ARGUMENTS, "")),
@@ -50,11 +55,13 @@ pub fn may_start(text: &str) -> bool {
     };
     let is_labelled = || LABEL_STARTS.iter().any(|label| line::begins_with(text, label));
     match text.as_bytes() {
-        [b'A'..=b'Z' | b'm' | b'f', ..] => is_tool_before(text, &['(', '{', '\n', '\r']) || is_labelled(),
+        [b'A'..=b'Z' | b'm' | b'f' | b'c', ..] => {
+            is_tool_before(text.strip_prefix("function").unwrap_or(text), &['(', '{', '\n', '\r']) || is_labelled()
+        }
         [b'{' | b'[' | b'<', ..] | [b'>', b'>', b'>', ..] => {
             let inside = text[..text.floor_char_boundary(64)].trim_start_matches(['[', '<', '>']).trim_start();
-            let key =
-                inside.strip_prefix('{').and_then(|object| object.trim_start().strip_prefix('"')?.split('"').next());
+            let object = inside.strip_prefix('{').map(str::trim_start);
+            let key = object.and_then(|object| object.strip_prefix(QUOTES)?.split(QUOTES).next());
             let is_cline_tag =
                 line::identifier(inside).is_some_and(|tag| CLINE_TOOLS.split('|').any(|tool| tool == tag));
             key.is_some_and(|key| keys().any(|known| known == key))
@@ -66,10 +73,26 @@ pub fn may_start(text: &str) -> bool {
     }
 }
 
-/// [`may_start`] as a regular expression, for the shield to hold text at.
+/// Where a call would start whose object opens at `brace` in mid-line. A server that strips the token before a call
+/// glues it to the last sentence, or to the call before it. A model may also put it straight after a tag.
+pub fn glued_start(text: &str, brace: usize) -> Option<usize> {
+    text[brace + 1..].starts_with(QUOTES).then_some(())?;
+    let before = line::before(text, brace);
+    let unnumbered = before.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(before);
+    let named = line::last_identifier(unnumbered).and_then(|name| unnumbered.strip_suffix(name));
+    let prose = named.map(|rest| rest.strip_suffix("functions.").unwrap_or(rest)).or(before.strip_suffix('['));
+    let prose = prose.unwrap_or(before);
+    let start = brace - before.len() + prose.len();
+    let follows_end = line::ends_sentence(prose) || prose.ends_with(['>', '}']);
+    (follows_end && may_start(&text[start..])).then_some(start)
+}
+
+/// [`may_start`] and [`glued_start`] as a regular expression, for the shield to hold text at.
 pub fn beginning() -> String {
-    let tool = format!(r"(?:{})(?:[({{>]|\s*\n\s*\{{)|{}", tools::BUILT_IN.join("|"), tools::MCP_PREFIX);
-    let keys = keys().collect::<Vec<_>>().join("|");
+    let tools = tools::BUILT_IN.join("|");
+    let tool = format!(r"(?:function)?(?:{tools})(?:[({{>]|\s*\n\s*[{{`])|{}", tools::MCP_PREFIX);
+    let object = format!(r#"\{{\s*["'](?:{})["']"#, keys().collect::<Vec<_>>().join("|"));
     let labels = LABEL_STARTS.map(regex_lite::escape).join("|");
-    format!(r#"(?:{FENCE}\s*)?[\[<>]*\s*(?:\{{\s*"(?:{keys})"|{tool}|(?:{CLINE_TOOLS})>)|{labels}"#)
+    let at_line_start = format!(r"\n(?:(?:{FENCE}\s*)?[\[<>]*\s*(?:{object}|{tool}|(?:{CLINE_TOOLS})>)|{labels})");
+    format!(r#"{at_line_start}|[.!?。！？…>] *(?:\[?{object}|(?:{tools}|mcp__[\w-]+)(?::\d+)?\{{["'])"#)
 }

@@ -11,12 +11,11 @@ pub static ROWS: [Dialect; 4] = [
     Dialect::new("harmony", HARMONY, (
         concat!(
             r"(?:<\|channel\|>analysis<\|message\|>[^<]*<\|end\|>)? (?:<\|start\|>)?(?:assistant)? (?:<\|channel\|>)?",
-            // A word of junk may stand where the content type belongs.
-            r"(?:commentary|analysis)? to=functions\.%(?:\s+[^\s<{]+)?(?: <\|(?:channel|constrain)\|> \w+(?:\s+json)?)* (?:<\|message\|>)?"
+            // Stripped tokens and junk leave plain words where the channel and the content type belong.
+            r"(?:commentary|analysis)? to=functions\.%(?:\s+[^\s<{]+){0,2}(?: <\|(?:channel|constrain)\|> \w+(?:\s+json)?)* (?:<\|message\|>)?"
         ),
         JSON_ARGUMENTS,
-        // The server often eats this token, since it ends the reply.
-        r"(?:<\|call\|>|<\|end\|>)?",
+        r"<\|call\|>",
     )).after(CHANNEL_WORDS),
     Dialect::remnant("harmony", HARMONY, r"(?:assistant)? (?:commentary|analysis)? to=functions\.% \w* <\|", r"<\|call\|>")
         .after(CHANNEL_WORDS),

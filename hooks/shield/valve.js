@@ -3,7 +3,7 @@
 import { TextBlock } from "./block.js";
 
 /** @import { TurnStepChunk as Chunk } from "claude-code" */
-/** @import { Binary } from "../binary.js" */
+/** @import { Peek } from "./block.js" */
 /** @import { Watch } from "./watch.js" */
 
 /** The host's own items in a row that end a block. Fewer are citations within it. */
@@ -17,7 +17,7 @@ const ITEMS_BETWEEN_BLOCKS = 3;
  * @typedef {"streaming" | "waiting" | "runaway" | "open"} State
  */
 
-export class Gate {
+export class Valve {
   /** @type {State} */
   state = "streaming";
   /** @type {Chunk[]} What has not been passed on, in order. */
@@ -26,26 +26,28 @@ export class Gate {
   blocks = [];
   /** @type {{ name: string, index: number }[]} */
   calls = [];
-  hasThinking = false;
+  /** @type {string | undefined} The last thinking block. */
+  thought;
+  /** The index of the last block. */
+  lastIndex = -1;
 
   #watch;
-  #binary;
+  #peek;
   #onFault;
   #wantsVerdict;
   /** @type {TextBlock | undefined} */
   #openBlock;
-  #lastIndex = -1;
   #itemsInARow = 0;
 
   /**
    * @param {Watch} watch
-   * @param {Binary} binary
+   * @param {Peek} peek
    * @param {boolean} wantsVerdict Even if the reply is clean.
    * @param {(error: unknown) => void} onFault
    */
-  constructor(watch, binary, wantsVerdict, onFault) {
+  constructor(watch, peek, wantsVerdict, onFault) {
     this.#watch = watch;
-    this.#binary = binary;
+    this.#peek = peek;
     this.#wantsVerdict = wantsVerdict;
     this.#onFault = onFault;
   }
@@ -61,7 +63,9 @@ export class Gate {
    * @returns {Promise<Chunk[]>}
    */
   async pass(chunk) {
+    const startsThought = chunk.kind === "thinking" && chunk.index !== this.lastIndex;
     const ofEarlierTry = this.#isRetry(chunk) ? this.#startOver() : [];
+    if (chunk.kind === "thinking") this.thought = (startsThought ? "" : (this.thought ?? "")) + chunk.text;
     this.held.push(chunk);
     try {
       if (this.state !== "open") await this.#advance(chunk);
@@ -70,6 +74,12 @@ export class Gate {
       this.#onFault(error);
     }
     return ofEarlierTry.concat(this.state === "open" ? this.release() : this.#takeCleared());
+  }
+
+  /** From here on, everything waits for the verdict. */
+  holdAll() {
+    this.state = "waiting";
+    this.#wantsVerdict = true;
   }
 
   /** Gives up all that is held, as it came. */
@@ -83,8 +93,8 @@ export class Gate {
    */
   #isRetry(chunk) {
     if (!("index" in chunk)) return false;
-    const last = this.#lastIndex;
-    this.#lastIndex = chunk.index;
+    const last = this.lastIndex;
+    this.lastIndex = chunk.index;
     const wasText = this.blocks.at(-1)?.index === last;
     const goesOn = chunk.kind === "text" ? this.#openBlock !== undefined : !wasText;
     return chunk.index < last || (chunk.index === last && !goesOn);
@@ -94,6 +104,7 @@ export class Gate {
     if (this.state === "waiting") this.state = "streaming";
     this.blocks = [];
     this.calls = [];
+    this.thought = undefined;
     this.#openBlock = undefined;
     return this.release();
   }
@@ -103,7 +114,11 @@ export class Gate {
     this.#itemsInARow = chunk.kind === "engine" ? this.#itemsInARow + 1 : 0;
     if (chunk.kind === "text") return this.#addText(chunk.index, chunk.text);
     if (chunk.kind === "tool") this.calls.push({ name: chunk.name, index: chunk.index });
-    this.hasThinking ||= chunk.kind === "thinking";
+    if (chunk.kind === "stop") {
+      // The verdict is next in any case, so it is asked for in place of a look at the last block.
+      const isSilent = () => this.calls.length === 0 && this.blocks.every(({ content }) => !content.text.trim());
+      if (this.#openBlock?.isDoubtful || (this.thought && isSilent())) this.holdAll();
+    }
     if (chunk.kind !== "engine" || this.#itemsInARow >= ITEMS_BETWEEN_BLOCKS) await this.#closeBlock();
   }
 
@@ -113,7 +128,7 @@ export class Gate {
    */
   async #addText(index, text) {
     if (this.#openBlock?.index !== index) await this.#closeBlock();
-    if (!this.#openBlock) this.blocks.push((this.#openBlock = new TextBlock(index, this.#watch, this.#binary)));
+    if (!this.#openBlock) this.blocks.push((this.#openBlock = new TextBlock(index, this.#watch, this.#peek)));
     if (this.state === "waiting") return this.#openBlock.keep(text);
     await this.#openBlock.add(text);
     if (this.#openBlock.state === "runaway") this.state = "runaway";
@@ -125,7 +140,7 @@ export class Gate {
     if (!block || this.state === "waiting") return;
     const { hasFinding, isWhole } = await block.close();
     this.#wantsVerdict ||= hasFinding;
-    if (!isWhole) this.state = "waiting";
+    if (!isWhole) this.holdAll();
   }
 
   /** Takes the chunks up to the first text that is not clear, splitting the chunk that holds it. */

@@ -1,0 +1,149 @@
+// Ties the shield to the host's turns, and fetches what the policy wants to know of an agent.
+
+import { Binary } from "../binary.js";
+import { readCheck } from "./calls.js";
+import { Step } from "./step.js";
+
+/** @import { EngineInterface, On, PluginOptions } from "claude-code" */
+/** @import { Facts, Need } from "../binary.js" */
+/** @import { Agent, Sessions } from "./session.js" */
+
+/**
+ * @param {On} on
+ * @param {PluginOptions} options
+ * @param {Sessions} sessions
+ */
+export function registerTurns(on, options, sessions) {
+  on("prompt.submit", async ($, event, next) => {
+    const isTyped = !event.isMeta && event.origin.kind !== "task-notification";
+    if (isTyped) sessions.get(await $.session.id()).agent(undefined).typed = event.text;
+    return next(event);
+  });
+
+  on("turn.start", async ($, event, next) => {
+    if (!event.agentId) return next(event);
+    const agent = sessions.get(await $.session.id()).agent(event.agentId);
+    if (event.text && !event.text.startsWith("<task-notification>")) agent.typed = event.text;
+    if (!agent.offered) {
+      agent.offered = new Set();
+      // An agent that began before the mod was loaded would otherwise be offered only the tools that join later.
+      $.ui.invalidate("tool.offer", { agentId: event.agentId });
+    }
+    return next(event);
+  });
+
+  // Naming `tool.offer` would make the hosts that lack it refuse the whole mod.
+  on("tool.*", { for: "list" }, async (_, event, next) => {
+    const answer = await next(event);
+    const { offered } = sessions.current.agent(event.agentId);
+    if ("isOffered" in answer && answer.isOffered) offered?.add(event.tool);
+    else offered?.delete(event.tool);
+    return answer;
+  });
+
+  on("turn.step", async function* ($, input, next) {
+    const { agentId } = input;
+    const session = sessions.get(await $.session.id());
+    const agent = session.agent(agentId);
+    /** @type {import("./step.js").Host} */
+    const host = {
+      request: (step) => next(step),
+      isInterrupted: () => next.signal.aborted,
+      sleep: (milliseconds) => $.clock.sleep(milliseconds).catch(() => {}),
+      stat: (path) => $.fs.stat(path),
+      tell: (text) => tell($, text),
+      addNote: (text, agentId) =>
+        $.session.append({ message: { type: "user", content: [{ type: "text", text }] }, agentId }),
+      findSubagent: async () => (agentId ? (await $.agent.list()).find(({ id }) => id === agentId) : undefined),
+      // A fork is offered no tools, and old hosts offer none at all. Then the session's are the best guess.
+      listTools: async () =>
+        agent.offered?.size
+          ? { names: [...agent.offered], isWhole: true }
+          : { names: (await $.tool.list()).map(({ name }) => name), isWhole: !agentId },
+      fetchFacts: (needs) => fetchFacts($, needs, agent, agentId),
+    };
+    return yield* new Step(input, host, binaryFor($, options), session).run();
+  });
+
+  on("turn.complete", async ($, event, next) => {
+    const session = sessions.current;
+    const agent = session.agent(event.agentId);
+    agent.collectAftermath();
+    if (agent.hasOpenIncident) {
+      const binary = binaryFor($, options);
+      const notices = binary.settle(session.describe(event.agentId));
+      agent.remember(null);
+      for (const notice of await notices.catch((error) => [binary.describe("notRecorded", error)])) tell($, notice);
+    }
+    const answer = await next(event);
+    const text = agent.failing?.turn === event.turnId && agent.failing.lastAnswer;
+    return text ? { ...answer, text } : answer;
+  });
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {PluginOptions} options
+ */
+function binaryFor($, options) {
+  return new Binary(
+    (argv, init) => $.process.run(argv, init),
+    $.plugin.root,
+    options,
+    () => $.settings.read(),
+  );
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {string} text
+ */
+function tell($, text) {
+  try {
+    $.ui.log(text);
+  } catch {
+    // Logging can fail. Ignore that, because an exception here would lose the text that we hold.
+  }
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {Need[]} needs
+ * @param {Agent} agent
+ * @param {string | undefined} agentId
+ * @returns {Promise<Facts>}
+ */
+async function fetchFacts($, needs, agent, agentId) {
+  // The host rejects a check on a tool that it does not have.
+  const checking = needs.map(({ name, input }) => $.tool.check({ tool: name, input }).then(readCheck, () => ({})));
+  const messages = await (agentId ? $.session.messages({ as: "api", agentId }) : $.session.messages({ as: "api" }));
+  // With no checks, nothing runs.
+  if (!Array.isArray(messages)) return { typed: agent.typed ?? "", context: [], checks: [] };
+  const texts = messages.filter(({ role }) => role !== "assistant").flatMap(({ content }) => textsIn(content));
+  return {
+    typed: agent.typed ?? (await lastPrompt($, agentId)),
+    context: texts.filter((text) => needs.some(({ clues }) => clues.every((clue) => text.includes(clue)))),
+    checks: await Promise.all(checking),
+  };
+}
+
+/**
+ * For a prompt that the mod did not hear: a subagent's on an old host, or one from before the mod was loaded.
+ * @param {EngineInterface} $
+ * @param {string | undefined} agentId
+ */
+async function lastPrompt($, agentId) {
+  const rows = await $.session.messages(agentId ? { agentId } : {});
+  return (Array.isArray(rows) && rows.findLast(({ role, text }) => role === "user" && text)?.text) || "";
+}
+
+/**
+ * The text in a message's content, however deep. An image's or a PDF's data is left out for its size.
+ * @param {unknown} content
+ * @returns {string[]}
+ */
+function textsIn(content) {
+  if (typeof content === "string") return [content];
+  if (!content || typeof content !== "object" || ("type" in content && content.type === "base64")) return [];
+  return Object.values(content).flatMap(textsIn);
+}
