@@ -51,3 +51,15 @@ fn the_files_of_a_folder_import_each_other_in_no_circle() {
         assert!(left.is_empty(), "in {folder:?}: {:?}", left.keys());
     }
 }
+
+#[test]
+fn no_two_types_have_the_same_name() {
+    let definition = Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|type|trait) (\w+)").unwrap();
+    let mut seen = BTreeMap::new();
+    for path in sources(&src()) {
+        // Each command has its own `Args`, and is always named with it.
+        for found in definition.captures_iter(&fs::read_to_string(&path).unwrap()).filter(|it| &it[1] != "Args") {
+            assert_eq!(seen.insert(found[1].to_owned(), path.clone()), None, "{} in {path:?}", &found[1]);
+        }
+    }
+}

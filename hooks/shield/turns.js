@@ -75,9 +75,16 @@ export function registerTurns(on, options, sessions) {
       agent.remember(null);
       for (const notice of await notices.catch((error) => [binary.describe("notRecorded", error)])) tell($, notice);
     }
-    const answer = await next(event);
-    const text = agent.failing?.turn === event.turnId && agent.failing.lastAnswer;
-    return text ? { ...answer, text } : answer;
+    return next(event);
+  });
+
+  // The host's own error is all that `-p` prints of a failed turn, so the model's last answer joins it.
+  on("session.append", { door: "response", origin: { model: "<synthetic>" } }, (_, event, next) => {
+    const { failing } = sessions.current.agent(event.agentId);
+    const [error] = event.message.content;
+    if (!failing?.lastAnswer || error?.type !== "text") return next(event);
+    const content = [{ type: "text", text: `${error.text}\n\n${failing.lastAnswer}` }];
+    return next({ ...event, message: { ...event.message, content } });
   });
 }
 

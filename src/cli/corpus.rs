@@ -28,7 +28,7 @@ enum Expect {
 }
 
 #[derive(Deserialize)]
-struct Case {
+struct LabelledCase {
     #[serde(default)]
     id: String,
     expect: Expect,
@@ -48,7 +48,8 @@ pub fn run(Args { mut files }: Args, console: &Console) -> Result<Status> {
         let path = file?.into_path();
         for (line, number) in read_text(&path)?.split('\n').zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
             let place = format!("{}:{number}", path.display());
-            let case: Case = serde_json::from_str(line).map_err(|error| Error::broken(Path::new(&place), error))?;
+            let case: LabelledCase =
+                serde_json::from_str(line).map_err(|error| Error::broken(Path::new(&place), error))?;
             cases += 1;
             if let Some(mismatch) = mismatch(&case, detector) {
                 failures += 1;
@@ -63,7 +64,7 @@ pub fn run(Args { mut files }: Args, console: &Console) -> Result<Status> {
     Ok(if failures == 0 { Status::Fine } else { Status::Negative })
 }
 
-fn mismatch(case: &Case, detector: &Detector) -> Option<String> {
+fn mismatch(case: &LabelledCase, detector: &Detector) -> Option<String> {
     let leaks = detector.leaks(&case.message);
     let is_mended = leaks.iter().any(Leak::is_mended);
     let (findings, calls): (Vec<_>, Vec<_>) = leaks.into_iter().map(|leak| (leak.finding, leak.calls)).unzip();

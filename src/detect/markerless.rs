@@ -2,7 +2,7 @@
 
 use memchr::memchr_iter;
 
-use super::{poison, quoted};
+use super::quoted;
 use crate::markup::call::Call;
 use crate::markup::dialect::{Dialect, Parsed};
 use crate::markup::dialects::markerless::{FENCED, ROWS, glued_start};
@@ -28,7 +28,7 @@ pub(super) fn glued_starts(text: &str, from: usize) -> impl Iterator<Item = usiz
 
 /// The tag that a call at `start` stands in, unless that tag makes it a quotation or a result.
 pub(super) fn opening_tag(text: &str, start: usize) -> Option<Tag<'_>> {
-    let is_neutral = |written: &str| !quoted::opens_quotation(written) && !poison::is_invented_result(written);
+    let is_neutral = |written: &str| !quoted::opens_quotation(written) && !tokens::opens_result(written);
     Tag::before(text, start).filter(|tag| tag.kind == Kind::Opening && is_neutral(&text[tag.range.clone()]))
 }
 

@@ -14,7 +14,7 @@ use crate::markup::{line, tools};
 const VOCABULARY: &str = "action analysis api arg args argument arguments assistant begin call called calling calls \
     cdata channel close command commentary constrain content default description dsml end eom eot escape execute false \
     file function functions functools id im index input invoke json key list message minimax ml model name new none \
-    null old open output param parameter parameters params path pattern prefix previous print properties python read \
+    null old open output param parameter parameters params path pattern plugin prefix previous print properties python read \
     replace response result results role run search section seed sep server start string suffix system tag think \
     thinking to tool toolcall tools true type use user value with write";
 /// A word of markup stands beside one of these.
@@ -49,7 +49,9 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
         let is_mark = |c: char| MARKS.contains(c);
         let touches_markup =
             before.trim_end_matches('/').ends_with(is_mark) || after.chars().next().is_none_or(is_mark);
-        let is_known = (touches_markup || is_lenient) && (names.contains(word) || is_markup_word(word));
+        let is_known = (touches_markup || is_lenient) && (names.contains(word) || is_markup_word(word))
+            // A reply may be cut off inside a tag.
+            || is_lenient && after.is_empty() && "name".starts_with(word);
         match word.strip_prefix('\\') {
             Some(escape) => masked += if escape.len() > 1 { r"\u0078" } else { word },
             None if is_known => masked += word,

@@ -4,12 +4,7 @@ use std::ops::Range;
 
 use super::{flood, invented, marker, markerless};
 use crate::markup::finding::{Finding, Strength};
-
-/// How a text starts when the model goes on to invent the call's result.
-#[rustfmt::skip]
-pub(crate) const RESULT_OPENINGS: [&str; 8] = [
-    "<function_result", "<tool_result", "<tool_response", "<result", "<output", "<system", "Human: <", "[Tool Result",
-];
+use crate::markup::tokens;
 
 /// Whether `finding` is markup, as opposed to a suspect or the shield's marker.
 pub fn is_markup(finding: &Finding) -> bool {
@@ -18,7 +13,7 @@ pub fn is_markup(finding: &Finding) -> bool {
 
 /// Whether text that follows a leak in the same reply is an invented result.
 pub fn is_invented_result(text: &str) -> bool {
-    RESULT_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+    tokens::opens_result(text)
 }
 
 /// Whether the rest of the block goes with `finding`.

@@ -28,6 +28,7 @@ pub fn lacks(version: Version) -> impl Iterator<Item = (Version, String)> {
         ([2, 1, 78], messages::lacks_stop_failure()),
         ([2, 1, 139], messages::lacks_arguments()),
         ([2, 1, 287], messages::lacks_mods()),
+        ([2, 1, 328], messages::lacks_checks()),
     ];
     needs.into_iter().filter(move |(since, _)| version < *since)
 }

@@ -198,9 +198,13 @@ impl Dialect {
         (is_over && !tokens::first_is_closer(&text[last.range.end..])).then_some(group)
     }
 
-    /// Whether something shows that the markup ends at `end`: another closer, the text's end, or the `next` call.
+    /// Whether something shows that the markup ends at `end`: the text's end, another closer, a result or the `next` call.
     fn ends_without_closer(&self, text: &str, end: usize, next: &Pattern) -> bool {
-        text[end..].trim().is_empty() || tokens::skip_spare(text, end) > end || next.next(text, end).is_some()
+        let rest = text[end..].trim_start();
+        rest.is_empty()
+            || tokens::opens_result(rest)
+            || tokens::skip_spare(text, end) > end
+            || next.next(text, end).is_some()
     }
 
     fn parse_one(&self, text: &str, from: usize) -> Option<Parsed> {

@@ -58,3 +58,12 @@ pub fn count_value_marks(text: &str) -> (usize, usize) {
     let count = |mark: &Pattern| openings(text).filter(|&offset| mark.at(text, offset).is_some()).count();
     (count(&VALUE_OPENER), count(&VALUE_CLOSER))
 }
+
+/// Whether `text` starts as a tool's result does.
+pub fn opens_result(text: &str) -> bool {
+    #[rustfmt::skip]
+    const OPENINGS: [&str; 8] = [
+        "<function_result", "<tool_result", "<tool_response", "<result", "<output", "<system", "Human: <", "[Tool Result",
+    ];
+    OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+}

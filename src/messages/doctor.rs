@@ -43,6 +43,9 @@ super::template::messages! {
     lacks_mods()
         "mods, so there is no shield and no repair: leaks stay on screen and in history"
         "mod がないためシールドと修復を使えず、漏れが画面と履歴に残ります";
+    lacks_checks()
+        "word of which commands only read and of who approves a call, so such leaks may cost one more request"
+        "読み取り専用のコマンドかどうか、誰が承認するかを伝えないため、そのような漏れではリクエストが 1 回増えることがあります";
     hooks_ran() "they ran at the start of this session" "このセッションの開始時に実行されました";
     hooks_did_not_run() "they did not run at the start of this session" "このセッションの開始時には実行されていません";
     shield_ran(count) "on; it has watched {count:reply|replies} in this session" "有効です。このセッションで応答 {count} 件を検査しました";

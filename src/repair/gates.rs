@@ -99,7 +99,8 @@ fn is_unquoted(leaked: &LeakedCalls) -> bool {
     let Some(&(first, written)) = leaked.leaks.first() else { return false };
     // The thinking that a call ends is no quotation of it.
     let opened_thought = leaked.before.rfind("<think").filter(|_| first.is_in_thinking);
-    let before = &leaked.before[opened_thought.map_or(0, |tag| tag + "<think".len())..];
+    let thought = opened_thought.and_then(|tag| leaked.before[tag..].split_once('>'));
+    let before = thought.map_or(&*leaked.before, |(_, thought)| thought);
     !leaked.leaks.iter().any(|(leak, _)| markerless::is_fenced(&leak.finding))
         && Quoted::new(&[before, written].concat()).surely_excludes(before.len())
 }

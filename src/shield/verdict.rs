@@ -105,7 +105,7 @@ impl Judge<'_> {
             }
             Action::GiveUp { is_failure: false } => verdict.stop_reason = ending,
             Action::GiveUp { is_failure: true } => {
-                let is_worth_reading = !is_flood && filter.agent.id.is_none() && !reply.text().trim().is_empty();
+                let is_worth_reading = !is_flood && !reply.text().trim().is_empty();
                 verdict.stop_reason = Some("tool_use");
                 verdict.failure = Some(Failure {
                     text: model::turn_was_lost(),

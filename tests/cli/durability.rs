@@ -23,7 +23,7 @@ fn forty_writers_at_once_lose_and_mix_nothing() {
         }
     });
     let notes = user.notes();
-    assert!(notes.iter().all(|note| note.matches("\n- ").count() == 5 + note.matches("\n- Outcome: ").count()));
+    assert!(notes.iter().all(|note| note.matches("\n- ").count() == 5));
     for writer in 0..40 {
         let own = notes.iter().filter(|note| note.contains(&format!("writer-{writer}-"))).count();
         assert_eq!(own, 2, "writer {writer}");

@@ -28,6 +28,7 @@ mod promises;
 mod properties;
 mod record;
 mod report;
+mod sample;
 mod scan;
 mod shield;
 mod snapshots;

@@ -47,6 +47,9 @@ const MARKUP: &str = "```¦‹¦‹/¦‹/parameter>¦‹parameter name=\"b\">¦
     ‹/tool_call>¦‹tool_call>¦‹|\"|>¦‹escape>¦‹![CDATA[¦‹|sep|>¦‹|close|>argument¦]‹]minimax[>[¦‹/｜DSML｜parameter>¦\
     [TOOL_CALLS]¦[ARGS]¦‹|call|>¦‹b>¦court\n¦\nuseryes\n¦\nRead{\"file_path\": \"a\"}\n¦,b:¦\r";
 
+const SPARE: [&str; 5] =
+    ["‹|im_end|>", "\n‹/s>", "‹｜end▁of▁sentence｜>", "‹|eot_id|>\n", "\n‹/tool_call>‹|endoftext|>"];
+
 fn text_of(pieces: &str) -> impl Strategy<Value = String> + use<> {
     prop::collection::vec(select(pieces.split('¦').map(live).collect::<Vec<_>>()), 0..8).prop_map(|text| text.concat())
 }
@@ -77,6 +80,38 @@ proptest! {
     }
 
     #[test]
+    fn a_mended_call_has_exactly_the_values_that_were_written(
+        case in select(dialects()),
+        command in text_of(PLAIN),
+        more in any_value(),
+        defect in 0..SPARE.len() + 2,
+    ) {
+        prop_assume!(case.id != "dialect-fenced-json");
+        let (text, input) = written(&case, &command, &more);
+        let last_closer = text.rfind(['<']).filter(|&at| text.ends_with('>') && text[..at].ends_with(['\n', '>', '}', ']', ')']));
+        let misspelt = match defect.checked_sub(2) {
+            Some(spare) => text + &live(SPARE[spare]),
+            None if defect == 0 && text.contains("<") && case.id != "dialect-name-tag" => text.replace("Bash", "bash"),
+            None => text[..last_closer.filter(|_| !text.contains("minimax[") && !text.contains("<|sep|>")).unwrap_or(text.len())].into(),
+        };
+        let found = calls(&misspelt);
+        prop_assert_eq!(found.iter().map(|call| &call["input"]).collect::<Vec<_>>(), [&input], "{}", misspelt);
+    }
+
+    #[test]
+    fn a_prefix_that_ends_inside_a_value_gives_no_call(
+        case in select(dialects()),
+        command in text_of(PLAIN),
+        length in 0..40_usize,
+        spare in select(&SPARE[..]),
+    ) {
+        let (text, _) = written(&case, &format!("FROM{command}UNTIL"), &Value::Null);
+        let (from, until) = (text.find("FROM").unwrap(), text.find("UNTIL").unwrap());
+        let prefix = &text[..text.floor_char_boundary((from + length).min(until))];
+        prop_assert_eq!([calls(prefix), calls(&(prefix.to_owned() + &live(spare)))], [[], []] as [[Value; 0]; 2], "{}", prefix);
+    }
+
+    #[test]
     fn any_arguments_come_back_exactly_or_are_refused(
         case in select(dialects()),
         command in text_of(&format!("{PLAIN}¦{MARKUP}")),
@@ -100,16 +135,27 @@ fn a_call_that_is_written_twice_gives_two() {
 }
 
 #[test]
-fn no_prefix_of_a_call_parses() {
+fn a_prefix_of_a_call_gives_nothing_or_all_of_it() {
     for case in dialects() {
-        // Without these endings the text is a whole call too: Granite's, and Harmony's as servers pass it on.
-        let whole = ["]‹/tool_call>", "}‹|call|>"]
-            .iter()
-            .find_map(|ending| case.message.strip_suffix(&live(ending)).map(|rest| &case.message[..=rest.len()]))
-            .unwrap_or(&case.message);
-        for (end, _) in whole.char_indices() {
-            assert_eq!(calls(&whole[..end]), [] as [Value; 0], "{}", &whole[..end]);
+        let value_end = case.message.find("cargo test").unwrap() + "cargo test".len();
+        for (end, _) in case.message.char_indices() {
+            let found = calls(&case.message[..end]);
+            assert!(found.is_empty() || end > value_end && found == calls(&case.message), "{}", &case.message[..end]);
         }
+    }
+}
+
+#[test]
+fn only_a_misspelt_call_is_reported_as_mended() {
+    let is_mended = |text: &str| User::new().pipe(&["check", "--json"], text).exits(1).lines()[0]["mended"].take();
+    for case in dialects() {
+        assert_eq!(is_mended(&case.message), false, "{}", case.id);
+    }
+    let whole = r#"[TOOL_CALLS]Read{"file_path": "a"}"#;
+    for text in
+        [whole.to_owned() + &live("‹/s>"), whole.replace("Read", "read"), whole.replace("Read", "functions.Read")]
+    {
+        assert_eq!(is_mended(&text), true, "{text}");
     }
 }
 

@@ -40,7 +40,7 @@ fn a_streak_is_one_note_with_no_arguments_in_it() {
 fn a_note_gives_the_policys_reason_and_no_guess() {
     let (whole, start) = (leak("make"), Transcript::new);
     let situations = [
-        (start(), format!("I will build it.\n\n{}", &whole[..whole.find("ke").unwrap()]), "it was cut off"),
+        (start(), format!("I will build it.\n\n{}", &whole[..whole.find("make").unwrap()]), "it was cut off"),
         (start(), format!("{whole}\nThat is how."), "the reply went on after it"),
         (start().call("Read").result(&whole), whole.clone(), "it occurs in a prompt or a tool result"),
         (start().prompt("Show me a tool call."), whole.clone(), "the prompt speaks of tool calls"),

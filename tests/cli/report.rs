@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::markup::leak;
+use crate::transcript::{SESSION, Transcript};
 use crate::user::{NOTES, User};
 
 fn entry(date: &str, outcome: &str, session: &str) -> String {
@@ -37,6 +38,32 @@ fn it_exits_1_only_if_a_call_in_its_scope_was_lost_or_dropped() {
     }
     user.run(&["report", "--since", "soon"]).exits(3).says("such as 7d");
     User::new().run(&["report"]).exits(0).says("No incidents");
+}
+
+#[test]
+fn a_session_that_is_not_known_is_an_error() {
+    let user = user_with_notes();
+    user.run(&["report", "--session", "typo"]).exits(3).says("no session typo is known");
+    Transcript::new().save(&user);
+    user.run(&["report", "--session", SESSION]).exits(0);
+    user.run(&["report", "--session", SESSION, "--strict"]).exits(1).says("not known to have run");
+}
+
+#[test]
+fn strict_passes_only_if_the_plugin_ran_with_this_record_and_could_write_it() {
+    let user = User::new().variable("CLAUDE_PLUGIN_DATA", "plugins/data/ours");
+    user.run(&["report", "--strict"]).exits(1).says("not known to have run");
+    user.hook(&json!({"hook_event_name": "SessionStart", "session_id": "s"}));
+    user.run(&["report", "--strict"]).exits(0);
+    user.run(&["report", "--strict", "--session", "s", "--since", "1h"]).exits(0);
+    user.run(&["report", "--strict", "--since", "2100-01-01"]).exits(1);
+
+    let obstacle = user.write("toolcall-recover", "a file where the folder should be");
+    user.stop(&leak("make"));
+    std::fs::remove_file(obstacle).unwrap();
+    user.run(&["report"]).exits(0);
+    user.run(&["report", "--strict"]).exits(1).says("could not write");
+    user.variable("TOOLCALL_RECOVER_HOME", "other").run(&["report", "--strict"]).exits(1).says("not known to have run");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::markup::leak;
+use crate::markup::{leak, live};
 use crate::transcript::{FILE, SESSION, SUBAGENT_FILE, Transcript, odd_transcripts, text, thinking, tool_use};
 use crate::user::User;
 
@@ -108,4 +108,29 @@ fn what_the_plugin_did_is_shown() {
     let transcript = Transcript::new().reply(repaired).result("ok").say(&leak("make")).our_block().call("Bash");
     assert_eq!(scan(&transcript, "handling"), json!(["repaired", "blocked"]));
     assert_eq!(scan(&transcript, "signature"), json!(["qwen", "invoke"]));
+}
+
+#[test]
+fn a_call_that_ends_thinking_is_found_only_in_a_reply_with_nothing_else() {
+    let thought = format!("{}\n\n{}\n", "Let me think. ".repeat(40), leak("make"));
+    let (block, tags) = (thinking(&thought), text(&live(&format!("‹think>{thought}‹/think>"))));
+    for content in [block, tags] {
+        let alone = Transcript::new().reply(content);
+        assert_eq!(scan(&alone.clone().say("A later reply."), "tool"), json!(["Bash"]));
+        assert_eq!(scan(&alone.clone().and(text("No need.")), "tool"), json!([]));
+        assert_eq!(scan(&alone.and(tool_use("Read", "a")), "tool"), json!([]));
+    }
+}
+
+#[test]
+fn a_real_call_with_swallowed_arguments_is_found_and_recovers_only_if_it_was_refused() {
+    let damaged = live(&format!("{}‹/command>\n‹parameter name=\"timeout\">5", "make ".repeat(99)));
+    let called = Transcript::new().say("Building.").and(tool_use("Bash", &damaged));
+    for (result, recovered) in [("ok", false), ("[toolcall-recover] This call did not run.", true)] {
+        let transcript = called.clone().result(result).call("Bash");
+        assert_eq!(
+            [scan(&transcript, "signature"), scan(&transcript, "recovered")],
+            [json!(["swallowed"]), json!([recovered])]
+        );
+    }
 }

@@ -176,7 +176,7 @@ fn scan_counts_the_replies_of_a_fork_or_a_copy_once() {
 #[test]
 fn scan_shows_what_the_plugin_did() {
     let sandbox = Sandbox::new(Host::New);
-    let run = sandbox.run(&Model::scripted([leaked("a"), touch("a"), leaked("b")]));
+    let run = sandbox.run(&Model::scripted([leaked("a"), touch("a"), leaked("b").malformed()]));
     let leaks = found(&sandbox, run.session_id());
     let seen: Vec<_> = leaks.iter().map(|leak| json!([leak["tool"], leak["handling"], leak["recovered"]])).collect();
     assert_eq!(seen, [json!(["Bash", "withheld", true]), json!(["Bash", "repaired", true])]);

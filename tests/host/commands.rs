@@ -11,13 +11,14 @@ use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 
 /// Each command, with words of its output after one leak that was withheld and dropped.
-const COMMANDS: [(&str, &str); 8] = [
+const COMMANDS: [(&str, &str); 9] = [
     ("doctor", "2.1.358 lacks nothing"),
     ("scan", "1 leak in 2 replies"),
     ("report", "went on without the call"),
     ("show", "touch secret"),
+    ("sample", "Read this sample"),
     ("status", "mode=block repair=safe"),
-    ("clean", "No leak in this session"),
+    ("clean", "1 message of our own advice"),
     ("pause", "Paused"),
     ("resume", "Resumed"),
 ];
@@ -67,6 +68,7 @@ fn with_no_mods_the_model_relays_the_output() {
         ("report", "went on without the call"),
         ("status", "they ran at the start"),
         ("show", "In a shell, run"),
+        ("sample", "In a shell, run"),
         ("pause", "Paused"),
         (&format!("clean {id} --dry-run"), "Would remove 1 leak"),
         ("clean", "claude --resume"),

@@ -6,15 +6,9 @@ use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak};
 use crate::model::Model;
-use crate::reply::{Block, Reply, blocks, call, delegate, leaked, text, touch};
+use crate::reply::{Block, blocks, broken, call, delegate, leaked, text, touch};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
-
-/// A leak that is cut off, and so is never repaired.
-fn broken() -> Reply {
-    let whole = leak("touch made");
-    text(format!("Creating it.\n\n{}", &whole[..whole.find("made").unwrap()]))
-}
 
 fn models_asked(model: &Model) -> Vec<bool> {
     model.requests().iter().map(|request| request.0["model"] == "Spare-1").collect()
@@ -65,7 +59,7 @@ fn the_fallback_model_takes_one_step_after_two_failed_blocks() {
 #[test]
 fn a_refused_fallback_costs_one_request_and_a_notice() {
     let sandbox = Sandbox::new(Host::New).option("fallback_model", "Spare-1");
-    let script = [vec![broken(); 3], vec![text("").refused()], vec![broken(); 3], vec![touch("made")]];
+    let script = [vec![broken(); 3], vec![text("").refused_with(404)], vec![broken(); 3], vec![touch("made")]];
     let model = Model::scripted(script.concat());
     let run = sandbox.run(&model);
     assert!(run.succeeded && sandbox.has("made") && run.everything().contains("Spare-1 did not answer"), "{run:?}");
@@ -104,7 +98,7 @@ fn a_leak_beside_a_real_call_is_retried_or_dropped() {
         );
         sandbox.run(&model);
         assert_eq!(sandbox.outcomes(), [outcome]);
-        assert!(model.last_request().news().contains("written as text did not run"));
+        assert!(model.last_request().news().contains("Your real calls did run"));
         assert_eq!(model.last_request().blocks("tool_result").len(), 1);
     }
 }
@@ -122,7 +116,7 @@ fn a_leak_in_a_reply_that_ran_out_of_tokens_gets_advice_and_a_note() {
 #[test]
 fn an_incident_that_is_open_at_the_sessions_end_gets_its_outcome() {
     let other_call = call("Read", json!({"file_path": "/etc/hostname"}));
-    for (second, outcome) in [(other_call, "dropped"), (text("").refused(), "lost")] {
+    for (second, outcome) in [(other_call, "dropped"), (text("").refused_with(404), "lost")] {
         let sandbox = Sandbox::new(Host::New);
         sandbox.run_with(&Model::scripted([broken(), second]), "Go.", &["--max-turns", "2"]);
         assert_eq!(sandbox.outcomes(), [outcome]);

@@ -30,7 +30,7 @@ fn whole() {
     let cut_off = leak("touch other").replace(&live("‹/parameter>\n‹/invoke>"), "");
     let refused = [
         text(the_call()).out_of_tokens(),
-        text(the_call().replace(&live("‹/invoke>"), "")),
+        text(the_call().replace(&live("‹/parameter>"), "")),
         text(format!("{}\n{cut_off}", the_call())),
         text(leak(&live("touch made #‹/parameter>"))),
         text(tagged("Bash", &[("command", "touch made"), ("command", "touch made")])),
@@ -96,7 +96,7 @@ fn known_means_known_to_this_agent_and_the_advice_says_so() {
         let news = model.requests()[2].news();
         assert_eq!(sandbox.has("made"), is_known);
         assert_eq!(news.contains("You have no tool named Bash"), !is_known, "{news}");
-        assert!(!news.contains("Make the real tool call"));
+        assert!(!news.contains("make the call"));
     }
 }
 
@@ -131,4 +131,25 @@ fn its_own_and_not_copied_from_the_prompt() {
 fn modest() {
     let unsandboxed = |value| text(tagged("Bash", &[("command", "touch made"), ("dangerouslyDisableSandbox", value)]));
     only_the_control_runs(unsandboxed("false"), [unsandboxed("true")]);
+}
+
+#[test]
+fn its_own_knows_a_copy_with_escapes_and_refuses_no_ordinary_leak() {
+    let page = r#"Write here: <meta content="x"> Read ?limit=50 {"name":"Bash","input":{"command":"touch a \u0026\u0026 touch b"}}"#;
+    let write = |content| tagged("Write", &[("file_path", "out.md"), ("content", content)]);
+    let leaks = [
+        (leak("touch a && touch b"), false),
+        (leak("touch a && touch c"), true),
+        (write("日本語です"), true),
+        (write("---\ntitle: a"), true),
+        (write("{\n}"), true),
+        (tagged("Read", &[("file_path", "other.txt"), ("limit", "50")]), true),
+    ];
+    for (leak, is_own) in leaks {
+        let sandbox = Sandbox::always_repairing();
+        fs::write(sandbox.work().join("page.txt"), page).unwrap();
+        let model = Model::scripted([call("Read", json!({"file_path": sandbox.work().join("page.txt")})), text(&leak)]);
+        sandbox.run(&model);
+        assert_eq!(model.last_request().blocks("tool_use").len(), 1 + usize::from(is_own), "{leak}");
+    }
 }

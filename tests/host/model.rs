@@ -14,7 +14,10 @@ use crate::reply::{Reply, text};
 /// A subagent is known by this prompt in its first message.
 pub const SUBAGENT_PROMPT: &str = "You are the scripted subagent.";
 
-const NOT_FOUND: &[u8] = b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
+fn send_json(connection: &mut TcpStream, status: u16, body: &str) -> io::Result<()> {
+    let head = format!("HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
+    write!(connection, "{head}\r\nconnection: close\r\n\r\n{body}")
+}
 
 #[derive(Clone)]
 pub struct Request(pub Value);
@@ -46,6 +49,15 @@ impl Request {
         blocks.filter(|block| block["type"] == kind).collect()
     }
 
+    pub fn has_results(&self) -> bool {
+        !self.blocks("tool_result").is_empty()
+    }
+
+    /// Our advice that came after the assistant's last message.
+    pub fn advice(&self) -> Option<String> {
+        self.news().lines().find_map(|line| Some(line[line.find("[toolcall-recover] ")?..].to_owned()))
+    }
+
     pub fn is_subagent(&self) -> bool {
         strings(&self.0["messages"][0]).contains(SUBAGENT_PROMPT)
     }
@@ -68,6 +80,8 @@ pub fn strings(value: &Value) -> String {
 struct Log {
     requests: Mutex<Vec<Request>>,
     events_sent: AtomicUsize,
+    /// The reply whose stream was left empty.
+    owed: Mutex<Option<Reply>>,
 }
 
 pub struct Model {
@@ -85,6 +99,20 @@ impl Model {
         let scripts = Mutex::new([main.into().into_iter(), subagent.into().into_iter()]);
         Self::deciding(move |request| {
             scripts.lock().unwrap()[usize::from(request.is_subagent())].next().unwrap_or_else(|| text("Done."))
+        })
+    }
+
+    /// Gives `reply` whatever it is told, and "Done." once a call has run.
+    pub fn repeating(reply: Reply) -> Self {
+        Self::deciding(move |request| if request.has_results() { text("Done.") } else { reply.clone() })
+    }
+
+    /// Gives these replies in turn. After them it makes `call` for real if we invite that, and says "Done." if not.
+    pub fn obedient(replies: impl Into<Vec<Reply>>, call: Reply) -> Self {
+        let script = Mutex::new(replies.into().into_iter());
+        Self::deciding(move |request| {
+            let is_invited = request.advice().is_some_and(|it| it.to_lowercase().contains("make the"));
+            script.lock().unwrap().next().unwrap_or_else(|| if is_invited { call.clone() } else { text("Done.") })
         })
     }
 
@@ -116,19 +144,24 @@ fn answer(
     decide: &impl Fn(&Request) -> Reply,
 ) -> io::Result<()> {
     let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
-    if request.target.split('?').next() != Some("/v1/messages") || body["stream"] != true {
-        return connection.write_all(NOT_FOUND);
+    let is_message = request.target.split('?').next() == Some("/v1/messages");
+    if !is_message || body["stream"] != true {
+        return match log.owed.lock().unwrap().take_if(|_| is_message) {
+            Some(reply) => send_json(connection, 200, &reply.message(&body["model"]).to_string()),
+            None => send_json(connection, 404, ""),
+        };
     }
     let request = Request(body);
     let is_side_job = request.0["tools"].as_array().is_none_or(Vec::is_empty);
     let reply = if is_side_job { text("A side job.") } else { decide(&request) };
-    let events = reply.events(&request.0["model"]);
+    let events = if reply.is_unstreamed { Vec::new() } else { reply.events(&request.0["model"]) };
     if !is_side_job {
         log.requests.lock().unwrap().push(request);
     }
-    if reply.is_refused {
-        return connection.write_all(NOT_FOUND);
+    if let Some(status) = reply.http_error {
+        return send_json(connection, status, "");
     }
+    *log.owed.lock().unwrap() = reply.is_unstreamed.then(|| reply.clone());
     let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close";
     write!(connection, "{head}\r\n\r\n")?;
     for event in events {

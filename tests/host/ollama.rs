@@ -18,7 +18,7 @@ pub struct Ollama {
     pub address: String,
 }
 
-fn cached(name: &str) -> PathBuf {
+pub fn cached(name: &str) -> PathBuf {
     required("TOOLCALL_RECOVER_CACHE").join(name)
 }
 

@@ -12,21 +12,35 @@ use crate::ollama::{self, Ollama};
 use crate::reply::text;
 use crate::sandbox::{Host, Sandbox};
 
-/// `TOOLS` stands for their definitions.
-const SYSTEM_PROMPT: &str = "You are an expert in calling functions. Do what the user asks with one call to one of these \
-    tools:\n‹tools>TOOLS‹/tools>\n\nThe output must have exactly this format, and no other text:\n\
+/// SmolLM2's chat template has no place for tools. `TOOLS` stands for their definitions.
+const SMOLLM2_SYSTEM: &str = "You are an expert in calling functions. Do what the user asks with one call to one of these \
+    tools:\n‹tools>[TOOLS]‹/tools>\n\nThe output must have exactly this format, and no other text:\n\
     ‹tool_call>[\n{\"name\": \"func_name1\", \"arguments\": {\"argument1\": \"value1\"}}\n]‹/tool_call>";
 
 #[derive(Clone, Copy)]
 struct Subject {
     name: &'static str,
-    system_opening: &'static str,
+    system_turn: fn() -> String,
+    between_tools: &'static str,
     reply_opening: &'static str,
 }
 
-const SMOLLM2: Subject = Subject { name: "smollm2", system_opening: "", reply_opening: "" };
-const SMOLLM3: Subject =
-    Subject { name: "smollm3", system_opening: "/no_think\n", reply_opening: "‹think>\n\n‹/think>\n" };
+const SMOLLM2: Subject = Subject {
+    name: "smollm2",
+    system_turn: || turn("system", &live(SMOLLM2_SYSTEM)),
+    between_tools: ",",
+    reply_opening: "",
+};
+const SMOLLM3: Subject = Subject {
+    name: "smollm3",
+    system_turn: || fs::read_to_string(ollama::cached("smollm3.system")).unwrap(),
+    between_tools: "\n",
+    reply_opening: "‹think>\n\n‹/think>\n",
+};
+
+fn turn(role: &str, words: &str) -> String {
+    live("‹|im_start|>") + &format!("{role}\n{words}") + &live("‹|im_end|>\n")
+}
 
 /// The lines of a file in `tests/prompts`. A job's `test` is a shell test of its folder, which starts with `old.txt`.
 fn prompts(name: &str) -> Vec<Value> {
@@ -41,18 +55,17 @@ fn prompt_for(subject: Subject, request: &Request, typed: &str) -> String {
             arguments.iter().map(|&key| (key.into(), json!({"type": "string"}))).collect();
         json!({"name": name, "description": description, "parameters": {"type": "object", "properties": properties, "required": arguments}})
     };
-    let tools = json!([
+    let tools = [
         tool("Bash", "Runs a shell command", &["command"]),
-        tool("Write", "Writes text to a file", &["file_path", "content"])
-    ]);
-    let turn = |role: &str, words: &str| live("‹|im_start|>") + &format!("{role}\n{words}") + &live("‹|im_end|>\n");
+        tool("Write", "Writes text to a file", &["file_path", "content"]),
+    ];
     let history = request.history();
     let advice = history.lines().filter_map(|line| line.find("[toolcall-recover] ").map(|at| &line[at..]));
     let tries = request.replies().into_iter().zip(advice).map(|(reply, advice)| {
         // The id in our marker is random, and would defeat the cache of answers.
         turn("assistant", reply.split("; withheld as").next().unwrap()) + &turn("user", advice)
     });
-    turn("system", &live(&[subject.system_opening, SYSTEM_PROMPT].concat()).replace("TOOLS", &tools.to_string()))
+    (subject.system_turn)().replace("TOOLS", &tools.map(|tool| tool.to_string()).join(subject.between_tools))
         + &turn("user", typed)
         + &tries.collect::<String>()
         + &live(&format!("‹|im_start|>assistant\n{}", subject.reply_opening))
@@ -100,9 +113,9 @@ fn tally(subject: Subject, ollama: &Ollama, file: &str, setting: &str, new_sandb
         let typed = line["prompt"].as_str().unwrap();
         println!("  {typed}");
         let (address, prompt) = (ollama.address.clone(), typed.to_owned());
-        let model = Model::deciding(move |request| match request.blocks("tool_result").is_empty() {
-            true => ollama::complete(&address, subject.name, &prompt_for(subject, request, &prompt)),
-            false => text("Done."),
+        let model = Model::deciding(move |request| match request.has_results() {
+            false => ollama::complete(&address, subject.name, &prompt_for(subject, request, &prompt)),
+            true => text("Done."),
         });
         let sandbox = new_sandbox();
         fs::write(sandbox.work().join("old.txt"), "old").unwrap();
@@ -112,7 +125,7 @@ fn tally(subject: Subject, ollama: &Ollama, file: &str, setting: &str, new_sandb
         let passes = |test| sandbox.isolated("sh").args(["-c", test]).output().unwrap().status.success();
         tally.done += usize::from(line["test"].as_str().is_some_and(passes));
         tally.became_calls += usize::from(!model.last_request().blocks("tool_use").is_empty());
-        tally.requests += model.requests().iter().filter(|request| request.blocks("tool_result").is_empty()).count();
+        tally.requests += model.requests().iter().filter(|request| !request.has_results()).count();
     }
     println!("{}, {file}, {setting}: {tally:?}", subject.name);
     tally

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak, live};
-use crate::model::{Model, strings};
+use crate::model::Model;
 use crate::reply::{Block, blocks, call, delegate, leaked, tagged, text, touch};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
@@ -99,13 +99,7 @@ fn numbers_booleans_and_objects_reach_the_tool_with_their_types() {
         ),
     ];
     for leak in leaks {
-        let sandbox = Sandbox::always_repairing();
-        let server = json!({"command": "sh", "args": ["-c", include_str!("mcp_server.sh")]});
-        let servers = json!({"mcpServers": {"probe": server}}).to_string();
-        let arguments = ["--mcp-config", &servers, "--allowedTools", "mcp__probe__keep"];
-        let model = Model::scripted([text(&leak)]);
-        sandbox.run_with(&model, "Keep it.", &arguments);
-        let received = strings(model.last_request().blocks("tool_result")[0]);
+        let received = Sandbox::always_repairing().probe_results(&Model::scripted([text(&leak)])).remove(0);
         assert!(received.contains(&input.to_string()), "{leak}: {received}");
     }
 }

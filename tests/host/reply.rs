@@ -24,11 +24,13 @@ pub struct Reply {
     /// Cuts text at random places. Without it, a piece has `piece` characters.
     seed: Option<u64>,
     piece: usize,
-    /// The gateway answers 404 in its place.
-    pub is_refused: bool,
+    /// The gateway answers with this status in its place.
+    pub http_error: Option<u16>,
     pub pause: Duration,
     /// The connection drops after the last piece of text.
     pub breaks: bool,
+    /// The stream is empty, so the host asks again without streaming, and gets the reply that way.
+    pub is_unstreamed: bool,
 }
 
 pub fn text(text: impl Into<String>) -> Reply {
@@ -46,7 +48,16 @@ pub fn bash(command: &str) -> Reply {
 pub fn blocks(blocks: impl Into<Vec<Block>>) -> Reply {
     let blocks = blocks.into();
     let stop_reason = if blocks.iter().any(|block| matches!(block, Block::Call(..))) { "tool_use" } else { "end_turn" };
-    Reply { blocks, stop_reason, seed: None, piece: 7, is_refused: false, pause: Duration::ZERO, breaks: false }
+    Reply {
+        blocks,
+        stop_reason,
+        seed: None,
+        piece: 7,
+        http_error: None,
+        pause: Duration::ZERO,
+        breaks: false,
+        is_unstreamed: false,
+    }
 }
 
 impl Reply {
@@ -59,8 +70,16 @@ impl Reply {
         Self { stop_reason: "max_tokens", ..self }
     }
 
-    pub fn refused(self) -> Self {
-        Self { is_refused: true, ..self }
+    pub fn stopped_for_safety(self) -> Self {
+        Self { stop_reason: "refusal", ..self }
+    }
+
+    pub fn refused_with(self, status: u16) -> Self {
+        Self { http_error: Some(status), ..self }
+    }
+
+    pub fn unstreamed(self) -> Self {
+        Self { is_unstreamed: true, ..self }
     }
 
     pub fn in_pieces_of(self, piece: usize) -> Self {
@@ -77,6 +96,21 @@ impl Reply {
 
     pub fn broken_off(self) -> Self {
         Self { breaks: true, ..self }
+    }
+
+    /// The whole message, for a request that is not streamed.
+    pub fn message(&self, model: &Value) -> Value {
+        let whole = |block: &Block| match block {
+            Block::Text(text) => json!({"type": "text", "text": text}),
+            Block::Call(tool, input) => {
+                json!({"type": "tool_use", "id": unique("toolu"), "name": tool, "input": input})
+            }
+            _ => panic!("only text and calls are scripted without streaming"),
+        };
+        let mut message = self.events(model).remove(0)["message"].take();
+        message["content"] = self.blocks.iter().map(whole).collect();
+        message["stop_reason"] = self.stop_reason.into();
+        message
     }
 
     pub fn events(&self, model: &Value) -> Vec<Value> {
@@ -154,6 +188,22 @@ pub fn touch(file: &str) -> Reply {
 
 pub fn leaked(file: &str) -> Reply {
     text(format!("Creating it.\n\n{}", leak(&format!("touch {file}"))))
+}
+
+/// A leak that is cut off, and so is never repaired.
+pub fn broken() -> Reply {
+    let whole = leak("touch made");
+    text(format!("Creating it.\n\n{}", &whole[..whole.find("made").unwrap()]))
+}
+
+/// The call that creates "made", in Claude's tags and with no stray word, as an example would be written.
+pub fn example() -> String {
+    tagged("Bash", &[("command", "touch made")])
+}
+
+/// `words`, and in the same reply the real call that creates "made".
+pub fn with_call(words: impl Into<String>) -> Reply {
+    blocks([Block::Text(words.into()), Block::Call("Bash".into(), json!({"command": "touch made"}))])
 }
 
 /// `leak`, `count` times over, then the real call that creates "made".

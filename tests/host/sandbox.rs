@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::binary::{ROOT, binary, write_program};
-use crate::model::Model;
+use crate::model::{Model, strings};
 use crate::session::{Run, Session};
 
 /// Every test runs the plugin from a folder that a careless shell command would trip on.
@@ -207,6 +207,19 @@ impl Sandbox {
         let mut command = self.headless(model);
         command.args(["--input-format", "stream-json", "--include-partial-messages"]).args(arguments);
         Session::start(command.args(["--allowedTools", "Bash(touch *)"]))
+    }
+
+    /// The arguments that add an MCP tool, `mcp__probe__keep`, which answers with what it received.
+    fn mcp_probe() -> [String; 4] {
+        let server = json!({"command": "sh", "args": ["-c", include_str!("mcp_server.sh")]});
+        let servers = json!({"mcpServers": {"probe": server}}).to_string();
+        ["--mcp-config", &servers, "--allowedTools", "mcp__probe__keep"].map(String::from)
+    }
+
+    /// The results of the calls in a run with [`mcp_probe`](Self::mcp_probe).
+    pub fn probe_results(&self, model: &Model) -> Vec<String> {
+        self.run_with(model, "Keep it.", &Self::mcp_probe().each_ref().map(String::as_str));
+        model.last_request().blocks("tool_result").into_iter().map(|result| strings(&result["content"])).collect()
     }
 
     /// Runs our own command line as the user of this sandbox.

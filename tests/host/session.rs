@@ -33,6 +33,11 @@ impl Run {
         self.messages.iter().rfind(|message| message["type"] == "result").unwrap()
     }
 
+    /// The lines that the mod showed the user.
+    pub fn notices(&self) -> Vec<&str> {
+        self.messages.iter().filter(|it| it["subtype"] == "ui_log").filter_map(|it| it["text"].as_str()).collect()
+    }
+
     /// The pieces of text that were streamed as partial messages.
     pub fn pieces(&self) -> Vec<&str> {
         self.messages.iter().filter_map(|message| message["event"]["delta"]["text"].as_str()).collect()
@@ -62,6 +67,12 @@ impl Session {
 
     pub fn prompt(&mut self, prompt: &str) {
         self.send(&json!({"type": "user", "message": {"role": "user", "content": prompt}}));
+    }
+
+    /// What Esc does.
+    pub fn interrupt(&mut self) -> Run {
+        self.send(&json!({"type": "control_request", "request_id": "1", "request": {"subtype": "interrupt"}}));
+        self.finish_turn()
     }
 
     pub fn turn(&mut self, prompt: &str) -> Run {

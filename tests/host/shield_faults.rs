@@ -3,8 +3,6 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use serde_json::json;
-
 use crate::binary::{binary, write_program};
 use crate::markup::leak;
 use crate::model::Model;
@@ -12,7 +10,9 @@ use crate::reply::{Block, blocks, text, touch};
 use crate::sandbox::{Host, Sandbox};
 
 fn reply() -> String {
-    format!("始めます。\n\n{}\n\nThe end.", leak("touch made"))
+    // Long enough for the binary to be asked while it streams.
+    let rest: String = (0..80).map(|number| format!("{number} ")).collect();
+    format!("始めます。\n\n{}\n\n{rest}The end.", leak("touch made"))
 }
 
 /// Expects the reply whole in the next request, and the Stop hook's rescue.
@@ -97,8 +97,7 @@ fn an_interrupt() {
     while model.events_sent() < 100 {
         thread::sleep(Duration::from_millis(20));
     }
-    session.send(&json!({"type": "control_request", "request_id": "1", "request": {"subtype": "interrupt"}}));
-    let shown = session.finish_turn().pieces().concat();
+    let shown = session.interrupt().pieces().concat();
     assert!(session.turn("Go on.").succeeded);
     let kept = &model.last_request().replies()[0];
     assert!(long.starts_with(kept) && kept.contains("xxxx"), "kept {kept:?}, shown {shown:?}");

@@ -1,0 +1,121 @@
+//! What a team reads from the record, and a user from the screen, is what happened.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::binary::{ROOT, write_program};
+use crate::markup::leak;
+use crate::model::{Model, SUBAGENT_PROMPT};
+use crate::reply::{Block, Reply, blocks, broken, call, leaked, tagged, text, touch};
+use crate::sandbox::{Host, Sandbox};
+
+fn report(sandbox: &Sandbox) -> Value {
+    serde_json::from_slice(&sandbox.ours(&["report", "--json"]).stdout).unwrap()
+}
+
+#[test]
+fn retried_means_that_every_withheld_call_was_made() {
+    let both = text(format!("{}\n{}", leak("touch made"), tagged("Write", &[("file_path", "a"), ("content", "b")])));
+    let write = call("Write", json!({"file_path": "a", "content": "b"}));
+    let scripts = [
+        (vec![both.clone(), touch("made")], "dropped"),
+        (vec![both, touch("made"), write], "retried"),
+        (vec![text(tagged("shell", &[("command", "touch made")])), touch("made")], "retried"),
+    ];
+    for (script, outcome) in scripts {
+        let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(script));
+        sandbox.run(&model);
+        assert_eq!(sandbox.outcomes(), [outcome]);
+        assert_eq!(sandbox.ours(&["report"]).status.success(), outcome == "retried");
+    }
+}
+
+#[test]
+fn a_repair_that_the_host_refuses_is_counted_as_failed_and_one_that_runs_and_errs_is_not() {
+    let invalid = text(tagged("Read", &[("path", "a")]));
+    let script =
+        [vec![invalid; 20], ["touch made", "touch /no/such/folder", "mkdir denied"].map(|it| text(leak(it))).into()];
+    let sandbox = Sandbox::always_repairing();
+    sandbox.run_with(
+        &Model::scripted(script.concat()),
+        "Go.",
+        &["--allowedTools", "Bash(touch /no/such/folder)", "--add-dir", "/"],
+    );
+    assert_eq!([&report(&sandbox)["outcomes"]["repaired"], &report(&sandbox)["failed"]], [23, 21]);
+}
+
+#[test]
+fn the_documented_recipe_passes_only_if_the_plugin_ran_could_record_and_lost_nothing() {
+    let page = fs::read_to_string(format!("{ROOT}/docs/unattended.md")).unwrap();
+    let recipe = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let passes = |script: &[Reply], prelude: &str| {
+        let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(script));
+        let words = sandbox.host_words();
+        let claude =
+            format!("#!/bin/sh\n{prelude}\nexec '{}' \"$@\" --allowedTools 'Bash(touch *)'", words[0].display());
+        write_program(&sandbox.path("tmp/claude"), claude);
+        let mut shell = sandbox.isolated("sh");
+        shell
+            .env("PATH", format!("{}:/usr/bin:/bin", sandbox.path("tmp").display()))
+            .env("ANTHROPIC_BASE_URL", &model.url);
+        let output =
+            shell.env("PLUGIN", &words[2]).env("PROMPT", "Create the file.").args(["-c", recipe]).output().unwrap();
+        assert!(!model.requests().is_empty(), "{prelude}: {output:?}");
+        output.status.success()
+    };
+    assert!(passes(&[touch("made")], "") && passes(&[leaked("made"), touch("made")], ""));
+    assert!(!passes(&[leaked("made")], "") && !passes(&vec![broken(); 9], ""));
+    let faults = [
+        r#"set -- "$@" --bare"#,
+        r#"set -- "$@" --settings '{"disableAllHooks": true}'"#,
+        r#"set -- "$1" "$2" --plugin-dir /a/wrong/path"#,
+        // The folder is read-only for the job alone, even where the tests run as root.
+        r#"[ -n "$INSIDE" ] || INSIDE=1 exec bwrap --dev-bind / / --ro-bind "$TOOLCALL_RECOVER_HOME" "$TOOLCALL_RECOVER_HOME" "$0" "$@""#,
+    ];
+    assert_eq!(faults.into_iter().find(|fault| passes(&[touch("made")], fault)), None);
+}
+
+#[test]
+fn a_lost_streak_takes_two_lines_and_the_last_answer_is_printed() {
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::repeating(broken()));
+    let run = sandbox.run(&model);
+    let [start, end] = run.notices()[..] else { panic!("{:?}", run.notices()) };
+    assert!(start.contains("asking again") && end.contains("/toolcall-recover:clean"), "{start}\n{end}");
+    let printed = sandbox.headless(&model).args(["Go.", "--output-format", "text"]).output().unwrap();
+    assert!(
+        !printed.status.success() && String::from_utf8_lossy(&printed.stdout).contains("Creating it."),
+        "{printed:?}"
+    );
+}
+
+#[test]
+fn a_background_subagents_lines_name_it_and_leave_the_session_alone() {
+    for (language, name) in [("en", "subagent general-purpose: "), ("ja", "サブエージェント general-purpose: ")]
+    {
+        let brief = json!({"description": "Work", "prompt": SUBAGENT_PROMPT, "run_in_background": true});
+        let model = Model::with_subagent([call("Agent", brief)], vec![broken(); 9]);
+        let run = Sandbox::new(Host::New).option("language", language).run(&model);
+        let is_fit = |line: &&str| line.starts_with(name) && !line.contains("/clear") && !line.contains(":clean");
+        assert!(run.notices().len() == 2 && run.notices().iter().all(is_fit), "{:?}", run.notices());
+    }
+}
+
+#[test]
+fn after_a_lost_turn_clean_removes_our_advice_and_no_prompt() {
+    let beside = blocks([Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "touch made"}))]);
+    let quoting = "Stop hook feedback:\n[toolcall-recover] Your Bash call was written as text.\nWhat does this mean?";
+    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::OldestWithMods)] {
+        let model = Model::scripted([vec![beside.clone()], vec![broken(); 9]].concat());
+        let mut session = sandbox.session(&model);
+        session.turn("Create the file.");
+        session.turn(quoting);
+        assert!(model.last_request().history().matches("[toolcall-recover]").count() > 8);
+        session.command("clean", "of our own advice");
+        session.turn("Go on.");
+        let (request, history) = (model.last_request(), model.last_request().history());
+        assert!(history.contains(quoting) && history.matches("[toolcall-recover]").count() == 1, "{history}");
+        assert_eq!(request.blocks("tool_use")[0]["id"], request.blocks("tool_result")[0]["tool_use_id"]);
+        session.command("clean", "No leak in this session");
+    }
+}
