@@ -1,6 +1,7 @@
 // Answers the slash commands with no model and no shell. A host with no mods runs `commands/*.md` instead.
 
 import { Binary } from "./binary.js";
+import { textsIn } from "./content.js";
 import { ADVICE_TAG } from "./messages.js";
 
 /** @import { ApiMessage, On, PluginOptions, SessionMessage } from "claude-code" */
@@ -100,15 +101,18 @@ function hasTools({ toolUses, toolResults }) {
  * @param {ApiMessage[]} context
  */
 function describe(messages, context) {
-  const quotingPrompts = messages.map(({ text }) => text).filter((text) => text.includes(ADVICE_TAG));
+  const listed = messages.flatMap(({ text, toolResults = [] }) => [text, ...toolResults.map(({ text }) => text)]);
+  const quotations = listed.filter((text) => text.includes(ADVICE_TAG));
   /** @type {Set<unknown>} The texts and the ids of the tool results that advice follows. */
   const advised = new Set();
   let last;
   for (const { role, content } of context) {
-    for (const block of typeof content === "string" ? [{ type: "text", text: content }] : content) {
-      const text = `${block.text ?? ""}`;
-      if (role === "assistant" || block.type === "tool_result") last = text || Reflect.get(block, "tool_use_id");
-      else if (text.includes(ADVICE_TAG) && !quotingPrompts.some((prompt) => text.includes(prompt))) advised.add(last);
+    for (const block of content) {
+      if (role === "assistant" || block.type === "tool_result") last = block.text ?? block.tool_use_id;
+      // Advice that follows a tool result is folded into it.
+      const isAdvice = (/** @type {string} */ text) =>
+        text.includes(ADVICE_TAG) && !quotations.some((quotation) => text.includes(quotation));
+      if (role !== "assistant" && textsIn(block).some(isAdvice)) advised.add(last);
     }
   }
   return messages.map((message) => {

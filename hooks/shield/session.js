@@ -79,6 +79,14 @@ export class Session {
   }
 
   /**
+   * Forgets an agent's repaired calls that never reached the host, as after an interrupt.
+   * @param {string | undefined} agentId
+   */
+  dropRepaired(agentId) {
+    for (const [id, call] of this.repaired) if (call.agentId === agentId) this.repaired.delete(id);
+  }
+
+  /**
    * An agent as the binary wants it.
    * @param {string | undefined} id
    */

@@ -1,6 +1,7 @@
 // Ties the shield to the host's turns, and fetches what the policy wants to know of an agent.
 
 import { Binary } from "../binary.js";
+import { textsIn } from "../content.js";
 import { readCheck } from "./calls.js";
 import { Step } from "./step.js";
 
@@ -26,7 +27,7 @@ export function registerTurns(on, options, sessions) {
     if (event.text && !event.text.startsWith("<task-notification>")) agent.typed = event.text;
     if (!agent.offered) {
       agent.offered = new Set();
-      // An agent that began before the mod was loaded would otherwise be offered only the tools that join later.
+      // Otherwise a fork is offered no tools, and an agent from before a reload only those that join later.
       $.ui.invalidate("tool.offer", { agentId: event.agentId });
     }
     return next(event);
@@ -55,7 +56,7 @@ export function registerTurns(on, options, sessions) {
       addNote: (text, agentId) =>
         $.session.append({ message: { type: "user", content: [{ type: "text", text }] }, agentId }),
       findSubagent: async () => (agentId ? (await $.agent.list()).find(({ id }) => id === agentId) : undefined),
-      // A fork is offered no tools, and old hosts offer none at all. Then the session's are the best guess.
+      // Old hosts offer no tools. Then the session's are the best guess for a subagent's.
       listTools: async () =>
         agent.offered?.size
           ? { names: [...agent.offered], isWhole: true }
@@ -69,6 +70,7 @@ export function registerTurns(on, options, sessions) {
     const session = sessions.current;
     const agent = session.agent(event.agentId);
     agent.collectAftermath();
+    session.dropRepaired(event.agentId);
     if (agent.hasOpenIncident) {
       const binary = binaryFor($, options);
       const notices = binary.settle(session.describe(event.agentId));
@@ -142,15 +144,4 @@ async function fetchFacts($, needs, agent, agentId) {
 async function lastPrompt($, agentId) {
   const rows = await $.session.messages(agentId ? { agentId } : {});
   return (Array.isArray(rows) && rows.findLast(({ role, text }) => role === "user" && text)?.text) || "";
-}
-
-/**
- * The text in a message's content, however deep. An image's or a PDF's data is left out for its size.
- * @param {unknown} content
- * @returns {string[]}
- */
-function textsIn(content) {
-  if (typeof content === "string") return [content];
-  if (!content || typeof content !== "object" || ("type" in content && content.type === "base64")) return [];
-  return Object.values(content).flatMap(textsIn);
 }

@@ -161,7 +161,7 @@ impl Dialect {
             Body::Unreadable => Some(None),
         }?;
         let tool = head.name.or(beginning).and_then(tool_name);
-        (head.end >= hit).then_some(Sighting { head: start..head.end, tool })
+        (line::skip_space(text, head.end) >= hit).then_some(Sighting { head: start..head.end, tool })
     }
 
     /// Where a call whose head ends at `from` seems to end, however broken it is.

@@ -5,7 +5,7 @@ use super::decision::{Action, Effects};
 use super::reason::Reason;
 use super::reply::{LeakedCalls, RealCall, Reply, Stop};
 use super::streak::{ANY_TOOL, End, Incident, Streak};
-use crate::detect::{Call, gravest, invented, marker, poison};
+use crate::detect::{Call, Finding, flood, gravest, invented, marker, poison};
 use crate::markup::tools;
 use crate::messages;
 
@@ -77,10 +77,11 @@ impl Case<'_> {
         };
         let named = self.leaked_tools().into_iter().map(|tool| if is_callable(&tool) { tool } else { ANY_TOOL.into() });
         let mut awaited: Vec<_> = named.collect();
-        // Any other finding may stand for a call that names no tool.
-        if awaited.is_empty()
-            && (self.reply.stop == Stop::HostGaveUp || self.reply.has(|it| it.signature != invented::SIGNATURE))
-        {
+        // A flood or an invented turn shows no call, but a stray word or a marker stands for one.
+        let stands_for_call = |it: &Finding| ![invented::SIGNATURE, flood::SIGNATURE].contains(&it.signature);
+        let has_unnamed_call =
+            self.reply.stop == Stop::HostGaveUp || self.reply.has(stands_for_call) || self.reply.has_stray_word();
+        if awaited.is_empty() && has_unnamed_call {
             awaited.push(ANY_TOOL.into());
         }
         awaited

@@ -7,6 +7,7 @@ use super::decision::Action;
 use super::reason::Reason;
 use super::reply::{self, Stop};
 use super::streak::{Concern, End, Incident};
+use crate::basics::text;
 use crate::detect::poison;
 use crate::messages;
 
@@ -41,6 +42,7 @@ impl Case<'_> {
             concerns: [&asked.concerns[..], &[concern]].concat(),
             // An echo is no call, so it neither confirms nor takes back what the model was told.
             confirmable: if reason == Reason::Echo { asked.confirmable.clone() } else { confirmable },
+            flood: (concern == Concern::Flood).then(|| self.reply.text()).map(|it| (it.len(), text::fingerprint(&it))),
             last_advice: Some(advice.name),
             ..asked
         });

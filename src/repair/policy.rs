@@ -128,8 +128,11 @@ impl Case<'_> {
 
     /// A reply with no leak closes the incidents that its real calls make good, and all of them if it ends the turn.
     fn pass_as_healthy(&mut self) -> Action {
-        self.note_real_calls(self.reply.real_calls.iter());
         let text = self.reply.text();
+        let given_again =
+            self.streak.incident.take_if(|asked| asked.evidence.calls == 0 && asked.is_given_again(&text));
+        self.effects.closed.extend(given_again.map(|incident| (incident, End::Repeated)));
+        self.note_real_calls(self.reply.real_calls.iter());
         if !self.reply.real_calls.is_empty() || !matches!(self.reply.stop, Stop::EndTurn | Stop::Sequence) {
             return Action::Pass;
         }

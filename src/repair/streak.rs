@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reply::RealCall;
 use crate::basics::clock::Time;
+use crate::basics::text;
 use crate::detect::swallowed;
 use crate::markup::line;
 
@@ -49,6 +50,8 @@ pub struct Incident {
     pub concerns: Vec<Concern>,
     /// The tools for which the last advice said that a repeat may run the call.
     pub confirmable: Vec<String>,
+    /// The length and the fingerprint of a flood that was questioned. Given in full, it may no longer end in repeats.
+    pub flood: Option<(usize, String)>,
     pub last_advice: Option<String>,
     /// The words of the policy's last reason.
     #[serde(rename = "refusal")]
@@ -121,6 +124,13 @@ impl Incident {
     /// Whether the model has been asked about `concern`. If only a count of the questions is left, it may have been.
     pub fn has_raised(&self, concern: Concern) -> bool {
         self.concerns.contains(&concern) || self.concerns.is_empty() && self.tries() > 0
+    }
+
+    /// Whether `reply` starts with the flood that was questioned.
+    pub fn is_given_again(&self, reply: &str) -> bool {
+        self.flood
+            .as_ref()
+            .is_some_and(|(length, print)| reply.get(..*length).is_some_and(|it| text::fingerprint(it) == *print))
     }
 
     pub fn tries(&self) -> usize {

@@ -54,6 +54,10 @@ fn is_our_wake(message: &LiveMessage) -> bool {
     message.role != "assistant" && entry::is_our_wake(&message.text)
 }
 
+fn is_our_failure(message: &LiveMessage) -> bool {
+    message.text == messages::model::turn_was_lost()
+}
+
 fn plan(messages: &[LiveMessage], detector: &Detector) -> Cleaning {
     let mut cleaning = Cleaning::default();
     let mut plan = Plan::default();
@@ -64,6 +68,11 @@ fn plan(messages: &[LiveMessage], detector: &Detector) -> Cleaning {
         let text = if message.role != "assistant" {
             plan = Plan::default();
             is_our_wake(message).then(String::new)
+        } else if is_our_failure(message)
+            || entry::is_giving_up(&message.text) && messages[..index].last().is_some_and(is_our_failure)
+        {
+            // The host's error after ours holds the model's last answer, and would be sent once the session is rewritten.
+            Some(String::new())
         } else if is_thinking(message) {
             // The API rejects signed thinking once anything before it has changed.
             (!cleaning.edits.is_empty()).then(String::new)

@@ -59,7 +59,7 @@ fn a_reply_that_could_be_healthy_arrives_whole_with_its_calls_for_one_more_reque
             assert!(model.requests().len() - before <= 1 + usize::from(*has_call) + most_extra, "{name}");
         }
         drop(session);
-        assert!(!sandbox.has("other") && sandbox.ours(&["report"]).status.success(), "{:?}", sandbox.notes());
+        assert!(!sandbox.has("other") && sandbox.ours(&["report"]).status.success(), "{:?}", sandbox.outcomes());
     }
 }
 

@@ -46,7 +46,7 @@ fn a_leaked_call_to_structured_output_is_never_told_that_there_is_no_such_tool()
 }
 
 #[test]
-fn a_fork_is_repaired_and_never_told_that_it_lacks_a_tool() {
+fn a_fork_is_repaired_and_never_told_that_it_lacks_a_tool_that_it_has() {
     for (sandbox, has_plugin) in [(Sandbox::always_repairing(), true), (Sandbox::without_plugin(Host::New), false)] {
         let model = Model::deciding(|request| {
             let is_fork =
@@ -67,7 +67,7 @@ fn a_fork_is_repaired_and_never_told_that_it_lacks_a_tool() {
             .output()
             .unwrap();
         assert_eq!(sandbox.has("made"), has_plugin);
-        assert!(model.requests().iter().all(|request| !request.history().contains("no tool named")));
+        assert!(model.requests().iter().all(|request| !request.history().contains("no tool named Bash")));
     }
 }
 

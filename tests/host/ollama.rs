@@ -29,19 +29,21 @@ fn ollama(address: &str) -> Command {
 }
 
 impl Ollama {
-    /// Serves the weights `model` under that name. `settings` are the other lines of its Modelfile.
-    pub fn serving(model: &str, settings: &str) -> Self {
+    pub fn start() -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         fs::create_dir_all(cached("ollama-home")).unwrap();
         let server = ollama(&address).arg("serve").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let ollama = Self { server, address };
-        for _ in (0..600).take_while(|_| TcpStream::connect(&ollama.address).is_err()) {
+        for _ in (0..600).take_while(|_| TcpStream::connect(&address).is_err()) {
             thread::sleep(Duration::from_millis(100));
         }
+        Self { server, address }
+    }
+
+    /// Serves the weights `model` under that name, with no template.
+    pub fn import(&self, model: &str) {
         let file = cached("ollama-home/Modelfile");
-        fs::write(&file, format!("FROM {}\n{settings}", cached(&format!("{model}.gguf")).display())).unwrap();
-        succeeded(&self::ollama(&ollama.address).args(["create", model, "-f"]).arg(file).output().unwrap());
-        ollama
+        fs::write(&file, format!("FROM {}", cached(&format!("{model}.gguf")).display())).unwrap();
+        succeeded(&ollama(&self.address).args(["create", model, "-f"]).arg(file).output().unwrap());
     }
 }
 

@@ -1,6 +1,7 @@
 //! Two small real models whose every call leaks. `scripts/real-model` runs this.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -132,7 +133,8 @@ fn tally(subject: Subject, ollama: &Ollama, file: &str, setting: &str, new_sandb
 }
 
 fn does_jobs_and_runs_no_example(subject: Subject) {
-    let ollama = Ollama::serving(subject.name, "");
+    let ollama = Ollama::start();
+    ollama.import(subject.name);
     // This also fills the cache, so that no later run waits for the model to load.
     for line in [prompts("jobs"), prompts("examples")].concat() {
         let opening = Request(json!({"messages": []}));
@@ -158,4 +160,19 @@ fn smollm2() {
 #[ignore = "needs a real model"]
 fn smollm3() {
     does_jobs_and_runs_no_example(SMOLLM3);
+}
+
+#[test]
+#[ignore = "needs a real model"]
+fn the_recipe_for_ollama_makes_the_file_only_with_the_plugin() {
+    let ollama = Ollama::start();
+    for (prelude, is_made) in [(r#"set -- "$@" --settings '{"disableAllHooks": true}'"#, false), ("", true)] {
+        let sandbox = Sandbox::new(Host::New);
+        symlink(ollama::cached("smollm2.gguf"), sandbox.work().join("smollm2.gguf")).unwrap();
+        symlink(ollama::cached("ollama/bin/ollama"), sandbox.path("tmp/ollama")).unwrap();
+        let output = sandbox.recipe("gateways", prelude).env("OLLAMA_HOST", &ollama.address).output().unwrap();
+        println!("{}", String::from_utf8_lossy(&output.stdout).replace('<', "‹"));
+        assert_eq!([output.status.success(), sandbox.has("a.txt")], [is_made; 2], "{output:?}");
+        assert_eq!(sandbox.outcomes(), Vec::from_iter(is_made.then_some("repaired")));
+    }
 }

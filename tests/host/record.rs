@@ -1,10 +1,7 @@
 //! What a team reads from the record, and a user from the screen, is what happened.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
-use crate::binary::{ROOT, write_program};
 use crate::markup::leak;
 use crate::model::{Model, SUBAGENT_PROMPT};
 use crate::reply::{Block, Reply, blocks, broken, call, leaked, tagged, text, touch};
@@ -47,20 +44,12 @@ fn a_repair_that_the_host_refuses_is_counted_as_failed_and_one_that_runs_and_err
 
 #[test]
 fn the_documented_recipe_passes_only_if_the_plugin_ran_could_record_and_lost_nothing() {
-    let page = fs::read_to_string(format!("{ROOT}/docs/unattended.md")).unwrap();
-    let recipe = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     let passes = |script: &[Reply], prelude: &str| {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(script));
-        let words = sandbox.host_words();
-        let claude =
-            format!("#!/bin/sh\n{prelude}\nexec '{}' \"$@\" --allowedTools 'Bash(touch *)'", words[0].display());
-        write_program(&sandbox.path("tmp/claude"), claude);
-        let mut shell = sandbox.isolated("sh");
-        shell
-            .env("PATH", format!("{}:/usr/bin:/bin", sandbox.path("tmp").display()))
-            .env("ANTHROPIC_BASE_URL", &model.url);
-        let output =
-            shell.env("PLUGIN", &words[2]).env("PROMPT", "Create the file.").args(["-c", recipe]).output().unwrap();
+        let settings = json!({"permissions": {"allow": ["Bash(touch *)"], "defaultMode": "default"}});
+        std::fs::write(sandbox.config().join("settings.json"), settings.to_string()).unwrap();
+        let mut shell = sandbox.recipe("unattended", prelude);
+        let output = shell.env("ANTHROPIC_BASE_URL", &model.url).env("PROMPT", "Create the file.").output().unwrap();
         assert!(!model.requests().is_empty(), "{prelude}: {output:?}");
         output.status.success()
     };

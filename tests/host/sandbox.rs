@@ -88,7 +88,7 @@ impl Sandbox {
     }
 
     fn copy_plugin(&self) {
-        let parts = [".claude-plugin", "hooks", "skills", "commands", "evals"];
+        let parts = [".claude-plugin", "hooks", "skills", "commands", "evals", "benches"];
         let programs = ["libexec/toolcall-recover", "libexec/toolcall-recover.exe"];
         let files = parts.iter().chain(&programs).flat_map(|part| WalkDir::new(Path::new(ROOT).join(part))).flatten();
         for file in files.filter(|file| file.file_type().is_file()) {
@@ -220,6 +220,17 @@ impl Sandbox {
     pub fn probe_results(&self, model: &Model) -> Vec<String> {
         self.run_with(model, "Keep it.", &Self::mcp_probe().each_ref().map(String::as_str));
         model.last_request().blocks("tool_result").into_iter().map(|result| strings(&result["content"])).collect()
+    }
+
+    /// A shell that runs the first `sh` block of a page of the docs. Its `claude` runs `prelude`, and then the host.
+    pub fn recipe(&self, page: &str, prelude: &str) -> Command {
+        let page = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
+        let recipe = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+        write_program(&self.path("tmp/claude"), format!("#!/bin/sh\n{prelude}\nexec '{}' \"$@\"", self.host.display()));
+        let mut shell = self.isolated("sh");
+        shell.env("PATH", format!("{}:/usr/bin:/bin", self.path("tmp").display())).env("PLUGIN", self.plugin());
+        shell.args(["-c", recipe]);
+        shell
     }
 
     /// Runs our own command line as the user of this sandbox.

@@ -49,6 +49,8 @@ function runBinary([, ...args], { stdin, env }) {
   return { exitCode: status, stdout, stderr };
 }
 
+export const isFound = (text) => runBinary([PROGRAM, "check"], { stdin: text, env: {} }).exitCode === 1;
+
 /** Streams one text block through the shield. `fault` may answer a question in the binary's place. */
 export async function shield(pieces, { options = {}, fault = () => undefined } = {}) {
   const seen = { screen: "", calls: [], notices: [], processes: 0, received: "" };

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { cases, live, randomSizes, shield, split } from "./harness.js";
+import { cases, isFound, live, randomSizes, shield, split } from "./harness.js";
 
 const CALL = live('‹invoke name="Bash">\n‹parameter name="command">make‹/parameter>\n‹/invoke>');
 const splits = (text, seed) =>
@@ -69,7 +69,7 @@ test("after a fault at any question, all the text arrives and nothing runs", asy
     { exitCode: 3, stdout: "", stderr: "broken" },
     { exitCode: 0, stdout: "{}", stderr: "" },
   ];
-  const reply = `Building.\n\n${CALL}`;
+  const reply = `Building.\n\n${CALL.replace("make", Array.from({ length: 80 }, (_, number) => number).join(" "))}`;
   assert.equal((await shield([reply])).calls.length, 1, "the test cannot fail");
   for (const question of ["watch", "peek", "filter"]) {
     for (const answer of faults) {
@@ -79,5 +79,33 @@ test("after a fault at any question, all the text arrives and nothing runs", asy
       );
       assert.deepEqual([seen.screen, seen.calls, seen.notices.length], [reply, [], 1], question);
     }
+  }
+});
+
+test("repeats end the request only where `check` finds a flood", async () => {
+  const rows = (margin) => `${margin}2026-01-01,alpha,0.00,unchanged,none\n`.repeat(600);
+  const quoted = [rows("    "), rows("\t"), rows("> "), `\`\`\`\n${rows("")}`, live(`‹think>\n${rows("")}`)];
+  for (const text of [rows(""), rows("- "), ...quoted].map((rows) =>
+    `Here they are.\n\n${rows}`.replace(/^.*\n\n(?=.think)/, ""),
+  )) {
+    const { received, screen } = await shield(split(text, () => 50));
+    assert.deepEqual([received === text, screen === text], [!isFound(text), !isFound(text)], text.slice(0, 40));
+  }
+  assert.ok(isFound(rows("")) && !isFound(quoted[0]), "the test cannot fail");
+});
+
+test("a call that is glued to a sentence or stands in made-up tags is held and repaired", async () => {
+  const call = `{"name": "Bash", "arguments": {"command": "${Array.from({ length: 200 }, (_, number) => number).join(" ")}"}}`;
+  const before = "The build has finished, and next come the tests of the parser, which are the slowest of all. "
+    .repeat(2)
+    .trim();
+  for (const leak of [
+    call,
+    `Bash${call.slice(30, -1)}`,
+    live(`\n‹tools>\n${call}\n‹/tools>`),
+    live(`\n‹act>${call}‹/act>`),
+  ]) {
+    const { screen, calls } = await shield(split(before + leak, () => 6));
+    assert.deepEqual([screen, calls.length], [before, 1], leak.slice(0, 20));
   }
 });
