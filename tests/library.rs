@@ -1,4 +1,4 @@
-//! A client of the library as it was published in 0.1.0. This file must keep compiling, unchanged.
+//! A client of the library as it was published in 0.1.0 and 0.2.0. Nothing here may be removed or changed.
 
 use std::ops::Range;
 
@@ -55,4 +55,17 @@ fn a_stream_can_be_judged() {
     let flood = "court\n".repeat(stream::RUNAWAY_REPEATS);
     let runaway: Option<Finding> = detector.runaway(&flood);
     assert_eq!(runaway.map(|flood| flood.signature), Some("flood"));
+}
+
+#[test]
+fn calls_can_be_read_as_in_0_2_0() {
+    use toolcall_recover::detect::{Call, Leak};
+
+    let detector = Detector::default();
+    let leaks: Vec<Leak> = detector.leaks(r#"[TOOL_CALLS]Read{"file_path": "a"}"#);
+    let Leak { finding, calls, .. } = leaks[0].clone();
+    let Call { name, input, .. } = &calls[0];
+    assert_eq!((finding.signature, name.as_str(), input["file_path"].as_str()), ("mistral", "Read", Some("a")));
+    assert_eq!(serde_json::from_value::<Call>(serde_json::to_value(&calls[0]).unwrap()).unwrap(), calls[0]);
+    assert!(Leak::from(finding).calls.is_empty());
 }

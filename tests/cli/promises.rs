@@ -1,4 +1,4 @@
-//! The command line of 0.1.0, which every later release must keep. Nothing here may be removed or changed.
+//! The command lines of 0.1.0 and 0.2.0, which every later release must keep. Nothing here may be removed or changed.
 
 use serde_json::json;
 
@@ -58,4 +58,68 @@ fn every_json_field_has_the_value_that_it_had() {
             assert_eq!(&found[field], value, "{field}");
         }
     }
+}
+
+#[test]
+fn every_command_and_flag_that_0_2_0_added_exits_as_it_did() {
+    let user = user();
+    user.write("cases.jsonl", json!({"expect": "block", "message": leak("make"), "tool": "Bash"}).to_string());
+    user.write("missed.jsonl", json!({"expect": "block", "message": "Done."}).to_string());
+    user.write("toolcall-recover/withheld/1e234aaab167.txt", leak("make"));
+    let lines = [
+        ("scan --since 2026-05-04", 1),
+        ("scan --since 1d", 0),
+        ("show", 0),
+        ("show 1e234aaab167", 0),
+        ("show 0", 3),
+        ("report", 0),
+        (&format!("report --since 7d --session {SESSION} --json"), 0),
+        ("notes --json", 0),
+        ("corpus cases.jsonl", 0),
+        ("corpus missed.jsonl", 1),
+        ("status", 0),
+        ("pause --session s", 0),
+        ("status --session s", 0),
+        ("resume --session s", 0),
+    ];
+    for (line, status) in lines {
+        assert_eq!(user.run(&line.split(' ').collect::<Vec<_>>()).code, status, "{line}");
+    }
+}
+
+#[test]
+fn every_json_field_that_0_2_0_added_has_the_value_that_it_had() {
+    let user = user();
+    user.stop(&leak("make"));
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    let counts = json!({"dropped": 0, "example": 0, "lost": 1, "observed": 0, "repaired": 0, "retried": 0});
+    let note = json!({
+        "session": "s", "agent": "main", "model": null, "signature": "invoke", "tool": "Bash", "outcome": "lost", "count": 1,
+    });
+    let table = [
+        ("check --json leak.txt", json!({"calls": [{"name": "Bash", "input": {"command": "make"}}]})),
+        ("scan --json", json!({"handling": null})),
+        ("report --json", json!({"total": 1, "outcomes": counts, "models": {"unknown": counts}})),
+        ("report --json", json!({"signatures": {"invoke": counts}})),
+        ("notes --json", note),
+    ];
+    for (line, fields) in table {
+        let found = user.run(&line.split(' ').collect::<Vec<_>>()).lines().pop().unwrap();
+        for (field, value) in fields.as_object().unwrap() {
+            assert_eq!(found.get(field), Some(value), "{line}: {field}");
+        }
+    }
+    let by_hand = user.run(&["notes", "--json"]).lines().remove(0);
+    assert_eq!([&by_hand["id"], &by_hand["time"]], ["abc", "2026-01-02T00:00:00Z"]);
+    assert!(by_hand["text"].as_str().unwrap().contains("title"));
+}
+
+#[test]
+fn every_option_is_still_read() {
+    let options = "mode=observe repair=always shield=false max_blocks=3 language=en fallback_model=sonnet";
+    let given = options.split(' ').filter_map(|option| option.split_once('='));
+    let set = |user: User, (name, value): (&str, _)| {
+        user.variable(&format!("CLAUDE_PLUGIN_OPTION_{}", name.to_uppercase()), value)
+    };
+    given.fold(User::new(), set).run(&["status"]).exits(0).says(options);
 }

@@ -49,3 +49,14 @@ fn format_2_opens_whole() {
     let outcomes = user.run(&["report", "--json"]).lines()[0]["outcomes"].take();
     assert_eq!([&outcomes["repaired"], &outcomes["dropped"]], [3, 1]);
 }
+
+#[test]
+fn format_3_opens_whole() {
+    let user = user_of("3");
+    user.run(&["learn", "--list"]).says("@run_tool(");
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    let report = user.run(&["report", "--json"]).lines().remove(0);
+    assert_eq!([&report["outcomes"]["repaired"], &report["failed"], &report["outcomes"]["lost"]], [2, 2, 1]);
+    let notes = user.run(&["notes", "--pending", "--json"]).lines();
+    assert!(notes.len() == 2 && notes[1]["reason"].as_str().unwrap().contains("meant"), "{notes:?}");
+}
