@@ -9,7 +9,6 @@ import { failure } from "./messages.js";
  * @typedef {{ name: string, input: Record<string, unknown> }} Call
  * @typedef {Call & { clues: string[] }} Need
  * @typedef {{ tool?: string, isReadOnly?: boolean, asksPerson?: boolean }} HostCheck
- * @typedef {{ typed: string, context: string[], checks: HostCheck[] }} Facts
  * @typedef {{ clear: number, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
  * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
  *
@@ -32,9 +31,11 @@ import { failure } from "./messages.js";
  * @property {number} shortestFlood In bytes.
  * @property {number} shortestRunaway
  * @property {string | null} learnedFile
+ * @property {string | null} program The binary that the launcher chose.
  *
  * @typedef {object} Verdict
  * @property {Need[] | null} needs
+ * @property {Verdict | null} unlessCopied
  * @property {Cut | null} cut
  * @property {Repaired[]} run
  * @property {TurnStopReason} stopReason
@@ -44,7 +45,7 @@ import { failure } from "./messages.js";
  * @property {{ text: string, noteForParent: string, lastAnswer: string | null } | null} failure
  * @property {string[]} notices
  * @property {object | null} memory
- * @property {boolean | null} hasCalledBefore
+ * @property {boolean | null} hasServerCalled
  */
 
 /** Long enough for a cold start under a virus scanner. After that, the reply goes on as it came. */
@@ -52,9 +53,12 @@ const QUESTION_TIMEOUT_MS = 3000;
 /** The most that the host allows. A scan may read gigabytes. */
 const COMMAND_TIMEOUT_MS = 600_000;
 
+/** @type {string | null} Starting it without the launcher saves each question a shell. */
+let chosenProgram = null;
+
 export class Binary {
   #run;
-  #program;
+  #launcher;
   #options;
   #readSettings;
   /** @type {Record<string, string>} */
@@ -70,7 +74,7 @@ export class Binary {
    */
   constructor(run, root, options, readSettings) {
     this.#run = run;
-    this.#program = `${root}/libexec/toolcall-recover`;
+    this.#launcher = `${root}/libexec/toolcall-recover`;
     this.#options = options;
     this.#readSettings = readSettings;
     const variables = Object.entries(options).map(([name, value]) => [
@@ -85,9 +89,11 @@ export class Binary {
    * @returns {Promise<Signs>}
    */
   async watch(session) {
+    chosenProgram = null;
     const signs = await this.#ask({ ask: "watch", session });
     const sizes = [signs.lag, signs.settledAfter, signs.repeatProbe, signs.longestUnit, signs.shortestRunaway];
     expect(typeof signs.alarm === "string" && sizes.every((size) => size > 0));
+    chosenProgram = signs.program;
     return signs;
   }
 
@@ -111,8 +117,10 @@ export class Binary {
    */
   async filter(question) {
     const verdict = await this.#ask({ ask: "filter", ...question });
-    expect(Array.isArray(verdict.run) && Array.isArray(verdict.notices));
-    expect(verdict.cut === null || question.reply.blocks.every((block, at) => isWithin(verdict.cut.keep[at], block)));
+    for (const { run, notices, cut } of [verdict, verdict.unlessCopied ?? verdict]) {
+      expect(Array.isArray(run) && Array.isArray(notices));
+      expect(cut === null || question.reply.blocks.every((block, at) => isWithin(cut.keep[at], block)));
+    }
     return verdict;
   }
 
@@ -158,7 +166,8 @@ export class Binary {
   async command(name, typed, session) {
     const env = { TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}` };
     const init = { stdin: typed, env, timeoutMs: COMMAND_TIMEOUT_MS };
-    const { exitCode, stdout, stderr } = await this.#start(["slash", name, `--session=${session.id}`], init);
+    const argv = [this.#launcher, "slash", name, `--session=${session.id}`];
+    const { exitCode, stdout, stderr } = await this.#start(argv, init);
     return { text: (stderr + stdout).trimEnd(), exitCode };
   }
 
@@ -174,19 +183,20 @@ export class Binary {
   async #ask(question, timeoutMs = QUESTION_TIMEOUT_MS) {
     // A lone surrogate becomes U+FFFD, which has the same length.
     const stdin = JSON.stringify(question, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
-    const { exitCode, stdout, stderr } = await this.#start(["shield"], { stdin, timeoutMs });
+    const argv = [chosenProgram ?? this.#launcher, "shield"];
+    const { exitCode, stdout, stderr } = await this.#start(argv, { stdin, timeoutMs });
     if (exitCode !== 0) throw new Error(stderr.trim() || `exit status ${exitCode}`);
     return JSON.parse(stdout);
   }
 
   /**
-   * @param {string[]} words
+   * @param {string[]} argv
    * @param {ProcessRunInit} init
    */
-  async #start(words, init) {
+  async #start(argv, init) {
     this.#hostLanguage ??= (await this.#readSettings()).language ?? "";
     const env = { ...this.#environment, TOOLCALL_RECOVER_HOST_LANGUAGE: `${this.#hostLanguage}`, ...init.env };
-    return this.#run([this.#program, ...words], { ...init, env });
+    return this.#run(argv, { ...init, env });
   }
 }
 

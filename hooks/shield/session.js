@@ -54,10 +54,8 @@ export class Agent {
 export class Session {
   watches = new WatchCache();
   watchedReplies = 0;
-  /** Whether the server has sent a real call while we watched. */
-  hasCalled = false;
-  /** @type {Verdict["hasCalledBefore"]} */
-  hasCalledBefore = null;
+  /** @type {boolean | null} Whether the server has sent a real call, unless that has not mattered yet. */
+  hasServerCalled = null;
   isFallbackRefused = false;
   /** @type {Map<string | undefined, Repaired & { agentId?: string, hasRun?: boolean }>} Those in flight, by id. */
   repaired = new Map();

@@ -1,12 +1,12 @@
 // One request to the model: send it, pass the reply through the valve, and carry out the verdict.
 
 import { rewrite } from "./ending.js";
-import { callKey } from "./session.js";
+import { askVerdict } from "./question.js";
 import { asChunks, holdingOpening, LONGEST_HOLD_MS } from "./unstreamed.js";
 import { Valve } from "./valve.js";
 
-/** @import { TurnStepChunk as Chunk, TurnStepInput, TurnStepResult } from "claude-code" */
-/** @import { Binary, Facts, Need, Verdict } from "../binary.js" */
+/** @import { ApiMessage, TurnStepChunk as Chunk, TurnStepInput, TurnStepResult } from "claude-code" */
+/** @import { Binary, Call, HostCheck, Verdict } from "../binary.js" */
 /** @import { Session } from "./session.js" */
 
 /**
@@ -20,7 +20,9 @@ import { Valve } from "./valve.js";
  * @property {(text: string, agentId: string | undefined) => Promise<unknown>} addNote For an agent's next request.
  * @property {() => Promise<{ type?: string, parentId?: string } | undefined>} findSubagent
  * @property {() => Promise<{ names: string[], isWhole: boolean }>} listTools
- * @property {(needs: Need[]) => Promise<Facts>} fetchFacts
+ * @property {() => Promise<ApiMessage[] | undefined>} readContext It never rejects.
+ * @property {() => Promise<string>} lastPrompt
+ * @property {(call: Call) => Promise<HostCheck>} check
  */
 
 /** The host retries a reply that claims a call and has none twice. One more is a margin. */
@@ -77,7 +79,7 @@ export class Step {
       yield* [...(valve?.release() ?? []), ...opening];
       throw error;
     }
-    this.#session.hasCalled ||= result.toolUses.length > 0;
+    if (result.toolUses.length > 0) this.#session.hasServerCalled = true;
     const isUnstreamed = opening.length > 0 && result.stopReason !== null;
     if (isUnstreamed) valve = this.#valve(await watching);
     if (valve) this.#session.watchedReplies++;
@@ -132,29 +134,9 @@ export class Step {
   async #judge(valve, result) {
     const blocks = valve.blocks.map((block) => block.content);
     try {
-      const [tools, subagent] = await Promise.all([this.#host.listTools(), this.#host.findSubagent()]);
+      const subagent = await this.#host.findSubagent();
       Object.assign(this.#agent, { type: subagent?.type, model: result.usage?.model ?? this.#model });
-      const isRepeat = (/** @type {number} */ at) =>
-        this.#session.refused.has(callKey(result.toolUses[at]?.name ?? "", result.toolUses[at]?.input));
-      const question = {
-        reply: {
-          blocks,
-          calls: valve.calls.map((call, at) => ({ ...call, isRepeat: isRepeat(at) })),
-          thought: valve.thought,
-          stopReason: result.stopReason,
-          isIntact: isSameText(blocks.map(({ text }) => text).join(""), result.answer),
-        },
-        agent: this.#session.describe(this.#input.agentId),
-        tools,
-        hasCalledBefore: this.#session.hasCalledBefore,
-        isFallbackRefused: this.#session.isFallbackRefused,
-      };
-      let verdict = await this.#binary.filter(question);
-      if (verdict.needs) {
-        const facts = { ...(await this.#host.fetchFacts(verdict.needs)), hasServerCalled: this.#session.hasCalled };
-        verdict = await this.#binary.filter({ ...question, facts });
-      }
-      if (verdict.needs) throw new Error("the binary's answers disagree");
+      const verdict = await askVerdict(valve, result, this.#host, this.#binary, this.#session, this.#input.agentId);
       await this.#carryOut(verdict, subagent?.parentId);
       const isChanged =
         verdict.cut || !result.stopReason || (verdict.stopReason ?? result.stopReason) !== result.stopReason;
@@ -172,7 +154,7 @@ export class Step {
    * @param {Verdict} verdict
    * @param {string | undefined} parentId
    */
-  async #carryOut({ run, note, atStop, nextModel, failure, notices, memory, hasCalledBefore }, parentId) {
+  async #carryOut({ run, note, atStop, nextModel, failure, notices, memory, hasServerCalled }, parentId) {
     const { agentId, turnId } = this.#input;
     if (note) await this.#host.addNote(note, agentId);
     if (failure && agentId) await this.#host.addNote(failure.noteForParent, parentId);
@@ -180,7 +162,7 @@ export class Step {
     this.#agent.remember(memory);
     Object.assign(this.#agent, { atStop, nextModel });
     this.#agent.failing = failure ? { ...failure, turn: turnId, stepsLeft: STEPS_TO_FAIL } : undefined;
-    this.#session.hasCalledBefore = hasCalledBefore;
+    this.#session.hasServerCalled ??= hasServerCalled;
     notices.forEach(this.#host.tell);
   }
 
@@ -211,13 +193,4 @@ export class Step {
   #report(error) {
     this.#host.tell(this.#binary.describe("replyIsUnchecked", error));
   }
-}
-
-/**
- * The host puts white space of its own between blocks.
- * @param {string} ours
- * @param {string} hosts
- */
-function isSameText(ours, hosts) {
-  return ours.replace(/\s+/g, "") === hosts.replace(/\s+/g, "");
 }

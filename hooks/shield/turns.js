@@ -1,13 +1,11 @@
-// Ties the shield to the host's turns, and fetches what the policy wants to know of an agent.
+// Ties the shield to the host's turns, and gives each step its ways to ask the host.
 
 import { Binary } from "../binary.js";
-import { textsIn } from "../content.js";
 import { readCheck } from "./calls.js";
 import { Step } from "./step.js";
 
 /** @import { EngineInterface, On, PluginOptions } from "claude-code" */
-/** @import { Facts, Need } from "../binary.js" */
-/** @import { Agent, Sessions } from "./session.js" */
+/** @import { Sessions } from "./session.js" */
 
 /**
  * @param {On} on
@@ -61,7 +59,14 @@ export function registerTurns(on, options, sessions) {
         agent.offered?.size
           ? { names: [...agent.offered], isWhole: true }
           : { names: (await $.tool.list()).map(({ name }) => name), isWhole: !agentId },
-      fetchFacts: (needs) => fetchFacts($, needs, agent, agentId),
+      readContext: () =>
+        (agentId ? $.session.messages({ as: "api", agentId }) : $.session.messages({ as: "api" })).then(
+          (messages) => (Array.isArray(messages) ? messages : undefined),
+          () => undefined,
+        ),
+      lastPrompt: () => lastPrompt($, agentId),
+      // The host rejects a check on a tool that it does not have.
+      check: ({ name, input }) => $.tool.check({ tool: name, input }).then(readCheck, () => ({})),
     };
     return yield* new Step(input, host, binaryFor($, options), session).run();
   });
@@ -113,27 +118,6 @@ function tell($, text) {
   } catch {
     // Logging can fail. Ignore that, because an exception here would lose the text that we hold.
   }
-}
-
-/**
- * @param {EngineInterface} $
- * @param {Need[]} needs
- * @param {Agent} agent
- * @param {string | undefined} agentId
- * @returns {Promise<Facts>}
- */
-async function fetchFacts($, needs, agent, agentId) {
-  // The host rejects a check on a tool that it does not have.
-  const checking = needs.map(({ name, input }) => $.tool.check({ tool: name, input }).then(readCheck, () => ({})));
-  const messages = await (agentId ? $.session.messages({ as: "api", agentId }) : $.session.messages({ as: "api" }));
-  // With no checks, nothing runs.
-  if (!Array.isArray(messages)) return { typed: agent.typed ?? "", context: [], checks: [] };
-  const texts = messages.filter(({ role }) => role !== "assistant").flatMap(({ content }) => textsIn(content));
-  return {
-    typed: agent.typed ?? (await lastPrompt($, agentId)),
-    context: texts.filter((text) => needs.some(({ clues }) => clues.every((clue) => text.includes(clue)))),
-    checks: await Promise.all(checking),
-  };
 }
 
 /**

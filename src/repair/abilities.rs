@@ -39,8 +39,6 @@ pub struct Abilities<'a> {
     pub facts: Option<&'a Facts>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Facts {
     /// What the person last typed, or a subagent's task.
     pub typed: String,

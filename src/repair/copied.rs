@@ -14,6 +14,8 @@ use crate::detect::Call;
 const MARKS: [char; 15] = ['"', '<', '‹', '>', '=', ':', ',', '(', ')', '[', ']', '{', '}', '\n', '|'];
 /// The most bytes between an argument's name and its value: a dialect's tags, and a line's number.
 const REACH: usize = 64;
+/// More would seldom rule out a further text, and each costs a search.
+const MOST_CLUES: usize = 32;
 
 pub fn occurs_in(call: &Call, text: &str) -> bool {
     if !clues(call).iter().all(|clue| text.contains(clue)) {
@@ -32,13 +34,10 @@ pub fn occurs_in(call: &Call, text: &str) -> bool {
 
 /// Words that any text with a copy of `call` holds as they are, since no escaping changes an ASCII letter.
 pub fn clues(call: &Call) -> Vec<&str> {
-    fn longest_word(text: &str) -> &str {
-        // What follows one of these marks may be an escape, which the copy has in another form.
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '\\' | '&' | '#'));
-        words.filter(|word| !word.contains(['\\', '&', '#'])).max_by_key(|word| word.len()).unwrap_or_default()
-    }
-    let words = arguments(call).flat_map(|(key, value)| [key, value.as_str().unwrap_or_default()]);
-    words.map(longest_word).collect()
+    let texts = arguments(call).flat_map(|(key, value)| [key, value.as_str().unwrap_or_default()]);
+    // What follows one of these marks may be an escape, which the copy has in another form.
+    let words = texts.flat_map(|it| it.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '\\' | '&' | '#')));
+    words.filter(|word| !word.is_empty() && !word.contains(['\\', '&', '#'])).take(MOST_CLUES).collect()
 }
 
 /// A model words the description afresh, and it does not change what runs.

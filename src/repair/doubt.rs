@@ -73,8 +73,10 @@ pub fn in_prose(before: &str) -> bool {
 }
 
 fn has_phrase(text: &str, harmless: &[&str], phrases: &[&str]) -> bool {
-    let any_of = |patterns: &[&str]| Regex::new(&format!("(?i)(?:{})", patterns.join(")|(?:"))).expect("each is valid");
-    any_of(phrases).is_match(&any_of(harmless).replace_all(text, "_"))
+    // A search needs memory for every group at every state, so one joined pattern would be ten times as costly.
+    let compile = |pattern: &str| Regex::new(&format!("(?i){pattern}")).expect("the pattern is valid");
+    let text = harmless.iter().fold(text.to_owned(), |text, pattern| compile(pattern).replace_all(&text, "_").into());
+    phrases.iter().any(|pattern| compile(pattern).is_match(&text))
 }
 
 #[cfg(test)]

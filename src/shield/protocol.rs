@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::live_clean::LiveMessage;
 use crate::detect::Call;
 use crate::markup::call::Input;
-use crate::repair::abilities::Facts;
+use crate::repair::abilities::HostCheck;
 use crate::repair::streak::{Aftermath, Streak};
 use crate::repair::toolset::Toolset;
 
@@ -48,11 +48,23 @@ pub struct Filter {
     pub reply: StreamedReply,
     pub agent: Agent,
     pub tools: Option<Toolset>,
+    /// What the person last typed, if the mod has heard it.
+    pub typed: Option<String>,
+    /// Absent until the server has sent a real call, or the session's past has been searched for one.
+    pub has_server_called: Option<bool>,
     /// Given when the question is asked again, after a verdict with `needs`.
-    pub facts: Option<Facts>,
-    /// The last verdict's, so that the session's transcripts are read once.
-    pub has_called_before: Option<bool>,
+    pub fetched: Option<Fetched>,
     pub is_fallback_refused: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Fetched {
+    /// The texts in the agent's context that hold the clues of a call.
+    pub context: Vec<String>,
+    /// The ids of all calls in that context.
+    pub call_ids: Vec<String>,
+    pub checks: Vec<HostCheck>,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,8 +105,10 @@ pub struct StreamedCall {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Verdict {
-    /// The calls whose `facts` must be fetched first. Nothing else is set, and nothing has been recorded.
+    /// The calls about which the host must be asked first. Then only the next field, `notices` and `memory` count.
     pub needs: Option<Vec<Need>>,
+    /// The verdict if no text in the context holds the clues of a call, which spares most repairs a second question.
+    pub unless_copied: Option<Box<Verdict>>,
     pub cut: Option<Cut>,
     /// The calls to make.
     pub run: Vec<Repaired>,
@@ -109,8 +123,7 @@ pub struct Verdict {
     pub notices: Vec<String>,
     /// `None` while no incident is open, and then a clean reply needs no question.
     pub memory: Option<Streak>,
-    /// Whether the session's transcripts hold a real call, once that has mattered.
-    pub has_called_before: Option<bool>,
+    pub has_server_called: Option<bool>,
 }
 
 #[derive(Serialize)]

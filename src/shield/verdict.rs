@@ -2,23 +2,22 @@
 
 use serde_json::json;
 
-use super::protocol::{Agent, Cut, Failure, Fallback, Filter, Need, StreamedCall, StreamedReply, Verdict};
+use super::protocol::{Agent, Cut, Failure, Fallback, Filter, Need, StreamedReply, Verdict};
 use super::repaired;
-use crate::basics::clock::Time;
+use super::seen::{caught_up, facts, facts_without_host, origin, written};
 use crate::basics::text;
-use crate::detect::{Call, Detector, defuse, flood, gravest, marker, swallowed, thinking};
+use crate::detect::{Call, Detector, defuse, flood, gravest, marker, thinking};
 use crate::host::options::Options;
 use crate::host::payload;
-use crate::host::transcript::context;
 use crate::messages::{self, model};
 use crate::record::recorder::Recorder;
-use crate::repair::abilities::{Abilities, Repair};
+use crate::repair::abilities::{Abilities, Facts, Repair};
 use crate::repair::advice::Lesson;
 use crate::repair::copied;
-use crate::repair::decision::{Action, Decision, Effects};
+use crate::repair::decision::{Action, Decision};
 use crate::repair::policy;
-use crate::repair::reply::{RealCall, Reply, Stop, Written};
-use crate::repair::streak::{Closed, End, Incident, Streak};
+use crate::repair::reply::Reply;
+use crate::repair::streak::{End, Streak};
 
 /// Stands in the marker if the text could not be kept.
 const NO_ID: &str = "0";
@@ -31,35 +30,35 @@ pub struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn filter(mut self, mut filter: Filter) -> Verdict {
-        if let Some(facts) = &mut filter.facts {
-            let read = || filter.agent.session.as_deref().is_none_or(context::has_real_call);
-            facts.has_server_called = facts.has_server_called || *filter.has_called_before.get_or_insert_with(read);
-        }
-        let Filter { reply: streamed, agent, tools, facts, has_called_before, is_fallback_refused } = &filter;
+    pub fn filter(mut self, filter: &Filter) -> Verdict {
+        let (streak, closed) = caught_up(&filter.agent);
+        self.recorder.record(closed);
+        let reply = Reply::new(written(&filter.reply), self.detector);
         let abilities = Abilities {
             holds_reply: true,
-            has_fallback: self.options.fallback_model.is_some() && !is_fallback_refused,
+            has_fallback: self.options.fallback_model.is_some() && !filter.is_fallback_refused,
             lessons: self.lessons,
-            tools: tools.as_ref(),
-            facts: facts.as_ref(),
+            tools: filter.tools.as_ref(),
             ..self.options.abilities()
         };
-        let reply = Reply::new(written(streamed), self.detector);
-        let (streak, closed) = caught_up(agent);
-        let Decision { action, memory, effects } = policy::decide(&reply, origin(agent), streak, &abilities);
-        if let Action::NeedFacts(calls) = action {
-            let need = |call: Call| Need { clues: copied::clues(&call).into_iter().map(String::from).collect(), call };
-            return Verdict { needs: Some(calls.into_iter().map(need).collect()), ..Verdict::default() };
-        }
-        self.recorder.record(closed);
-        let verdict = self.carry_out(&action, effects, &reply, &filter);
-        // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
-        if !matches!(action, Action::Run(_)) || !memory.awaiting.is_empty() {
-            self.save(agent, &memory);
-        }
-        let memory = Some(memory).filter(Streak::is_open);
-        Verdict { notices: self.notices(), memory, has_called_before: *has_called_before, ..verdict }
+        let decide = |facts: Option<&Facts>| {
+            policy::decide(&reply, origin(&filter.agent), streak.clone(), &Abilities { facts, ..abilities })
+        };
+        let facts = filter.fetched.as_ref().map(|fetched| facts(filter, fetched));
+        let decision = decide(facts.as_ref());
+        let Action::NeedFacts(calls) = decision.action else {
+            let has_server_called = facts.map(|facts| facts.has_server_called);
+            return Verdict { has_server_called, ..self.carry_out(decision, &reply, filter) };
+        };
+        let notices = self.take_notices();
+        // What the host says of a call can only add a sign, so a call that runs without it runs with it too.
+        let unless_copied = facts_without_host(filter, calls.len())
+            .map(|facts| decide(Some(&facts)))
+            .filter(|decision| matches!(decision.action, Action::Run(_)) && !decision.effects.withholds)
+            .map(|decision| self.carry_out(decision, &reply, filter).into());
+        let need = |call: Call| Need { clues: copied::clues(&call).into_iter().map(String::from).collect(), call };
+        let needs = Some(calls.into_iter().map(need).collect());
+        Verdict { needs, unless_copied, notices, memory: Some(streak).filter(Streak::is_open), ..Verdict::default() }
     }
 
     /// Records what is still open when a turn is over, and gives the notices.
@@ -68,10 +67,10 @@ impl Judge<'_> {
         self.recorder.record(closed);
         self.recorder.record(streak.end(End::Lost(messages::why_turn_ended())));
         self.save(agent, &streak);
-        self.notices()
+        self.take_notices()
     }
 
-    fn carry_out(&mut self, action: &Action, effects: Effects, reply: &Reply, filter: &Filter) -> Verdict {
+    fn carry_out(&mut self, Decision { action, memory, effects }: Decision, reply: &Reply, filter: &Filter) -> Verdict {
         let withholds = effects.withholds && reply.can_be_cut();
         let id = withholds.then(|| self.recorder.attempt(|store| store.withhold(&reply.text()))).flatten();
         let is_flood = reply.has(|finding| finding.signature == flood::SIGNATURE);
@@ -84,7 +83,7 @@ impl Judge<'_> {
         let is_unfinished = matches!(filter.reply.stop_reason.as_deref(), Some("max_tokens" | "pause_turn"));
         let ending = (cuts || !is_unfinished).then_some("end_turn");
         let mut after_notice = id.map(messages::kept_as).unwrap_or_default();
-        match action {
+        match &action {
             Action::Pass | Action::NeedFacts(_) => {}
             Action::Run(cleared) => {
                 let signature = reply.leaked_calls().leaks.first().map_or("", |(leak, _)| leak.finding.signature);
@@ -121,7 +120,11 @@ impl Judge<'_> {
             fallback.map(|model| Fallback { refusal_notice: messages::fallback_refused(&model), model });
         self.recorder.notices.extend(effects.notice.map(|notice| notice + &after_notice));
         self.recorder.record(effects.closed);
-        verdict
+        // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
+        if !matches!(action, Action::Run(_)) || !memory.awaiting.is_empty() {
+            self.save(&filter.agent, &memory);
+        }
+        Verdict { notices: self.take_notices(), memory: Some(memory).filter(Streak::is_open), ..verdict }
     }
 
     /// A model imitates what stands in its own voice, so the marker is only for a reply that would be empty, and for
@@ -139,32 +142,8 @@ impl Judge<'_> {
         self.recorder.attempt(|store| store.save_streak(&key, streak));
     }
 
-    fn notices(&self) -> Vec<String> {
-        self.recorder.notices.iter().map(|notice| defuse(notice, self.detector)).collect()
-    }
-}
-
-fn written(reply: &StreamedReply) -> Written<'_> {
-    let stop = match reply.stop_reason.as_deref() {
-        None => Stop::CutShort,
-        Some("refusal") => Stop::Refusal,
-        Some("max_tokens") => Stop::OutOfTokens,
-        _ if !reply.is_intact => Stop::Other,
-        Some("end_turn") => Stop::EndTurn,
-        Some("tool_use") => Stop::ToolUse,
-        Some("stop_sequence") => Stop::Sequence,
-        Some(_) => Stop::Other,
-    };
-    let real_call = |StreamedCall { name, index, is_repeat }: &StreamedCall| RealCall {
-        name: name.clone(),
-        texts_before: reply.blocks.partition_point(|block| block.index < *index),
-        is_repeat: *is_repeat,
-    };
-    Written {
-        texts: reply.blocks.iter().map(|block| &*block.text).collect(),
-        thought: reply.thought.as_deref(),
-        real_calls: reply.calls.iter().map(real_call).collect(),
-        stop,
+    fn take_notices(&mut self) -> Vec<String> {
+        self.recorder.notices.drain(..).map(|notice| defuse(&notice, self.detector)).collect()
     }
 }
 
@@ -178,29 +157,4 @@ fn cut(reply: &Reply, streamed: &StreamedReply, marker: String) -> Cut {
         marker: format!("{closing_tag}\n\n{marker}").trim().into(),
         drops_calls_from: reply.invented_turn.map(|position| streamed.blocks[position].index),
     }
-}
-
-fn origin(agent: &Agent) -> Incident {
-    Incident {
-        id: text::random_id(),
-        started: Time::now(),
-        session: agent.session.clone(),
-        subagent: agent.subagent.clone(),
-        model: agent.model.clone(),
-        ..Incident::default()
-    }
-}
-
-/// The agent's memory, once it has taken in what the host did since the last verdict.
-fn caught_up(agent: &Agent) -> (Streak, Closed) {
-    let refused = |tool: &str| Incident {
-        signature: swallowed::SIGNATURE.into(),
-        tool: Some(tool.into()),
-        blocks: 1,
-        reason: Some(messages::reason_swallowed()),
-        ..origin(agent)
-    };
-    let mut streak = agent.memory.clone().unwrap_or_default();
-    let closed = streak.catch_up(&agent.aftermath, refused, &messages::why_turn_ended());
-    (streak, closed)
 }

@@ -12,9 +12,9 @@ fn ask(user: &User, question: &Value) -> Value {
 /// The verdict on a reply that claims a call and holds `text`.
 fn verdict(user: &User, text: &str) -> Value {
     let reply = json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "tool_use", "isIntact": true});
-    let facts = json!({"typed": "", "context": [], "checks": [{}], "hasServerCalled": true});
+    let fetched = json!({"context": [], "callIds": [], "checks": [{}]});
     let (agent, tools) = (json!({"model": "models/opus", "session": "s"}), json!({"names": ["Bash"], "isWhole": true}));
-    ask(user, &json!({"ask": "filter", "reply": reply, "agent": agent, "tools": tools, "facts": facts}))
+    ask(user, &json!({"ask": "filter", "reply": reply, "agent": agent, "tools": tools, "fetched": fetched}))
 }
 
 /// Has `text` repaired, and ends the turn once the host has `taken` the call, or not, and it has `failed`, or not.
@@ -90,4 +90,38 @@ fn show_gives_withheld_text_back_defused() {
         user.run(arguments).exits(0).says("‹invoke").says("The rest of the answer.");
     }
     user.run(&["show", "../notes"]).exits(3).says("no text is withheld as ../notes");
+}
+
+#[test]
+fn only_a_call_that_runs_whatever_the_host_says_gets_its_verdict_from_the_first_question() {
+    let first = |text: &str, typed: Value, has_server_called: Value| {
+        let reply = json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
+        let question = json!({
+            "ask": "filter", "reply": reply, "tools": {"names": ["Bash", "Read"], "isWhole": true},
+            "typed": typed, "hasServerCalled": has_server_called,
+        });
+        let user = User::new();
+        let verdict = ask(&user, &question);
+        assert!(verdict["needs"].is_array() && verdict["run"] == json!([]) && user.files().is_empty(), "{verdict}");
+        verdict["unlessCopied"]["run"][0]["name"].clone()
+    };
+    let read = r#"[TOOL_CALLS]Read{"file_path": "a"}"#;
+    assert_eq!(first(read, json!("Go."), json!(true)), "Read");
+    assert!(first(&leak("make"), json!("Go."), json!(true)).is_null());
+    assert!(first(read, json!("Don't run anything."), json!(true)).is_null());
+    assert!(first(read, Value::Null, json!(true)).is_null());
+    assert!(first(read, json!("Go."), Value::Null).is_null());
+}
+
+#[test]
+fn a_real_call_in_the_context_shows_that_the_server_parses_calls_and_a_repaired_one_does_not() {
+    for (id, runs) in [("tcr1XlBo9", 1), ("call_1", 0)] {
+        let blocks = json!([{"text": r#"[TOOL_CALLS]Bash{"command": "make"}"#, "shown": 0}]);
+        let question = json!({
+            "ask": "filter", "reply": {"blocks": blocks, "stopReason": "end_turn", "isIntact": true},
+            "agent": {"model": "mistral", "session": "s"}, "tools": {"names": ["Bash"], "isWhole": true},
+            "fetched": {"context": [], "callIds": [id], "checks": [{}]},
+        });
+        assert_eq!(ask(&User::new(), &question)["run"].as_array().unwrap().len(), runs);
+    }
 }

@@ -99,7 +99,7 @@ fn the_shield_adds_to_a_long_reply_full_of_needles() {
 #[ignore = "a benchmark"]
 fn a_long_session_of_repairs() {
     const CALLS: usize = 100;
-    const ROUNDS: usize = 5;
+    const ROUNDS: usize = 9;
     let time = |sandbox: &Sandbox, is_leaked: bool| {
         let step = |number: usize| {
             let path = sandbox.work().join(format!("part-{number}.txt"));
@@ -127,8 +127,11 @@ fn a_long_session_of_repairs() {
         ];
         runs.iter().zip(&mut times).for_each(|((sandbox, is_leaked), times)| times.push(time(sandbox, *is_leaked)));
     }
-    let [real, others @ ..] = times.map(median);
-    let [idle, last, shield] = others.map(|median| median / real);
+    // The machine's speed drifts, so each time is compared with the control of its own round.
+    let [real, others @ ..] = times;
+    let [idle, last, shield] = others
+        .map(|times| median(times.iter().zip(&real).map(|(time, real)| time.div_f64(real.as_secs_f64())).collect()));
+    let real = median(real);
     println!(
         "real calls, no plugin {real:.1} s; with an idle mod {idle:.2} times that; repaired by the last release {last:.2}, by this one {shield:.2}"
     );

@@ -94,7 +94,10 @@ fn a_background_subagents_lines_name_it_and_leave_the_session_alone() {
 fn after_a_lost_turn_clean_removes_our_advice_and_no_prompt() {
     let beside = blocks([Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "touch made"}))]);
     let quoting = "Stop hook feedback:\n[toolcall-recover] Your Bash call was written as text.\nWhat does this mean?";
-    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::OldestWithMods)] {
+    // The oldest host attaches the advice beside a real call to the prompt, which we never edit.
+    let hosts =
+        [(Sandbox::new(Host::New), 1), (Sandbox::unshielded(Host::New), 1), (Sandbox::new(Host::OldestWithMods), 2)];
+    for (sandbox, left) in hosts {
         let model = Model::scripted([vec![beside.clone()], vec![broken(); 9]].concat());
         let mut session = sandbox.session(&model);
         session.turn("Create the file.");
@@ -103,7 +106,7 @@ fn after_a_lost_turn_clean_removes_our_advice_and_no_prompt() {
         session.command("clean", "of our own advice");
         session.turn("Go on.");
         let (request, history) = (model.last_request(), model.last_request().history());
-        assert!(history.contains(quoting) && history.matches("[toolcall-recover]").count() == 1, "{history}");
+        assert!(history.contains(quoting) && history.matches("[toolcall-recover]").count() == left, "{history}");
         assert_eq!(request.blocks("tool_use")[0]["id"], request.blocks("tool_result")[0]["tool_use_id"]);
         session.command("clean", "No leak in this session");
     }

@@ -75,7 +75,9 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
     addNote: async () => {},
     findSubagent: async () => undefined,
     listTools: async () => ({ names: ["Bash", "Read", "Write"], isWhole: true }),
-    fetchFacts: async (needs) => ({ typed: "", context: [], checks: needs.map(() => ({ asksPerson: true })) }),
+    readContext: async () => [],
+    lastPrompt: async () => "",
+    check: async () => ({ asksPerson: true }),
   };
   const binary = new Binary(run, ROOT, { language: "en", ...options }, async () => ({}));
   for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, new Session("s")).run()) {
