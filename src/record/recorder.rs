@@ -26,14 +26,10 @@ impl<'a> Recorder<'a> {
         if let Err(error) = &outcome
             && !std::mem::replace(&mut self.has_failed, true)
         {
-            self.tell(messages::not_recorded(error));
+            self.notices.push(messages::not_recorded(error));
             stamp::mark_unrecorded(&self.session_key);
         }
         outcome.ok()
-    }
-
-    pub fn tell(&mut self, notice: String) {
-        self.notices.push(notice);
     }
 
     pub fn record(&mut self, closed: Closed) {

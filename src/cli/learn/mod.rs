@@ -49,7 +49,7 @@ fn signature(text: &str, example: &Path, store: &Store, console: &Console) -> Re
     };
     let is_new = store.learn(SIGNATURES, json!({"id": signature.id, "text": signature.text, "example": example}))?;
     say_learned(&signature.id, is_new, console)?;
-    let past = trial::in_past_replies(&signature)?;
+    let past = trial::in_past_replies(&signature);
     console.say(messages::would_have_blocked(past.blocked, past.replies, past.missed))?;
     if past.unreadable > 0 {
         console.warn(messages::leaves_out(past.unreadable));

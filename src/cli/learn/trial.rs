@@ -1,14 +1,15 @@
 //! Tries a new signature on the healthy replies of the corpus, on its example, and on the user's past.
 
-use std::fs::File;
 use std::path::Path;
 
-use crate::basics::error::{During, Result};
+use indicatif::ProgressBar;
+
+use crate::basics::error::Result;
 use crate::basics::text;
 use crate::cli::console::read_text;
 use crate::detect::{Detector, Literal, Strength, mask};
 use crate::host::folders;
-use crate::host::transcript::scan::{Found, Scanner};
+use crate::host::transcript::scan::{Scanned, Scanner};
 use crate::host::transcript::{files, parallel};
 use crate::messages;
 use crate::record::learned::{SHORTEST_SIGNATURE, Signature};
@@ -53,16 +54,13 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<(Signature, String),
 }
 
 fn first_reply_with(text: &str, transcript: &Path, detector: &Detector) -> Result<String> {
-    let mut reply = None;
-    let keep_first = |found| {
-        if let (None, Found::Leak(leak)) = (&reply, found) {
-            reply = leak.text.filter(|reply| reply.contains(text));
-        }
-        Ok(())
-    };
-    let scanner = Scanner { detector, keeps_text: true, since: None };
-    File::open(transcript).and_then(|file| scanner.scan(file, keep_first)).reading(transcript)?;
-    Ok(reply.unwrap_or_default())
+    let Scanned { leaks, error, .. } = scan(transcript, detector);
+    let mut replies = leaks.into_iter().filter_map(|leak| leak.text);
+    error.map_or_else(|| Ok(replies.find(|reply| reply.contains(text)).unwrap_or_default()), Err)
+}
+
+fn scan(transcript: &Path, detector: &Detector) -> Scanned {
+    Scanner { detector, keeps_text: true, since: None }.scan(transcript, &ProgressBar::hidden())
 }
 
 #[derive(Default)]
@@ -74,24 +72,19 @@ pub struct Past {
     pub unreadable: usize,
 }
 
-pub fn in_past_replies(signature: &Signature) -> Result<Past> {
+pub fn in_past_replies(signature: &Signature) -> Past {
     let roots = Vec::from_iter(folders::projects().ok().filter(|projects| projects.exists()));
     let (built_in, detector) = (Detector::default(), Detector::new(vec![signature.literal()]));
-    let (mut past, mut last_line) = (Past::default(), 0);
-    parallel::scan(&roots, &Scanner { detector: &detector, keeps_text: true, since: None }, &|_| {}, |_, found| {
-        match found {
-            Ok(Found::Leak(leak)) if leak.signature == signature.id && leak.line != last_line => {
-                let findings = built_in.find(leak.text.as_deref().unwrap_or_default());
-                past.missed += usize::from(findings.iter().all(|finding| finding.strength != Strength::Call));
-                past.blocked += 1;
-                last_line = leak.line;
-            }
-            Ok(Found::Replies(_, replies)) => past.replies += replies.len(),
-            Ok(Found::End) => last_line = 0,
-            Ok(_) => {}
-            Err(_) => past.unreadable += 1,
-        }
-        Ok(())
-    })?;
-    Ok(past)
+    let has_call = |text: &str| built_in.find(text).iter().any(|finding| finding.strength == Strength::Call);
+    let mut past = Past::default();
+    for scanned in parallel::read_each(&roots, |path| scan(path, &detector)) {
+        past.unreadable += usize::from(!scanned.as_ref().is_ok_and(|it| it.error.is_none()));
+        let Scanned { mut leaks, replies, .. } = scanned.unwrap_or_default();
+        leaks.retain(|leak| leak.signature == signature.id);
+        leaks.dedup_by_key(|leak| leak.line);
+        past.replies += replies.values().map(Vec::len).sum::<usize>();
+        past.blocked += leaks.len();
+        past.missed += leaks.iter().filter(|leak| !leak.text.as_deref().is_some_and(has_call)).count();
+    }
+    past
 }

@@ -1,9 +1,10 @@
 //! Keeps a scan from counting a reply again in each fork, cleaned copy or compaction of its session.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::host::transcript::scan::Identity;
+use crate::host::transcript::files;
+use crate::host::transcript::scan::{Identity, Scanned};
 
 /// Beyond this many replies, earlier ones are forgotten, which keeps memory flat.
 const MOST_REMEMBERED: usize = 200_000;
@@ -18,22 +19,14 @@ pub struct Copies {
 }
 
 impl Copies {
-    /// A copy lies in the same project as its original, so each project starts afresh.
-    pub fn enter(&mut self, transcript: &Path) {
-        let subagents = transcript.ancestors().find(|folder| folder.ends_with("subagents"));
-        let project = subagents.and_then(Path::parent).unwrap_or(transcript).parent().unwrap_or(transcript);
+    pub fn leave_out(&mut self, scanned: &mut Scanned) {
+        // A copy lies in the same project as its original, so each project starts afresh.
+        let project = files::session_path(&scanned.path).parent().unwrap_or(&scanned.path);
         if project != self.project || self.replies.len() > MOST_REMEMBERED {
-            self.project = project.to_owned();
-            self.replies.clear();
-            self.leaks.clear();
+            *self = Self { project: project.into(), ..Self::default() };
         }
-    }
-
-    pub fn is_first_reply(&mut self, identity: Identity) -> bool {
-        *self.replies.entry(identity.reply).or_insert(identity.copy) == identity.copy
-    }
-
-    pub fn is_first_leak(&mut self, identity: Identity) -> bool {
-        *self.leaks.entry(identity.reply).or_insert(identity.copy) == identity.copy
+        let is_first = |seen: &mut HashMap<_, _>, it: &Identity| *seen.entry(it.reply).or_insert(it.copy) == it.copy;
+        scanned.leaks.retain(|leak| is_first(&mut self.leaks, &leak.reply));
+        scanned.replies.values_mut().for_each(|replies| replies.retain(|reply| is_first(&mut self.replies, reply)));
     }
 }

@@ -5,24 +5,18 @@ mod listing;
 mod progress;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use copies::Copies;
-use listing::Listing;
-use progress::Progress;
-use serde::Serialize;
 use summary::Summary;
 
 use super::console::{Console, Status};
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
 use crate::host::folders;
-use crate::host::transcript::scan::{Found, PastLeak, Scanner};
+use crate::host::transcript::scan::{Scanned, Scanner};
 use crate::host::transcript::{files, parallel};
 use crate::messages;
-
-/// Bad lines of one file beyond this many are only counted: it may be no transcript at all.
-const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 #[command(about = messages::about_scan(), after_help = messages::example("scan --since 7d"))]
@@ -35,61 +29,21 @@ pub struct Args {
     since: Option<Time>,
 }
 
-#[derive(Serialize)]
-struct LeakJson<'a> {
-    file: &'a str,
-    session: &'a str,
-    #[serde(flatten)]
-    leak: &'a PastLeak,
-}
-
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let mut summary = Summary::default();
     let roots = roots(&args.paths, console, &mut summary)?;
-    let progress = Progress::new(&roots);
-    let mut listing = Listing::default();
-    let mut bad_lines_in_file = 0;
-    let mut copies = Copies::default();
-    let mut is_new_file = true;
+    let (progress, mut copies) = (progress::bar(&roots), Copies::default());
     let scanner = Scanner { detector: console.detector(), keeps_text: false, since: args.since };
-    parallel::scan(&roots, &scanner, &|bytes| progress.advance(bytes), |path, found| {
-        if std::mem::replace(&mut is_new_file, matches!(found, Ok(Found::End) | Err(_))) {
-            copies.enter(path);
-        }
-        match found {
-            Ok(Found::Leak(leak)) if !copies.is_first_leak(leak.reply) => {}
-            Ok(Found::Leak(leak)) => progress.suspend(|| {
-                summary.add_leak(&leak);
-                let (file, session) = (&*path.to_string_lossy(), &*session_of(path));
-                match args.json {
-                    true => console.say_json(&LeakJson { file, session, leak: &leak }),
-                    false => listing.print(file, session, &leak, console),
-                }
-            })?,
-            Ok(Found::Replies(model, replies)) => {
-                summary.add_replies(model, replies.into_iter().filter(|&reply| copies.is_first_reply(reply)).count());
-            }
-            Ok(Found::BadLine(line)) => {
-                summary.bad_lines += 1;
-                bad_lines_in_file += 1;
-                if bad_lines_in_file <= MOST_NAMED {
-                    progress.suspend(|| console.warn(messages::bad_line(path.display(), line)));
-                }
-            }
-            Ok(Found::End) => {
-                summary.files += 1;
-                if let more @ 1.. = std::mem::take(&mut bad_lines_in_file).saturating_sub(MOST_NAMED) {
-                    progress.suspend(|| console.warn(messages::more_bad_lines(path.display(), more)));
-                }
-            }
-            Err(error) => {
-                summary.unreadable += 1;
-                progress.suspend(|| console.fail(error));
-            }
-        }
-        Ok(())
-    })?;
-    drop(progress);
+    for scanned in parallel::read_each(&roots, |path| scanner.scan(path, &progress)) {
+        let mut scanned = scanned.unwrap_or_else(|error| Scanned { error: Some(error), ..Scanned::default() });
+        copies.leave_out(&mut scanned);
+        summary.add(&scanned);
+        progress.suspend(|| {
+            tell_of_problems(&scanned, console);
+            listing::print(&scanned, args.json, console)
+        })?;
+    }
+    progress.finish_and_clear();
     if !args.json {
         summary.print(console)?;
     }
@@ -121,7 +75,10 @@ fn roots(names: &[PathBuf], console: &Console, summary: &mut Summary) -> Result<
     Ok(roots)
 }
 
-fn session_of(transcript: &Path) -> String {
-    let parent = transcript.ancestors().find(|folder| folder.ends_with("subagents")).and_then(Path::parent);
-    parent.unwrap_or(transcript).file_stem().unwrap_or_default().to_string_lossy().into()
+fn tell_of_problems(Scanned { path, bad_lines, first_bad_lines, error, .. }: &Scanned, console: &Console) {
+    first_bad_lines.iter().for_each(|line| console.warn(messages::bad_line(path.display(), line)));
+    if let more @ 1.. = bad_lines - first_bad_lines.len() {
+        console.warn(messages::more_bad_lines(path.display(), more));
+    }
+    error.iter().for_each(|error| _ = console.fail(error));
 }

@@ -6,15 +6,15 @@ use crate::basics::error::Result;
 use crate::cli::console::{Console, Status};
 use crate::cli::table;
 use crate::host::transcript::entry::GAVE_UP_SIGNATURE;
-use crate::host::transcript::scan::{Handling, PastLeak};
+use crate::host::transcript::scan::{Handling, PastLeak, Scanned};
 use crate::messages;
 
 #[derive(Default)]
 pub struct Summary {
     models: BTreeMap<Option<String>, Totals>,
     gave_up: usize,
-    pub files: usize,
-    pub bad_lines: usize,
+    files: usize,
+    bad_lines: usize,
     pub unreadable: usize,
 }
 
@@ -30,13 +30,17 @@ struct Totals {
 }
 
 impl Summary {
-    pub fn add_replies(&mut self, model: Option<String>, count: usize) {
-        if count > 0 {
-            self.models.entry(model).or_default().replies += count;
+    pub fn add(&mut self, scanned: &Scanned) {
+        self.files += usize::from(scanned.error.is_none());
+        self.unreadable += usize::from(scanned.error.is_some());
+        self.bad_lines += scanned.bad_lines;
+        for (model, replies) in scanned.replies.iter().filter(|(_, replies)| !replies.is_empty()) {
+            self.models.entry(model.clone()).or_default().replies += replies.len();
         }
+        scanned.leaks.iter().for_each(|leak| self.add_leak(leak));
     }
 
-    pub fn add_leak(&mut self, leak: &PastLeak) {
+    fn add_leak(&mut self, leak: &PastLeak) {
         // Not a leak of its own: the reply before it is counted if it holds one.
         if leak.signature == GAVE_UP_SIGNATURE {
             return self.gave_up += 1;
@@ -54,12 +58,8 @@ impl Summary {
         self.models.values().map(count).sum()
     }
 
-    fn has_found_any(&self) -> bool {
-        self.total(|totals| totals.leaks) + self.gave_up > 0
-    }
-
     pub fn status(&self) -> Status {
-        match (self.unreadable, self.has_found_any()) {
+        match (self.unreadable, self.total(|totals| totals.leaks) + self.gave_up > 0) {
             (1.., _) => Status::Error,
             (0, true) => Status::Negative,
             (0, false) => Status::Fine,
@@ -71,17 +71,9 @@ impl Summary {
         for (model, &Totals { replies, leaks, recovered, repaired, withheld, .. }) in &self.models {
             let rate = format!("{:.1}", 1000.0 * leaks as f64 / replies.max(1) as f64);
             let share = (100 * recovered).checked_div(leaks).map_or("-".into(), |percent| format!("{percent}%"));
-            let [replies, leaks, repaired, withheld] =
-                [replies, leaks, repaired, withheld].map(|count| count.to_string());
-            rows.push(vec![
-                model.clone().unwrap_or_else(messages::unknown_model),
-                replies,
-                leaks,
-                rate,
-                repaired,
-                withheld,
-                share,
-            ]);
+            let model = model.clone().unwrap_or_else(messages::unknown_model);
+            let [replies, leaks, repaired, withheld] = [replies, leaks, repaired, withheld].map(|it| it.to_string());
+            rows.push(vec![model, replies, leaks, rate, repaired, withheld, share]);
         }
         let [leaks, replies, recovered, repaired, rescued] = [
             self.total(|totals| totals.leaks),
@@ -91,7 +83,6 @@ impl Summary {
             self.total(|totals| totals.rescued),
         ];
         let lines = [
-            (self.has_found_any(), String::new()),
             (!self.models.is_empty(), table::lay_out(&rows)),
             (true, messages::scan_total(leaks, replies, self.files, recovered)),
             (repaired + rescued > 0, messages::scan_helped(repaired, rescued)),

@@ -22,7 +22,7 @@ pub struct Context {
 pub fn read(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Context> {
     let mut context = Context::default();
     let visit = |line: Line| {
-        let Some(entry) = line.entry.filter(|_| !matches!(line.role, Role::Reply(_))) else { return Ok(()) };
+        let Some(entry) = line.entry.filter(|_| !matches!(line.role, Role::Reply(_))) else { return };
         if entry.compact_metadata.raw().starts_with('{') {
             context.texts.clear();
         }
@@ -34,7 +34,6 @@ pub fn read(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Context> {
         }
         let seen = texts.iter().map(AsRef::as_ref).chain([entry.attachment.raw()]);
         context.texts.extend(seen.filter(|text| is_wanted(text)).map(String::from));
-        Ok(())
     };
     File::open(path).and_then(|file| reader::read(file, |_, _| true, visit)).reading(path)?;
     Ok(context)
@@ -54,7 +53,6 @@ fn holds_real_call(path: &Path) -> Result<bool> {
     let may_matter = |line: &[u8], _: &str| !is_found.get() && memmem::find(line, br#""tool_use""#).is_some();
     let visit = |line: Line| {
         is_found.set(matches!(line.role, Role::Reply(message) if message.blocks().iter().any(is_real)));
-        Ok(())
     };
     File::open(path).and_then(|file| reader::read(file, may_matter, visit)).reading(path)?;
     Ok(is_found.get())

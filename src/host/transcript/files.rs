@@ -38,6 +38,11 @@ pub fn side_folder(transcript: &Path) -> PathBuf {
     transcript.with_extension("")
 }
 
+/// The transcript of the session, or else its side folder if `transcript` is a subagent's.
+pub fn session_path(transcript: &Path) -> &Path {
+    transcript.ancestors().find(|folder| folder.ends_with("subagents")).and_then(Path::parent).unwrap_or(transcript)
+}
+
 /// What the user means by `name`: that path, or else the transcripts of the session with that id.
 pub fn resolve(name: &Path) -> Result<Vec<PathBuf>> {
     let is_bare = name.extension().is_none() && name.components().count() == 1;

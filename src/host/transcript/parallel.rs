@@ -1,77 +1,32 @@
-//! Scans many transcripts at once, and hands over what is found in the order of the files.
-//!
-//! Only so many files are read ahead, so memory does not grow with their number.
+//! Reads many transcripts at once, and gives the results in the order of the files.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::files;
-use super::scan::{Found, Scanner};
-use crate::basics::error::{During, Result};
+use crate::basics::error::Result;
 
 /// More threads would wait for the disk.
 const MOST_THREADS: usize = 8;
-const FILES_AHEAD: usize = 64;
+/// Only so many results are held, so memory does not grow with the number of files.
+const FILES_AT_ONCE: usize = 256;
 
-type Job = (PathBuf, Sender<Result<Found>>);
-
-/// Calls `report` with each thing found and its file. An unreadable file is one of them.
-pub fn scan(
-    roots: &[PathBuf],
-    scanner: &Scanner,
-    on_bytes_read: &(impl Fn(usize) + Sync),
-    mut report: impl FnMut(&Path, Result<Found>) -> Result<()>,
-) -> Result<()> {
-    let (add_job, jobs) = mpsc::channel::<Job>();
-    let jobs = Mutex::new(jobs);
-    thread::scope(|scope| {
-        let (add_in_order, in_order) = mpsc::sync_channel(FILES_AHEAD);
-        let count = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-        let mut threads: Vec<_> = (0..count).map(|_| scope.spawn(|| work(&jobs, scanner, on_bytes_read))).collect();
-        threads.push(scope.spawn(move || {
-            files::under(roots).try_for_each(|file| {
-                // Unbounded, so that a worker never waits while it holds the turn for huge lines.
-                let (send, receive) = mpsc::channel();
-                let path = file.as_ref().map(|file| file.path().to_owned()).unwrap_or_default();
-                match file {
-                    Ok(file) => add_job.send((file.into_path(), send)).ok()?,
-                    Err(error) => send.send(Err(error)).ok()?,
-                }
-                add_in_order.send((path, receive)).ok()
-            });
-        }));
-        let outcome = in_order
-            .into_iter()
-            .try_for_each(|(path, found)| found.into_iter().try_for_each(|found| report(&path, found)));
-        // The scope alone does not wait until they are gone, and under Wine one that is ending can set the exit status.
-        threads.into_iter().for_each(|thread| thread.join().expect("a scanning thread panicked"));
-        outcome
-    })
-}
-
-fn work(jobs: &Mutex<Receiver<Job>>, scanner: &Scanner, on_bytes_read: &impl Fn(usize)) {
-    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).recv();
-    while let Ok((path, send)) = next_job() {
-        let report = |found| send.send(Ok(found)).map_err(|_| io::ErrorKind::BrokenPipe.into());
-        let outcome = File::open(&path).and_then(|file| scanner.scan(Counted { file, on_bytes_read }, report));
-        if let Err(error) = outcome.reading(&path) {
-            // If nobody is listening, the scan has been called off.
-            let _ = send.send(Err(error));
-        }
-    }
-}
-
-struct Counted<F> {
-    file: File,
-    on_bytes_read: F,
-}
-
-impl<F: Fn(usize)> Read for Counted<F> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read(buffer).inspect(|&count| (self.on_bytes_read)(count))
-    }
+/// What `read` gives for each transcript under `roots`. A folder that cannot be listed is an error among them.
+pub fn read_each<T: Send>(roots: &[PathBuf], read: impl Fn(&Path) -> T + Sync) -> impl Iterator<Item = Result<T>> {
+    let thread_count = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let mut files = files::under(roots).fuse();
+    let next_batch = move || {
+        let queue = Mutex::new(files.by_ref().take(FILES_AT_ONCE).enumerate());
+        let next_file = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work =
+            || Vec::from_iter(std::iter::from_fn(next_file).map(|(at, file)| (at, file.map(|it| read(it.path())))));
+        let mut batch: Vec<_> = thread::scope(|scope| {
+            let threads: Vec<_> = (0..thread_count).map(|_| scope.spawn(work)).collect();
+            threads.into_iter().flat_map(|thread| thread.join().expect("a reading thread panicked")).collect()
+        });
+        batch.sort_by_key(|(at, _)| *at);
+        Some(batch).filter(|batch| !batch.is_empty())
+    };
+    std::iter::from_fn(next_batch).flatten().map(|(_, result)| result)
 }

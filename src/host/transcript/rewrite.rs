@@ -62,25 +62,22 @@ impl Rewrite {
         let mut rewrite = Self { path: path.to_owned(), length: file.metadata()?.len(), ..Self::default() };
         let mut reply = ReplySoFar::default();
         let mut pinned = String::new();
-        reader::read(
-            file.take(rewrite.length),
-            |_, _| true,
-            |line| {
-                if line.starts_reply {
-                    reply = ReplySoFar::default();
-                }
-                if let Some(entry) = line.entry {
-                    rewrite.has_entries = true;
-                    pinned += entry.compact_metadata.raw();
-                    let edit = rewrite.edit(&line, entry, &mut reply, detector);
-                    rewrite.edits.extend(edit.map(|edit| (line.number, edit)));
-                } else if !line.bytes.ends_with(b"\n") && line.text.starts_with('{') {
-                    rewrite.has_cut_last_line = true;
-                    rewrite.length = line.offset;
-                }
-                Ok(())
-            },
-        )?;
+        let source = file.take(rewrite.length);
+        let visit = |line: Line| {
+            if line.starts_reply {
+                reply = ReplySoFar::default();
+            }
+            if let Some(entry) = line.entry {
+                rewrite.has_entries = true;
+                pinned += entry.compact_metadata.raw();
+                let edit = rewrite.edit(&line, entry, &mut reply, detector);
+                rewrite.edits.extend(edit.map(|edit| (line.number, edit)));
+            } else if !line.bytes.ends_with(b"\n") && line.text.starts_with('{') {
+                rewrite.has_cut_last_line = true;
+                rewrite.length = line.offset;
+            }
+        };
+        reader::read(source, |_, _| true, visit)?;
         rewrite.keep_pinned(&pinned);
         Ok(rewrite)
     }

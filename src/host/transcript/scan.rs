@@ -1,21 +1,25 @@
 //! Finds the leaks in one transcript, what the plugin did about each, and whether a real call followed.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
+use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::entry::{self, Content, Entry, GAVE_UP_SIGNATURE, Message, Role};
 use super::reader::{self, Line};
 use super::sieve;
 use crate::basics::clock::Time;
+use crate::basics::error::{During, Error};
 use crate::basics::json::Field;
 use crate::detect::{self, Detector, Place, Strength, marker, swallowed};
 use crate::host::call_id;
 use crate::messages::model;
 
-const REPLIES_PER_BATCH: usize = 1024;
+/// Bad lines beyond this many are only counted: the file may be no transcript at all.
+const MOST_NAMED: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,12 +59,18 @@ pub struct Identity {
     pub copy: u32,
 }
 
-pub enum Found {
-    Leak(Box<PastLeak>),
-    BadLine(usize),
-    /// Some replies by one model.
-    Replies(Option<String>, Vec<Identity>),
-    End,
+/// What one transcript holds.
+#[derive(Default)]
+pub struct Scanned {
+    pub path: PathBuf,
+    /// In the order of their lines.
+    pub leaks: Vec<PastLeak>,
+    /// By model.
+    pub replies: BTreeMap<Option<String>, Vec<Identity>>,
+    pub bad_lines: usize,
+    pub first_bad_lines: Vec<usize>,
+    /// Why the rest of the file could not be read.
+    pub error: Option<Error>,
 }
 
 pub struct Scanner<'a> {
@@ -72,61 +82,52 @@ pub struct Scanner<'a> {
 
 #[derive(Default)]
 struct ScanState {
-    /// The leaks of this turn that are not reported yet. The last reply's stay, since our answer to it comes later.
-    waiting: VecDeque<PastLeak>,
+    found: Scanned,
+    /// The leaks of this turn that may still change. The last reply's do, since our answer to it comes later.
+    waiting: Vec<PastLeak>,
     reply_start: usize,
     reply: Identity,
     /// The reply has had text or a real call.
     has_spoken: bool,
     model: Option<String>,
-    /// The replies that are not reported yet, by model. Each report wakes another thread, so they go in batches.
-    batches: BTreeMap<Option<String>, Vec<Identity>>,
     compactions: usize,
 }
 
 impl Scanner<'_> {
-    /// Reports what is found in `source`; leaks come in the order of their lines.
-    pub fn scan(&self, source: impl Read, mut report: impl FnMut(Found) -> io::Result<()>) -> io::Result<()> {
+    pub fn scan(&self, path: &Path, progress: &ProgressBar) -> Scanned {
         let mut state = ScanState::default();
         let is_waiting = std::cell::Cell::new(false);
-        let outcome = reader::read(
-            source,
-            |line, reply_id| is_waiting.get() || sieve::may_matter(line, reply_id),
-            |line| {
-                let Some(entry) = line.entry else { return report(Found::BadLine(line.number)) };
-                state.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
-                let is_too_old =
-                    |since| entry.timestamp.text().and_then(|time| Time::parse(&time)).is_some_and(|time| time < since);
-                if !self.since.is_some_and(is_too_old) {
-                    self.read(&line, entry, &mut state, &mut report)?;
-                }
-                let ends_turn = matches!(line.role, Role::Prompt);
-                let is_settled = |leak: &&PastLeak| ends_turn || leak.recovered && leak.line < state.reply_start;
-                let settled = state.waiting.iter().take_while(is_settled).count();
-                is_waiting.set(settled < state.waiting.len());
-                state.waiting.drain(..settled).try_for_each(|leak| report(Found::Leak(leak.into())))
-            },
-        );
-        state.waiting.into_iter().try_for_each(|leak| report(Found::Leak(leak.into())))?;
-        state.batches.into_iter().try_for_each(|(model, batch)| report(Found::Replies(model, batch)))?;
-        report(Found::End).and(outcome)
+        let may_matter = |line: &[u8], reply_id: &str| is_waiting.get() || sieve::may_matter(line, reply_id);
+        let visit = |line: Line| {
+            let Some(entry) = line.entry else {
+                state.found.first_bad_lines.extend((state.found.bad_lines < MOST_NAMED).then_some(line.number));
+                return state.found.bad_lines += 1;
+            };
+            state.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
+            let time = || entry.timestamp.text().and_then(|time| Time::parse(&time));
+            if self.since.is_none_or(|since| time().is_none_or(|time| time >= since)) {
+                self.read(&line, entry, &mut state);
+            }
+            let ends_turn = matches!(line.role, Role::Prompt);
+            let is_settled = |leak: &&PastLeak| ends_turn || leak.recovered && leak.line < state.reply_start;
+            let settled = state.waiting.iter().take_while(is_settled).count();
+            state.found.leaks.extend(state.waiting.drain(..settled));
+            is_waiting.set(!state.waiting.is_empty());
+        };
+        let outcome = File::open(path).and_then(|file| reader::read(progress.wrap_read(file), may_matter, visit));
+        state.found.leaks.extend(state.waiting);
+        Scanned { path: path.into(), error: outcome.reading(path).err(), ..state.found }
     }
 
-    fn read(
-        &self,
-        line: &Line,
-        entry: &Entry,
-        state: &mut ScanState,
-        report: &mut impl FnMut(Found) -> io::Result<()>,
-    ) -> io::Result<()> {
+    fn read(&self, line: &Line, entry: &Entry, state: &mut ScanState) {
         match line.role {
-            Role::HostGaveUp => state.waiting.push_back(state.leak(line, entry, GAVE_UP_SIGNATURE)),
+            Role::HostGaveUp => state.waiting.push(state.leak(line, entry, GAVE_UP_SIGNATURE)),
             Role::OurBlock | Role::OurWake => drop(state.handle_last_reply(Handling::Blocked)),
             // The shield leaves nothing in the reply, so its advice is the only trace of the leak.
             Role::OurNote(advice) if !state.handle_last_reply(Handling::Blocked) => {
                 let tool = entry::advised_tool(advice).map(String::from);
                 let leak = state.leak(line, entry, marker::CALL_SIGNATURE);
-                state.waiting.push_back(PastLeak { tool, handling: Some(Handling::Withheld), ..leak });
+                state.waiting.push(PastLeak { tool, handling: Some(Handling::Withheld), ..leak });
             }
             // A refusal for swallowed arguments is the call's result.
             Role::Results(message) if message.content.raw().contains(model::TAG) => {
@@ -137,13 +138,12 @@ impl Scanner<'_> {
             }
             Role::Reply(message) => {
                 if line.starts_reply {
-                    state.start_reply(line.number, entry, &message, report)?;
+                    state.start_reply(line.number, entry, &message);
                 }
                 self.read_reply(line, entry, &message, state);
             }
             _ => {}
         }
-        Ok(())
     }
 
     fn read_reply(&self, line: &Line, entry: &Entry, message: &Message, state: &mut ScanState) {
@@ -222,25 +222,14 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 impl ScanState {
-    fn start_reply(
-        &mut self,
-        line: usize,
-        entry: &Entry,
-        message: &Message,
-        report: &mut impl FnMut(Found) -> io::Result<()>,
-    ) -> io::Result<()> {
+    fn start_reply(&mut self, line: usize, entry: &Entry, message: &Message) {
         self.model = message.model.text().map(String::from);
         self.reply_start = line;
         self.has_spoken = false;
         // Some gateways give every reply the same id, so the time counts too.
         let reply = hash((message.id.raw(), entry.timestamp.raw()));
         self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
-        let batch = self.batches.entry(self.model.clone()).or_default();
-        batch.push(self.reply);
-        if batch.len() == REPLIES_PER_BATCH {
-            report(Found::Replies(self.model.clone(), std::mem::take(batch)))?;
-        }
-        Ok(())
+        self.found.replies.entry(self.model.clone()).or_default().push(self.reply);
     }
 
     fn hear_speech(&mut self) {
@@ -249,9 +238,7 @@ impl ScanState {
     }
 
     fn forget_thought(&mut self) {
-        while self.waiting.back().is_some_and(|leak| leak.is_in_thinking && leak.line >= self.reply_start) {
-            self.waiting.pop_back();
-        }
+        while self.waiting.pop_if(|leak| leak.is_in_thinking && leak.line >= self.reply_start).is_some() {}
     }
 
     /// Notes what was done about the last reply's leaks, and says whether it has any.

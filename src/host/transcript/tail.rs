@@ -71,10 +71,8 @@ impl Tail {
                 tail.add(&line, start + line.offset);
                 tail.length = start + line.offset + line.bytes.len() as u64;
             }
-            Ok(())
         };
-        reader::read(source, |_, _| true, visit)?;
-        Ok(tail)
+        reader::read(source, |_, _| true, visit).map(|()| tail)
     }
 
     fn add(&mut self, line: &Line, offset: u64) {
