@@ -2,5 +2,6 @@
 
 pub mod clock;
 pub mod error;
+pub mod folder;
 pub mod json;
 pub mod text;

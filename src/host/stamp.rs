@@ -5,11 +5,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::folders;
+use crate::basics::folder::{KEPT_FOR, list, remove_older};
 
-const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 /// The extension of an empty file beside a stamp, which says that something in that session could not be recorded.
 const UNRECORDED: &str = "unrecorded";
 
@@ -24,10 +24,7 @@ pub struct Stamp {
 
 pub fn leave(session_key: &str, options: &str, record: &Path) {
     let Some(folder) = folders::path_in("CLAUDE_PLUGIN_DATA").map(|data| data.join("started")) else { return };
-    let is_old = |file: &PathBuf| modified(file).is_some_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR));
-    for file in children(&folder).filter(is_old) {
-        let _ = fs::remove_file(file);
-    }
+    remove_older(&folder, KEPT_FOR, "");
     let content = format!("{options}\n{}", std::path::absolute(record).unwrap_or_default().display());
     let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(session_key), content));
 }
@@ -43,7 +40,7 @@ pub fn read(session_key: &str) -> Option<Stamp> {
 }
 
 pub fn all() -> impl Iterator<Item = Stamp> {
-    stamp_folders().flat_map(|folder| children(&folder)).filter_map(|path| read_file(&path))
+    stamp_folders().flat_map(|folder| list(&folder)).filter_map(|(path, ..)| read_file(&path))
 }
 
 fn read_file(path: &Path) -> Option<Stamp> {
@@ -53,7 +50,7 @@ fn read_file(path: &Path) -> Option<Stamp> {
         session_key: path.file_name()?.to_str()?.into(),
         options: lines.next()?.into(),
         record: lines.next().map(PathBuf::from),
-        time: modified(path)?,
+        time: path.metadata().ok()?.modified().ok()?,
         has_unrecorded: path.with_extension(UNRECORDED).exists(),
     })
 }
@@ -62,14 +59,6 @@ fn read_file(path: &Path) -> Option<Stamp> {
 fn stamp_folders() -> impl Iterator<Item = PathBuf> {
     let plugins =
         folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(|| Some(folders::config_if_known()?.join("plugins")));
-    let others = plugins.into_iter().flat_map(|plugins| children(&plugins.join("data")));
+    let others = plugins.into_iter().flat_map(|plugins| list(&plugins.join("data"))).map(|(path, ..)| path);
     folders::path_in("CLAUDE_PLUGIN_DATA").into_iter().chain(others).map(|data| data.join("started"))
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path())
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|file| file.modified()).ok()
 }

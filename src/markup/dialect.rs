@@ -264,7 +264,8 @@ fn step_back(text: &str, end: usize, word: &str) -> Option<usize> {
         "%\n" if before.is_empty() => {
             let above_end = line::skip_space_back(text, end);
             let above = line::before(text, above_end);
-            return line::identifier(above).filter(|&name| name == above).map(|name| above_end - name.len());
+            let is_name = line::identifier(above) == Some(above) && !line::ends_sentence(above);
+            return is_name.then(|| above_end - above.len());
         }
         _ => before.trim_end().strip_suffix(word),
     };

@@ -16,10 +16,6 @@ pub fn named(reader: &mut Reader) -> Option<Vec<Call>> {
     read(reader, with_name)
 }
 
-pub fn array(reader: &mut Reader) -> Option<Vec<Call>> {
-    reader.rest().starts_with('[').then(|| named(reader))?
-}
-
 /// Calls such as `{"Read": {…}}`.
 pub fn keyed_by_name(reader: &mut Reader) -> Option<Vec<Call>> {
     read(reader, |object| {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,12 +11,10 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use crate::basics::error::{During, Error, Result};
-use crate::basics::{json, text};
+use crate::basics::{folder, json, text};
 
 /// The format of every machine-read file.
 pub const FORMAT: u64 = 1;
-pub const TEMPORARY: &str = ".unfinished-";
-pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const LONGEST_DENIAL: Duration = Duration::from_secs(2);
 pub const PAUSE: Duration = Duration::from_millis(5);
 
@@ -70,7 +68,7 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
             return Err(ErrorKind::PermissionDenied.into());
         }
         create_folder(folder)?;
-        let mut file = tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new().prefix(folder::UNFINISHED).tempfile_in(folder)?;
         file.as_file_mut().write_all(content)?;
         file.as_file().sync_all()?;
         persist(file, &target)
@@ -115,19 +113,4 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)
-}
-
-/// The files of `folder` with their names and ages.
-pub fn list(folder: &Path) -> impl Iterator<Item = (PathBuf, String, Duration)> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|file| {
-        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-        Some((file.path(), file.file_name().into_string().ok()?, age))
-    })
-}
-
-pub fn remove_older(folder: &Path, limit: Duration, is_ours: impl Fn(&str) -> bool) {
-    for (path, ..) in list(folder).filter(|(_, name, age)| *age > limit && is_ours(name)) {
-        // What stays is tried again next time.
-        let _ = fs::remove_file(path);
-    }
 }

@@ -5,11 +5,9 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::files;
 use crate::basics::error::{During, Result};
+use crate::basics::folder::{DAY, KEPT_FOR, UNFINISHED, remove_older};
 use crate::host::folders;
-
-const KEPT_FOR: Duration = files::DAY.saturating_mul(14);
 
 pub struct Store {
     pub(super) folder: PathBuf,
@@ -63,10 +61,10 @@ impl Store {
     /// Removes old withheld text, the state of old sessions, and what killed writers left behind.
     pub fn prune(&self) {
         for folder in [self.withheld_folder(), self.session_folder()] {
-            files::remove_older(&folder, KEPT_FOR, |_| true);
+            remove_older(&folder, KEPT_FOR, "");
         }
         for folder in [&self.folder, &self.streak_folder()] {
-            files::remove_older(folder, files::DAY, |name| name.starts_with(files::TEMPORARY));
+            remove_older(folder, DAY, UNFINISHED);
         }
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::files;
 use super::store::Store;
 use crate::basics::error::{Error, Result};
+use crate::basics::folder;
 use crate::repair::streak::Streak;
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +44,7 @@ impl Store {
     /// The keys that start with `prefix`, and those of streaks that nothing has touched for a day.
     pub fn streak_keys(&self, prefix: &str) -> Vec<String> {
         let over =
-            files::list(&self.streak_folder()).filter(|(_, name, age)| name.starts_with(prefix) || *age > files::DAY);
+            folder::list(&self.streak_folder()).filter(|(_, name, age)| name.starts_with(prefix) || *age > folder::DAY);
         over.filter_map(|(_, name, _)| name.strip_suffix(".json").map(String::from)).collect()
     }
 }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 use walkdir::{DirEntry, WalkDir};
 
-use super::files::{self, UNFINISHED};
+use super::files;
 use super::rewrite::Rewrite;
 use crate::basics::error::{During, Result};
+use crate::basics::folder::UNFINISHED;
 use crate::detect::Detector;
 use crate::host::folders;
 

@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::basics::error::{BadInput, Error, Result};
+use crate::basics::folder::UNFINISHED;
 use crate::host::folders;
-
-/// What a copy is called until it is whole.
-pub const UNFINISHED: &str = ".unfinished-";
 
 pub fn is_transcript(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "jsonl")

@@ -6,15 +6,13 @@ use crate::markup::objects;
 const TOOL_CALL: &[&str] = &["<tool_call>", "<tool_calls>"];
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 15] = [
+pub static ROWS: [Dialect; 14] = [
     Dialect::wrapped("hermes", TOOL_CALL, "<tool_calls>", ("<tool_call>", JSON_CALLS, "</tool_call>"), "</tool_calls>"),
     Dialect::new("hermes", TOOL_CALL, ("<tool_call> %", JSON_ARGUMENTS, "</tool_call>")),
     Dialect::new("hermes", TOOL_CALL, ("<tool_call>", Body::Python, "</tool_call>")).on_own_line(),
     Dialect::new("jamba", &["<tool_calls>"], ("<tool_calls>", JSON_CALLS, "</tool_calls>")),
     Dialect::new("nemotron", &["<TOOLCALL>"], ("<TOOLCALL>", JSON_CALLS, "</TOOLCALL>")),
     Dialect::new("longcat", &["<longcat_"], ("<longcat_tool_call>", JSON_CALLS, "</longcat_tool_call>")),
-    // Granite closes nothing. Only an array that ends the text is taken as whole: Hermes opens the same way.
-    Dialect::new("granite", &[], ("<tool_call>", Body::Objects(objects::array), "$")),
     Dialect::new("granite", &["<|tool_call|>"], (r"<\|tool_call\|>", JSON_CALLS, "")),
     Dialect::new("granite", &["<function_call>"], ("<function_call>", JSON_CALLS, "(?:</function_call>)?")),
     Dialect::new("functools", &["functools["], ("functools", JSON_CALLS, "")),
