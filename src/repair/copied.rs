@@ -135,6 +135,13 @@ mod tests {
     }
 
     #[test]
+    fn a_copy_may_order_its_keys_and_spell_its_booleans_otherwise() {
+        let (long, edits) = ("x".repeat(2 * REACH), json!([{"old": "a", "new": "b"}]));
+        let text = format!("Edit(flag=True, list=['{long}', 'y'], edits=[{{'new': 'b', 'old': 'a'}}])");
+        assert!(is_copied("Edit", json!({"flag": true, "list": [long, "y"], "edits": edits}), &text));
+    }
+
+    #[test]
     fn words_a_longer_value_and_a_shared_argument_are_no_copy() {
         let page =
             "Write it. ‹meta content=\"x\"> Write(file_path=\"b.md\", content=\"y\") Read(file_path=\"b\") ?limit=50";

@@ -97,6 +97,12 @@ mod tests {
     }
 
     #[test]
+    fn only_the_ends_of_a_long_prompt_are_read() {
+        let amid = |lines: usize| format!("{0}Don't run anything.\n{0}", "A line of a log.\n".repeat(lines));
+        assert!(in_prompt(&amid(400)) && !in_prompt(&amid(600)));
+    }
+
+    #[test]
     fn a_job_raises_none() {
         let files =
             [include_str!("../../tests/prompts/jobs.jsonl"), include_str!("../../tests/prompts/undoubted.jsonl")];

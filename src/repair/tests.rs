@@ -190,7 +190,7 @@ fn a_call_in_a_thinking_block_counts_only_as_the_whole_reply() {
 fn each_sign_runs_what_its_control_asks_about() {
     let (fetch, write) = (READ.replace("Read", "WebFetch"), CALL.replace("Bash", "Write"));
     let fenced = format!("```\n{CALL}\n```");
-    let table: [(&[Change], &[&str], &str); 22] = [
+    let table: [(&[Change], &[&str], &str); 23] = [
         (&[], &[CALL], "Ask NoSign"),
         (&[TOOL_USE], &[CALL], "Run Bash"),
         // It only reads.
@@ -206,6 +206,7 @@ fn each_sign_runs_what_its_control_asks_about() {
         (&[], &[&CALL[..54], CALL], "Ask Defect CutOff, Run Bash"),
         (&[], &[CALL, &write, CALL], "Ask NoSign, Ask NoSign, Ask NoSign"),
         (&[], &[CALL, &fenced, CALL], "Ask NoSign, Pass, Ask NoSign"),
+        (&[|it| it.thought = Some("Hm.".into())], &[CALL, &fenced, CALL], "Ask NoSign, Pass, Ask NoSign"),
         (&[], &[CALL, READ, CALL], "Ask NoSign, Run Read, Ask NoSign"),
         (&[], &[CALL, MARKER, MARKER], "Ask NoSign, Ask Echo, Fail"),
         (&[], &[MARKER, CALL], "Ask Echo, Ask NoSign"),
@@ -248,7 +249,7 @@ fn a_markerless_call_has_only_the_first_two_signs() {
 #[test]
 fn doubt_outweighs_every_sign_and_a_repeat_is_the_answer() {
     let (offered, stray) = (format!("Shall I run this? I will wait.\n\n{CALL}"), format!("court\n{CALL}"));
-    let table: [(&[Change], &[&str], &str); 16] = [
+    let table: [(&[Change], &[&str], &str); 18] = [
         (&[SHOW_ME], &[READ], "Ask Doubt Typed"),
         (&[SHOW_ME, ASKS_PERSON], &[CALL], "Ask Doubt Typed"),
         (&[SHOW_ME], &[CALL, CALL], "Ask Doubt Typed, Example"),
@@ -261,6 +262,8 @@ fn doubt_outweighs_every_sign_and_a_repeat_is_the_answer() {
         (&[SHOW_ME, ALWAYS], &[CALL], "Run Bash"),
         (&[], &[&offered, &offered], "Ask Doubt Offered, Example"),
         (&[], &[&offered, &stray], "Ask Doubt Offered, Ask Doubt Earlier"),
+        (&[], &[&offered.replace("Bash", "Fly"), READ], "Ask NoSuchTool, Ask Doubt Earlier"),
+        (&[], &[&format!("‹example>\n{CALL}"), READ], "Ask Doubt Quoted, Ask Doubt Earlier"),
         (&[], &[CALL, &offered], "Ask NoSign, Ask Doubt Offered"),
         (&[ALWAYS], &[&offered], "Run Bash"),
         (&[], &[&format!("Push?\n\nuseryes\n\n{CALL}"), &stray], "Ask AfterInventedTurn, Ask Doubt Earlier"),
@@ -292,6 +295,24 @@ fn a_suspect_passes_the_second_time_and_proof_never_does() {
     ];
     for (changes, replies, expected) in table {
         check(changes, replies, expected);
+    }
+}
+
+#[test]
+fn the_reply_after_a_question_decides_how_the_incident_ends() {
+    let end = |reply: &str| decisions(&[], &[CALL, reply]).remove(1).effects.closed.remove(0).1;
+    assert_eq!(end(&format!("```\n{CALL}\n```")), End::FencedExample);
+    assert_eq!(end("```\nmake\n```"), End::WentOn);
+    check(&[], &[CALL, " "], "Ask NoSign, Fail");
+    check(&[], &["So.\n\ncourt", " "], "Ask StrayWord, GiveUp");
+    // The host itself asks again after a reply of thinking alone.
+    check(&[|it| it.thought = Some("Hm.".into())], &[CALL, " "], "Ask NoSign, Pass");
+}
+
+#[test]
+fn the_hook_names_the_host_giving_up_as_the_reason() {
+    for reply in ["", CALL] {
+        check(&[HOOK, |it| it.stop = Stop::HostGaveUp], &[reply], "Ask HostGaveUp");
     }
 }
 
