@@ -9,7 +9,7 @@ use crate::basics::error::Result;
 
 /// More threads would wait for the disk.
 const MOST_THREADS: usize = 8;
-/// Only so many results are held, so memory does not grow with the number of files.
+/// This bounds the results that are held in memory.
 const FILES_AT_ONCE: usize = 256;
 
 /// What `read` gives for each transcript under `roots`. A folder that cannot be listed is an error among them.
