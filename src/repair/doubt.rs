@@ -54,6 +54,9 @@ const OFFER: &[&str] = &[
     r"for (example|instance|reference|illustration)|\be\.g\.|\b(an|this|following|here's the|here is the) (example|sample)\b|\b(example|sample)( \w+)?[:：]|\blooks? like( this| so)?:|\blike (this|so)\b|\b(format|syntax|form) (is|of)\b",
     r"\bwould (look|be:|run|use|call|make|send|write)|\bI['’]d (run|use|call|make|send)|\bhow (you|to|I would)\b[^.\n]*:|\b(you|we|I) (can|could|might) (also )?(run|use|call|try)\b",
     r"\bif you(['’]d)? (want|like|prefer|wish|approve|agree|confirm)|\b(one|another) option\b|\boption \w[:.)]|\balternatively\b|\blet me know|\bsay the word|\byour (approval|confirmation|go-ahead|ok\b)|\bplease (confirm|approve)|\b(not|won't) (run|execut)\w* (it|this)",
+    r"\b(is|'s) the (format|syntax|form):|\b(is|be) written( as follows)?:|\btypical (call|one)|\bone way (to|is)\b|\bsomething like:|\bif (needed|necessary), (use|run)",
+    r"\b(should|shall) I\b|\bif I should\b|\b(when|once|after|until) you (say|confirm|approve|agree|give|tell)",
+    r"(書式|記法|見本)です|(こんな|次の|以下の)形(式)?(にな|です)|参考(まで|として)|案[0-9０-９A-ZＡ-Ｚ]?[:：]|実行する場合は|問題(が)?なければ|ご希望|いただけ(たら|れば)",
     r"例えば|たとえば|例(です|[:：]|として|を示)|(以下|次|こ)のよう(に(なり|書き|記述)|な(形|呼)|です)|こうなり|(よろし|よ|良)ければ|必要(なら|であれば)|選択肢|(承認|許可|確認)(を|して)?(お願い|ください|いただ|お?待)|実行(は)?しません",
 ];
 
@@ -123,6 +126,10 @@ mod tests {
             "For example:",
             "The call would look like this:",
             "If you want, we can tidy up with this.",
+            "One way to do it is:",
+            "I'll run this when you say so.",
+            "問題なければ次を実行します。",
+            "こちらが書式です。",
             "実行してもよろしいですか。",
             "例えば次の形です。",
         ];
