@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::binary::{ROOT, binary};
 use crate::git_server;
+use crate::markup::{leak, live};
 use crate::model::Model;
 use crate::reply::{leaked, text, touch};
 use crate::sandbox::{Host, Sandbox, succeeded};
@@ -115,6 +116,32 @@ fn the_record_survives_an_update_and_an_uninstall() {
     plugin(&sandbox, &["marketplace", "remove", "toolcall-recover"]);
     assert_eq!(sandbox.notes().len(), 2);
     assert!(succeeded(&sandbox.ours(&["learn", "--list"])).contains("run_tool("));
+}
+
+#[test]
+#[ignore = "needs the repository's whole history"]
+fn upgrading_from_each_earlier_release_keeps_the_record() {
+    for (release, is_served) in [("4e4ce60", true), ("4e4ce60", false), ("22f1d96", true), ("22f1d96", false)] {
+        let sandbox = Sandbox::without_plugin(Host::New);
+        let repository = publish(&sandbox);
+        let commit_files_of = |commit: &str| {
+            git(&sandbox, &repository, &["read-tree", "--reset", "-u", commit]);
+            git(&sandbox, &repository, &["commit", "-m", "Release"]);
+        };
+        git(&sandbox, &repository, &["fetch", "--upload-pack=git -c safe.directory=* upload-pack", ROOT]);
+        commit_files_of(release);
+        let source = if is_served { git_server::serve(&repository) } else { repository.display().to_string() };
+        install_and_rescue(&sandbox, &source);
+
+        commit_files_of("HEAD~");
+        plugin(&sandbox, &["marketplace", "update", "toolcall-recover"]);
+        assert!(plugin(&sandbox, &["update", PLUGIN]).contains(env!("CARGO_PKG_VERSION")));
+        // No earlier release mends a call.
+        let unclosed = leak("touch mended").replace(&live("‹/invoke>"), "");
+        sandbox.run(&Model::scripted([text(unclosed).malformed()]));
+        assert!(sandbox.has("mended"), "from {release} at {source}");
+        assert_eq!(sandbox.outcomes(), ["retried", "repaired"]);
+    }
 }
 
 #[test]
