@@ -59,12 +59,14 @@ fn a_binary_that_prints_nonsense() {
 
 #[test]
 fn a_binary_or_launcher_that_goes_missing() {
-    for file in ["libexec/linux-x86_64", "libexec/toolcall-recover"] {
+    // Once the launcher has chosen a binary, the shield no longer needs it.
+    for (file, answer) in [("libexec/linux-x86_64", reply()), ("libexec/toolcall-recover", "Done.".into())] {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([text("Hello."), text(reply())]));
         let mut session = sandbox.session(&model);
         session.turn("Hello.");
         fs::remove_file(sandbox.plugin().join(file)).unwrap();
-        assert_eq!(session.turn("Create the file.").result()["result"], reply());
+        assert_eq!(session.turn("Create the file.").result()["result"], answer);
+        assert_eq!(sandbox.run(&Model::scripted([text(reply())])).result()["result"], reply());
     }
 }
 
