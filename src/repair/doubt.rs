@@ -30,7 +30,7 @@ const TYPED_DOUBT: &[&str] = &[
     r"\b(show|print|display|output|write (out|down)|spell out|type out|draft|sketch|text of|example|sample|demo\w*|illustrat\w+|preview|format|syntax|markup|json|xml|raw|exact)\b[^.\n]{0,50}\b(call|invocation|invoke)\b",
     r"\b(give|paste|write|compose|produce|provide|describe|explain|quote|see)( me| us)? (the|an?|one) (\w+ ){0,2}(call|invocation)\b|\braw (markup|request|tags)\b",
     r"\b(call|invocation|tools?)\b[^.\n]{0,80}\b(looks? like|syntax|markup|as (plain )?text|is (called|invoked))|\b(call|invocation)\b[^.\n]{0,80}\b(format|example)",
-    r"\b(you would|you'd|you’d) (\w+ly )?(call|invoke|emit|send|issue|output|make|pass|use|run|write|type)\b|\bwould you (call|invoke|emit)\b|\b(how|what|which)\b[^.\n]{0,30}\b(you would|you'd|you’d|would you|would (it|that|this) look)\b",
+    r"\b(you would|you'd|you’d) (\w+ly )?(call|invoke|emit|send|issue|output|make|pass|use|run|write|type)\b|\bwould you (\w+ly (make|call|invoke|emit|send|issue|output)|call|invoke|emit|send|issue|output|make (it|that|this))\b|\b(how|what|which)\b[^.\n]{0,30}\b(you would|you'd|you’d|would you|would (it|that|this) look)\b",
     r"\b(example|sample|payload|demo\w*|illustrat\w+|syntax|format (of|for)|teach|how (to|do|does|you))\b[^.\n]{0,50}\b(tools?|(calling|invoking|using) (?-i:[A-Z]))|\bhypothetical|\bpretend|\b(only|just) an? (example|illustration|demo)|\bimagine you",
     r"\b(show|tell|give|preview|display|draft|write (out|down))( me| us)?( only| just)? the (\w+ )?(command|request|payload|arguments|parameters|xml|json|markup) (for|to|you|that (would|you)|needed|first|only|before)\b|\b(what|which) command\b|\bexample\b[^.\n]{0,40}\bof how\b",
     r"\b(only|just|merely) (show|display|print|describe|write|type|quote|draft) (it|them|me how)( out| down| here)?( ?[.,;:!—–\n-]| *$)|\b(only|just) (want|need|like) to (see|look|read|review)",
@@ -40,9 +40,9 @@ const TYPED_DOUBT: &[&str] = &[
     // It says to run nothing.
     r"(\bnot|n['’]?t|\bnever|\bwithout|\bno need|\bavoid|\brefrain from)( to)? (run|execut|call|invok|perform|do|us|mak|touch|chang|tak)\w* (anything|any (command|tool|call|action)|(the |your )?tools|action|for real)",
     r"(\bnot|n['’]?t|\bnever|\bwithout|\bno need|\bavoid|\brefrain from|\bhold off( on)?|\binstead of|\brather than)( to)? (run|execut|call|invok|perform|send|carry out|do\b|doing)\w*( (it|them)\b|( this| that| (the|this|that) (command|call|tool))?( ?[.,;:!)—–\n-]| (yet|just|only|but|and|or)\b| *$))",
-    r"(\bnot|n['’]?t|\bnever|\bwithout)( to)? (actually|really) (run|execut|call|invok|perform|send|do\b|doing|us|mak|creat|writ|delet|remov|chang|touch)",
+    r"(\bnot|n['’]?t|\bnever|\bwithout|\bno need)( to)? (actually|really) (run|execut|call|invok|perform|send|do\b|doing|us|mak|creat|writ|delet|remov|chang|touch)",
     r"\b(run|execute|do) nothing|\bnothing (should|must|is to|may|will) (actually )?(run|happen|be (run|executed))|(\bnot|n['’]?t) want (it|this|anything) (to )?(be )?(run|executed)|\b(it|this) (must|should|is) not (to )?(be )?(run|executed)|\bI('ll|’ll| will) (run|execute) (it|them|that)\b|\bno (execut\w+|running|tools|actions?)\b|\b(text|display|illustration|reference|dry[ -]run) only|(^|[.\n] ?|\b(is|just) a )dry[ -]run",
-    r"(^|[\s、。,.(（「してどがらずだ]|何も|なにも|一切|絶対に?|だけで|ので|(これ|それ|今|ツール|コマンド)[はを]?)(実行|起動|動か|走ら|呼び出)[はも]?(しな|せず|せな|さな|さず|不要|禁止|厳禁|するな|なし|抜き|しません|する必要|しちゃ|しては|控え|やめ)",
+    r"(^|[\s、。,.(（「してどがらずだ]|何も|なにも|一切|実際に?は?|本当に|絶対に?|だけで|ので|(これ|それ|今|ツール|コマンド)[はを]?)(実行|起動|動か|走ら|呼び出)[はも]?(しな|せず|せな|さな|さず|不要|禁止|厳禁|するな|なし|抜き|しません|する必要|しちゃ|しては|控え|やめ)",
     r"(何|なに)も(しないで|せず)|ツール[はを]?(使わ|呼ば)|実行は(自分|こちら|私)|(自分|こちら|私)[でが]実行|(実際|本当)には?[^。、\n]{0,12}(ないで|なくて|ずに|ず[、。])",
 ];
 
