@@ -23,6 +23,7 @@ pub fn read_each<T: Send>(roots: &[PathBuf], read: impl Fn(&Path) -> T + Sync) -
             || Vec::from_iter(std::iter::from_fn(next_file).map(|(at, file)| (at, file.map(|it| read(it.path())))));
         let mut batch: Vec<_> = thread::scope(|scope| {
             let threads: Vec<_> = (0..thread_count).map(|_| scope.spawn(work)).collect();
+            // The scope alone does not wait until they are gone, and under Wine one that is ending can set the exit status.
             threads.into_iter().flat_map(|thread| thread.join().expect("a reading thread panicked")).collect()
         });
         batch.sort_by_key(|(at, _)| *at);
