@@ -27,13 +27,15 @@ export async function askVerdict(valve, result, host, binary, session, agentId) 
     const known = { agent: session.describe(agentId), typed: agent.typed, hasServerCalled, isFallbackRefused };
     return binary.filter({ reply, tools, ...known, ...more });
   };
-  // The context is read while the binary works, since most verdicts need it.
-  const [first, messages] = await Promise.all([ask(), host.readContext()]);
+  // The context is read while the binary works, and awaited only by a verdict that needs it.
+  const [asking, reading] = [ask(), host.readContext()];
+  const first = await asking;
   const { needs, unlessCopied, notices, memory } = first;
   if (!needs) return first;
   agent.remember(memory);
   notices.forEach(host.tell);
 
+  const messages = await reading;
   const texts = messages?.filter(({ role }) => role !== "assistant").flatMap(({ content }) => textsIn(content)) ?? [];
   const context = texts.filter((text) => needs.some(({ clues }) => clues.every((clue) => text.includes(clue))));
   if (messages && context.length === 0 && unlessCopied) return unlessCopied;
