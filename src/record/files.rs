@@ -1,7 +1,7 @@
 //! Reading and replacing the files of the store.
 
 use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -64,7 +64,7 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     let write = || {
-        if fs::metadata(&target).is_ok_and(|file| file.permissions().readonly()) {
+        if is_read_only(&target) {
             return Err(ErrorKind::PermissionDenied.into());
         }
         create_folder(folder)?;
@@ -96,7 +96,24 @@ pub fn edit_text(path: &Path, edit: impl FnOnce(&mut String)) -> Result<()> {
     let before = text::decode(&original).reading(path)?;
     let mut after = before.to_string();
     edit(&mut after);
-    if after == before { Ok(()) } else { replace(path, &text::encode_like(&original, &after)) }
+    let content = text::encode_like(&original, &after);
+    let changed: Vec<_> = (0..content.len()).filter(|&at| original.get(at) != content.get(at)).take(2).collect();
+    match (content.len() == original.len(), &changed[..]) {
+        (true, []) => Ok(()),
+        // Most often a count has gone up. One byte cannot be half written, so it need not wait for the disk.
+        (true, &[at]) if !is_read_only(path) => overwrite_byte(path, at, content[at]).writing(path),
+        _ => replace(path, &content),
+    }
+}
+
+fn overwrite_byte(path: &Path, offset: usize, byte: u8) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    file.seek(SeekFrom::Start(offset as u64))?;
+    file.write_all(&[byte])
+}
+
+pub fn is_read_only(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.permissions().readonly())
 }
 
 /// Adds an entry to the text of a Markdown file, after `heading` if it is the first thing there.

@@ -32,7 +32,7 @@ impl Store {
                 Err(TryLockError::Error(error)) => return Err(error).writing(&path),
                 Err(TryLockError::WouldBlock) => thread::sleep(files::PAUSE),
             }
-            // Each write ends in a rename, which dates the folder.
+            // Each slow write ends in a rename, which dates the folder.
             let written = self.folder.metadata().and_then(|folder| folder.modified()).ok();
             if written != last_write {
                 last_write = written;

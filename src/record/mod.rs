@@ -1,4 +1,4 @@
-//! The user's folder. Each file in it is private, replaced whole or not at all, and safe under parallel sessions.
+//! The user's folder. Each file in it is private, changed in one step or not at all, and safe under parallel sessions.
 
 pub mod entry;
 mod files;

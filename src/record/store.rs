@@ -1,10 +1,10 @@
 //! Where the user's folder is, and what lies where in it.
 
-use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::files;
 use crate::basics::error::{During, Result};
 use crate::basics::folder::{DAY, KEPT_FOR, UNFINISHED, remove_older};
 use crate::host::folders;
@@ -74,7 +74,7 @@ impl Store {
         let write = || tempfile::tempfile_in(existing)?.write_all(b"probe");
         write().writing(&self.folder)?;
         let records = [self.notes_path(), self.history_path(), self.learned_path()];
-        match records.iter().find(|path| fs::metadata(path).is_ok_and(|file| file.permissions().readonly())) {
+        match records.iter().find(|path| files::is_read_only(path)) {
             Some(path) => Err(io::Error::from(ErrorKind::PermissionDenied)).writing(path),
             None => Ok(()),
         }
