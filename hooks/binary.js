@@ -1,8 +1,10 @@
 // Asks the binary. `src/shield/protocol.rs` is the other side. Each question throws unless the answer makes sense.
 
 import { failure } from "./messages.js";
+import { askResident } from "./resident.js";
 
 /** @import { ProcessRunInit, ProcessRunResult, TurnStopReason } from "claude-code" */
+/** @import { Pipes } from "./resident.js" */
 
 /**
  * @typedef {{ index: number, text: string, shown: number }} Block
@@ -53,7 +55,7 @@ const QUESTION_TIMEOUT_MS = 3000;
 /** The most that the host allows. A scan may read gigabytes. */
 const COMMAND_TIMEOUT_MS = 600_000;
 
-/** @type {string | null} Starting it without the launcher saves each question a shell. */
+/** @type {string | null} Known once the signs are. Starting it without the launcher saves a shell. */
 let chosenProgram = null;
 
 export class Binary {
@@ -61,6 +63,7 @@ export class Binary {
   #launcher;
   #options;
   #readSettings;
+  #pipes;
   /** @type {Record<string, string>} */
   #environment;
   /** @type {unknown} The host's setting, once a process has needed it. */
@@ -71,12 +74,14 @@ export class Binary {
    * @param {string} root The plugin's folder.
    * @param {Readonly<Record<string, unknown>>} options Passed on unread, as the host passes them to a hook.
    * @param {() => Promise<{ language?: unknown }>} readSettings
+   * @param {Pipes} [pipes] Without them, each question starts a process.
    */
-  constructor(run, root, options, readSettings) {
+  constructor(run, root, options, readSettings, pipes) {
     this.#run = run;
     this.#launcher = `${root}/libexec/toolcall-recover`;
     this.#options = options;
     this.#readSettings = readSettings;
+    this.#pipes = pipes;
     const variables = Object.entries(options).map(([name, value]) => [
       `CLAUDE_PLUGIN_OPTION_${name.toUpperCase()}`,
       `${value}`,
@@ -93,7 +98,7 @@ export class Binary {
     const signs = await this.#ask({ ask: "watch", session });
     const sizes = [signs.lag, signs.settledAfter, signs.repeatProbe, signs.longestUnit, signs.shortestRunaway];
     expect(typeof signs.alarm === "string" && sizes.every((size) => size > 0));
-    chosenProgram = signs.program;
+    chosenProgram = signs.program ?? this.#launcher;
     return signs;
   }
 
@@ -184,6 +189,10 @@ export class Binary {
     // A lone surrogate becomes U+FFFD, which has the same length.
     const stdin = JSON.stringify(question, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
     const argv = [chosenProgram ?? this.#launcher, "shield"];
+    const request = async () => ({ argv: [...argv, "--lines"], env: await this.#env() });
+    // The question for the signs is a healthy session's only one, and keeps no process.
+    const answer = chosenProgram && this.#pipes && (await askResident(this.#pipes, request, stdin, timeoutMs));
+    if (answer) return answer;
     const { exitCode, stdout, stderr } = await this.#start(argv, { stdin, timeoutMs });
     if (exitCode !== 0) throw new Error(stderr.trim() || `exit status ${exitCode}`);
     return JSON.parse(stdout);
@@ -194,9 +203,12 @@ export class Binary {
    * @param {ProcessRunInit} init
    */
   async #start(argv, init) {
+    return this.#run(argv, { ...init, env: { ...(await this.#env()), ...init.env } });
+  }
+
+  async #env() {
     this.#hostLanguage ??= (await this.#readSettings()).language ?? "";
-    const env = { ...this.#environment, TOOLCALL_RECOVER_HOST_LANGUAGE: `${this.#hostLanguage}`, ...init.env };
-    return this.#run(argv, { ...init, env });
+    return { ...this.#environment, TOOLCALL_RECOVER_HOST_LANGUAGE: `${this.#hostLanguage}` };
   }
 }
 

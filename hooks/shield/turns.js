@@ -105,6 +105,13 @@ function binaryFor($, options) {
     $.plugin.root,
     options,
     () => $.settings.read(),
+    {
+      open: (request) => $.process.open(request),
+      send: (piece) => $.process.send(piece),
+      read: (child) => $.process.read(child),
+      close: (child) => $.process.close(child),
+      every: (milliseconds, tick) => $.clock.every(milliseconds, tick),
+    },
   );
 }
 

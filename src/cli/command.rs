@@ -40,7 +40,7 @@ enum Command {
     #[command(hide = true)]
     Resume(session::Args),
     #[command(hide = true)]
-    Shield,
+    Shield(shield::Args),
     #[command(hide = true)]
     Slash(slash::Args),
 }
@@ -86,7 +86,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Status> {
         Command::Hook => Ok(if hook::run() == ExitCode::SUCCESS { Status::Fine } else { Status::Error }),
         Command::Pause(args) => session::set_paused(&args, true, console),
         Command::Resume(args) => session::set_paused(&args, false, console),
-        Command::Shield => shield::run(console),
+        Command::Shield(args) => shield::run(&args, console),
         Command::Slash(args) => slash::run(&args, console, |arguments| execute(arguments, console)),
     }
 }

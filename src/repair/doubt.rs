@@ -1,5 +1,7 @@
 //! The phrases that suggest that a call is shown and not meant. They are a list, and prove nothing either way.
 
+use std::sync::LazyLock;
+
 use regex_lite::Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,24 +70,37 @@ const LEAD_IN: usize = 60;
 const PROMPT_END: usize = 8 * 1024;
 
 pub fn in_prompt(typed: &str) -> bool {
+    static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new(NOT_TYPED_DOUBT, TYPED_DOUBT));
     let head = typed.floor_char_boundary(PROMPT_END);
     let tail = typed.ceil_char_boundary(typed.len().saturating_sub(PROMPT_END)).max(head);
-    has_phrase(&[&typed[..head], &typed[tail..]].concat(), NOT_TYPED_DOUBT, TYPED_DOUBT)
+    PHRASES.occur_in(&[&typed[..head], &typed[tail..]].concat())
 }
 
 /// `before` is all the text of the reply before the call.
 pub fn in_prose(before: &str) -> bool {
+    static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new(NOT_OFFER, OFFER));
     let near = before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..].replace('\r', "");
     let near = near.rsplit("</think>").next().unwrap_or_default().trim_end();
     let last_paragraph = near[..near.floor_char_boundary(near.len().saturating_sub(LEAD_IN))].rfind("\n\n");
-    !near.is_empty() && has_phrase(&near[last_paragraph.unwrap_or(0)..], NOT_OFFER, OFFER)
+    !near.is_empty() && PHRASES.occur_in(&near[last_paragraph.unwrap_or(0)..])
 }
 
-fn has_phrase(text: &str, harmless: &[&str], phrases: &[&str]) -> bool {
-    // A search needs memory for every group at every state, so one joined pattern would be ten times as costly.
-    let compile = |pattern: &str| Regex::new(&format!("(?i){pattern}")).expect("the pattern is valid");
-    let text = harmless.iter().fold(text.to_owned(), |text, pattern| compile(pattern).replace_all(&text, "_").into());
-    phrases.iter().any(|pattern| compile(pattern).is_match(&text))
+struct Phrases {
+    harmless: Vec<Regex>,
+    telling: Vec<Regex>,
+}
+
+impl Phrases {
+    fn new(harmless: &[&str], telling: &[&str]) -> Self {
+        // A search needs memory for every group at every state, so one joined pattern would be ten times as costly.
+        let compile = |pattern: &&str| Regex::new(&format!("(?i){pattern}")).expect("the pattern is valid");
+        Self { harmless: harmless.iter().map(compile).collect(), telling: telling.iter().map(compile).collect() }
+    }
+
+    fn occur_in(&self, text: &str) -> bool {
+        let text = self.harmless.iter().fold(text.to_owned(), |text, phrase| phrase.replace_all(&text, "_").into());
+        self.telling.iter().any(|phrase| phrase.is_match(&text))
+    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,11 @@
 //! Asks the binary as the mod does. `tests/host` proves the two together.
 
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+
 use serde_json::{Value, json};
 
+use crate::binary::binary;
 use crate::markup::leak;
 use crate::user::{NOTES, User};
 
@@ -54,6 +58,41 @@ fn repairs_of_one_kind_share_an_entry_and_are_all_counted() {
     assert_eq!([&report["signatures"]["invoke"]["repaired"], &report["signatures"]["mistral"]["repaired"]], [20, 1]);
     // A day may end meanwhile, which starts a new entry.
     assert!(user.notes().len() <= 3 && !user.read(NOTES).contains("echo"));
+}
+
+#[test]
+fn a_count_goes_up_in_any_encoding_and_never_in_notes_that_are_read_only() {
+    let user = User::new();
+    let count = || user.run(&["report", "--json"]).lines()[0]["outcomes"]["repaired"].clone();
+    (0..2).for_each(|_| repair(&user, &leak("make"), 1, 0));
+    let utf_16 = format!("\u{feff}{}", user.read(NOTES)).encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    let path = user.write(NOTES, utf_16);
+    repair(&user, &leak("make"), 1, 0);
+    assert_eq!(count(), 3);
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+    repair(&user, &leak("make"), 1, 0);
+    assert_eq!(count(), 3);
+}
+
+#[test]
+fn one_process_answers_line_by_line_with_what_has_been_taught_meanwhile() {
+    // The folder is relative, so it is found only from where the process was started.
+    let user = User::new().variable("TOOLCALL_RECOVER_HOME", "record");
+    let mut process = user.program(binary()).args(["shield", "--lines"]).spawn().unwrap();
+    let mut answers = BufReader::new(process.stdout.take().unwrap()).lines();
+    let reply = "実行します。\n\n@@run_tool(Bash, make)";
+    let question = json!({"ask": "peek", "block": {"text": reply, "shown": 0}, "isWhole": true});
+    let mut has_finding = || {
+        writeln!(process.stdin.as_ref().unwrap(), "{question}").unwrap();
+        serde_json::from_str::<Value>(&answers.next().unwrap().unwrap()).unwrap()["hasFinding"] == true
+    };
+    assert!(!has_finding());
+    user.pipe(&["learn", "--signature", "@@run_tool(", "--example", "-"], reply).exits(0);
+    assert!(has_finding());
+    assert!(process.wait().unwrap().success());
+    user.pipe(&["shield", "--lines"], format!("nonsense\n{question}\n")).exits(3).says("not understood");
 }
 
 #[test]

@@ -33,6 +33,7 @@ mod real_model;
 mod record;
 mod repair;
 mod rescue;
+mod resident;
 mod shield;
 mod shield_faults;
 mod skills;

@@ -111,10 +111,10 @@ impl Sandbox {
         self.plugin().join("libexec/linux-x86_64")
     }
 
-    /// Makes each start of the binary add its command to a file, and gives that file.
+    /// Makes each start of the binary add its process id and arguments to a file, and gives that file.
     pub fn count_starts(&self) -> PathBuf {
         let log = self.path("starts");
-        let script = format!("#!/bin/sh\necho \"$1\" >>'{}'\nexec '{}' \"$@\"", log.display(), binary().display());
+        let script = format!("#!/bin/sh\necho \"$$ $*\" >>'{}'\nexec '{}' \"$@\"", log.display(), binary().display());
         write_program(&self.prebuilt(), script);
         log
     }

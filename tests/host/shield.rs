@@ -8,7 +8,7 @@ use toolcall_recover::detect::{Detector, poison};
 use crate::corpus::cases;
 use crate::markup::{assert_no_markup, leak, live};
 use crate::model::Model;
-use crate::reply::{Block, blocks, delegate, leak_beside_call, leaked, tagged, text, then_call, touch};
+use crate::reply::{Block, blocks, delegate, leak_beside_call, leaked, text, then_call, touch};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 
@@ -131,24 +131,6 @@ fn ordinary_text_streams_and_starts_no_process() {
         assert!(session.turn("Next.").pieces().len() > prose.len() / 14);
     }
     assert_eq!(fs::read_to_string(log).unwrap().matches("shield").count(), 1, "one start, for the signatures");
-}
-
-#[test]
-fn after_the_first_a_repaired_read_starts_one_process_and_a_copy_is_still_refused() {
-    let sandbox = Sandbox::new(Host::New);
-    let log = sandbox.count_starts();
-    let read = |name: &str| tagged("Read", &[("file_path", sandbox.work().join(name).to_str().unwrap())]);
-    let names = ["first.txt", "second.txt", "third.txt", "fourth.txt"];
-    names.iter().for_each(|name| fs::write(sandbox.work().join(name), read("copied.txt")).unwrap());
-    let model = Model::scripted(names.map(|name| text(read(name))));
-    sandbox.run(&model);
-    assert_eq!(model.last_request().blocks("tool_result").len(), names.len());
-    // The others are for the signatures, the first repair's facts, and the last repair's note.
-    assert_eq!(fs::read_to_string(log).unwrap().matches("shield").count(), names.len() + 3);
-
-    let model = Model::scripted([text(read("first.txt")), text(read("copied.txt"))]);
-    sandbox.run(&model);
-    assert!(model.last_request().blocks("tool_result").len() == 1 && model.last_request().advice().is_some());
 }
 
 #[test]

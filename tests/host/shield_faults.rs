@@ -26,8 +26,8 @@ fn assert_reply_survives(sandbox: &Sandbox, fault: &str) {
 /// Makes the binary do `fault` in place of answering one of the shield's questions.
 fn break_question(sandbox: &Sandbox, question: &str, fault: &str) {
     let script = format!(
-        "#!/bin/sh\n[ \"$1\" = shield ] || exec '{real}' \"$@\"\ninput=$(cat)\n\
-         case $input in *'\"ask\":\"{question}\"'*) {fault}; exit;; esac\nprintf %s \"$input\" | '{real}' shield",
+        "#!/bin/sh\n[ \"$1\" = shield ] || exec '{real}' \"$@\"\nwhile read -r input || [ -n \"$input\" ]; do\n\
+         case $input in *'\"ask\":\"{question}\"'*) {fault}; exit;; esac\nprintf %s \"$input\" | '{real}' shield; input=\ndone",
         real = binary().display()
     );
     write_program(&sandbox.prebuilt(), script);
