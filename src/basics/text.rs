@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, Read};
+use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
@@ -46,6 +47,11 @@ pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
 /// `text` with each run of white space, line breaks included, as one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether `offset` lies in one of `ranges`, which are sorted and disjoint.
+pub fn is_in(ranges: &[Range<usize>], offset: usize) -> bool {
+    ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.start <= offset)
 }
 
 /// A short id that depends on `text` alone. Stored files refer to these, so the hash must never change.

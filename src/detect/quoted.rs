@@ -7,6 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use super::fences::{self, Fences};
 use super::mention::OPENING_MARKS;
+use crate::basics::text;
 use crate::markup::line;
 
 /// Markers further right than this are prose. The limit keeps the parser's nesting shallow.
@@ -54,8 +55,7 @@ impl<'a> Quoted<'a> {
 
     /// Whether marks quote `offset`: a fence, a code span, a block quote or an element.
     pub fn is_marked(&self, offset: usize) -> bool {
-        let next = self.ranges.partition_point(|range| range.end <= offset);
-        self.ranges.get(next).is_some_and(|range| range.start <= offset)
+        text::is_in(&self.ranges, offset)
     }
 
     pub fn contains(&self, offset: usize) -> bool {

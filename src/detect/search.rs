@@ -14,7 +14,8 @@ const PREFIX: usize = 4;
 const NEEDLES_PER_ENGINE: usize = 64;
 
 /// A literal that a user taught: a call wherever it stands unquoted.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default)]
 pub struct Literal {
     pub id: String,
     pub text: String,

@@ -9,13 +9,9 @@ pub fn path_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-pub fn config_if_known() -> Option<PathBuf> {
-    path_in("CLAUDE_CONFIG_DIR").or_else(|| Some(env::home_dir()?.join(".claude")))
-}
-
 /// The folder with the user's settings and transcripts.
 pub fn config() -> Result<PathBuf> {
-    config_if_known().ok_or(Error::NoHome)
+    path_in("CLAUDE_CONFIG_DIR").or_else(|| Some(env::home_dir()?.join(".claude"))).ok_or(Error::NoHome)
 }
 
 /// The folder with all of the user's transcripts.

@@ -14,7 +14,7 @@ pub fn read_json(path: &Path) -> Value {
 }
 
 pub fn user_file() -> PathBuf {
-    folders::config_if_known().unwrap_or_default().join("settings.json")
+    folders::config().unwrap_or_default().join("settings.json")
 }
 
 /// The settings of the project that we run in; the one that wins comes first.

@@ -58,7 +58,7 @@ fn read_file(path: &Path) -> Option<Stamp> {
 /// Only hooks are told the data folder, so every plugin's is tried.
 fn stamp_folders() -> impl Iterator<Item = PathBuf> {
     let plugins =
-        folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(|| Some(folders::config_if_known()?.join("plugins")));
+        folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(|| Some(folders::config().ok()?.join("plugins")));
     let others = plugins.into_iter().flat_map(|plugins| list(&plugins.join("data"))).map(|(path, ..)| path);
     folders::path_in("CLAUDE_PLUGIN_DATA").into_iter().chain(others).map(|data| data.join("started"))
 }

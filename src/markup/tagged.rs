@@ -11,6 +11,8 @@ pub enum Framing {
     /// One newline at each end.
     Newlines,
     Cdata,
+    /// The start of the closer, which stands before its first less-than sign.
+    EndsWith(&'static str),
 }
 
 pub struct Tags {
@@ -18,19 +20,12 @@ pub struct Tags {
     pub opener: Pattern,
     /// If it captures a key, that must be the opener's.
     closer: Pattern,
-    /// Text that stands before the closer's first bracket.
-    before_closer: &'static str,
     framing: Framing,
 }
 
 impl Tags {
     pub const fn new(opener: &'static str, closer: &'static str, framing: Framing) -> Self {
-        Self { opener: Pattern::new(opener), closer: Pattern::new(closer), before_closer: "", framing }
-    }
-
-    pub const fn with_text_before_closer(mut self, text: &'static str) -> Self {
-        self.before_closer = text;
-        self
+        Self { opener: Pattern::new(opener), closer: Pattern::new(closer), framing }
     }
 
     /// Reads every argument from `at` on, and gives them with their end.
@@ -46,7 +41,7 @@ impl Tags {
             // The first markup must be the closer. Anything else gives the value a second reading.
             let length = tokens::openings(rest).find(is_markup)?;
             let closer = self.closer.at(rest, length).filter(|it| it.name.is_none() || it.name == opener.name)?;
-            let value = self.unframed(rest[..length].strip_suffix(self.before_closer)?)?;
+            let value = self.unframed(&rest[..length])?;
             insert_once(&mut input, opener.name?.into(), value.into())?;
             at = opener.end + closer.end;
         }
@@ -60,6 +55,7 @@ impl Tags {
                 let value = value.strip_prefix('\n').unwrap_or(value);
                 Some(value.strip_suffix('\n').unwrap_or(value))
             }
+            (Framing::EndsWith(end), _) => value.strip_suffix(end),
             _ => Some(value),
         }
     }

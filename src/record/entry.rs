@@ -20,11 +20,9 @@ pub struct NoteEntry {
 /// Where the entries of `content` lie.
 pub fn ranges(content: &str) -> Vec<Range<usize>> {
     let fences = fences::find(content).closed;
-    let is_fenced =
-        |at: usize| fences.get(fences.partition_point(|fence| fence.end <= at)).is_some_and(|fence| fence.start <= at);
     let is_heading = |&at: &usize| {
         let has_gap = content[at + 2..].starts_with(|c: char| c.is_whitespace() && !matches!(c, '\r' | '\n'));
-        (at == 0 || content[..at].ends_with('\n')) && has_gap && !is_fenced(at)
+        (at == 0 || content[..at].ends_with('\n')) && has_gap && !text::is_in(&fences, at)
     };
     let mut bounds: Vec<usize> = content.match_indices("##").map(|(at, _)| at).filter(is_heading).collect();
     bounds.push(content.len());

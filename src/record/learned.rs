@@ -16,31 +16,18 @@ pub const SHORTEST_SIGNATURE: usize = 3;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Learned {
-    pub signatures: Vec<Signature>,
+    /// The file also keeps a masked `example` with each, for people.
+    pub signatures: Vec<Literal>,
     pub advice: Vec<Lesson>,
-}
-
-/// The file also keeps a masked `example` with each, for people.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Signature {
-    pub id: String,
-    pub text: String,
 }
 
 /// The lists of the file.
 pub const SIGNATURES: &str = "signatures";
 pub const ADVICE: &str = "advice";
 
-impl Signature {
-    pub fn literal(&self) -> Literal {
-        Literal { id: self.id.clone(), text: self.text.clone() }
-    }
-}
-
 impl Learned {
     pub fn detector(&self) -> Detector {
-        Detector::new(self.signatures.iter().map(Signature::literal).collect())
+        Detector::new(self.signatures.clone())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::basics::text;
 use crate::detect::{Detector, Finding, Leak, Place, invented, marker, poison};
 
 /// How far the reply has gone wrong so far.
@@ -32,10 +33,7 @@ pub struct PlannedText<'a> {
 impl<'a> PlannedText<'a> {
     /// The findings that lie in a cut.
     pub fn removed(&self) -> impl Iterator<Item = &Finding<'a>> {
-        let is_cut = |at: usize| {
-            self.cuts.get(self.cuts.partition_point(|cut| cut.end <= at)).is_some_and(|cut| cut.start <= at)
-        };
-        self.leaks.iter().map(|leak| &leak.finding).filter(move |finding| is_cut(finding.range.start))
+        self.leaks.iter().map(|leak| &leak.finding).filter(|finding| text::is_in(&self.cuts, finding.range.start))
     }
 
     /// The text without its cuts.

@@ -1,9 +1,7 @@
 //! One whole reply, as the policy sees it.
 
 use super::plan::{Plan, PlannedText};
-use crate::detect::{
-    Call, Detector, Finding, Leak, Place, Strength, flood, invented, marker, markerless, poison, stray,
-};
+use crate::detect::{Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray};
 
 /// How the reply ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -194,5 +192,5 @@ impl LeakedCalls<'_, '_> {
 
 /// Whether the model wrote `finding` as a call, with or without a marker.
 pub fn is_call(finding: &Finding) -> bool {
-    finding.strength == Strength::Call && !marker::is_marker(finding) || markerless::is_markerless(finding)
+    poison::is_markup(finding) || markerless::is_markerless(finding)
 }

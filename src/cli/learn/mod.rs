@@ -10,10 +10,10 @@ use serde_json::json;
 use super::console::{Console, Status, not_blank};
 use crate::basics::error::Result;
 use crate::basics::text;
-use crate::detect::{Detector, stray::TELLTALE};
+use crate::detect::{Detector, Literal, stray::TELLTALE};
 use crate::messages;
 use crate::record::Store;
-use crate::record::learned::{ADVICE, SIGNATURES, Signature};
+use crate::record::learned::{ADVICE, SIGNATURES};
 use crate::repair::advice::{LONGEST_LEARNED, Lesson};
 
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ fn forget(id: &str, store: &Store, console: &Console) -> Result<Status> {
 
 fn list(store: &Store, console: &Console) -> Result<Status> {
     let learned = store.learned()?;
-    let signatures = learned.signatures.iter().map(|Signature { id, text }| format!("{id}  `{text}`"));
+    let signatures = learned.signatures.iter().map(|Literal { id, text }| format!("{id}  `{text}`"));
     let lines: Vec<_> =
         signatures.chain(learned.advice.iter().map(|Lesson { id, text }| format!("{id}   {text}"))).collect();
     if lines.is_empty() {

@@ -12,7 +12,7 @@ use crate::host::folders;
 use crate::host::transcript::scan::{Scanned, Scanner};
 use crate::host::transcript::{files, parallel};
 use crate::messages;
-use crate::record::learned::{SHORTEST_SIGNATURE, Signature};
+use crate::record::learned::SHORTEST_SIGNATURE;
 
 /// The id and message of each `allow` case, as `scripts/build-binaries` last copied them from the corpus.
 const HEALTHY_REPLIES: &str = include_str!("healthy.json");
@@ -20,7 +20,7 @@ const HEALTHY_REPLIES: &str = include_str!("healthy.json");
 const KEPT_AROUND: usize = 1000;
 
 /// The signature and the masked part of its example to keep, or why it is refused.
-pub fn try_out(text: &str, example: &Path) -> Result<Result<(Signature, String), String>> {
+pub fn try_out(text: &str, example: &Path) -> Result<Result<(Literal, String), String>> {
     // Our own output shows markup defused, and a model should be able to pass it back that way.
     let text = text.replace('‹', "<");
     let literal = Literal { id: format!("learned-{}", text::fingerprint(&text)), text };
@@ -50,7 +50,7 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<(Signature, String),
     let reply = mask::mask(&reply, &detector);
     let kept = reply.ceil_char_boundary(at.saturating_sub(KEPT_AROUND))
         ..reply.floor_char_boundary(at + literal.text.len() + KEPT_AROUND);
-    Ok(Ok((Signature { id: literal.id, text: literal.text }, reply[kept].into())))
+    Ok(Ok((literal, reply[kept].into())))
 }
 
 fn first_reply_with(text: &str, transcript: &Path, detector: &Detector) -> Result<String> {
@@ -72,9 +72,9 @@ pub struct Past {
     pub unreadable: usize,
 }
 
-pub fn in_past_replies(signature: &Signature) -> Past {
+pub fn in_past_replies(signature: &Literal) -> Past {
     let roots = Vec::from_iter(folders::projects().ok().filter(|projects| projects.exists()));
-    let (built_in, detector) = (Detector::default(), Detector::new(vec![signature.literal()]));
+    let (built_in, detector) = (Detector::default(), Detector::new(vec![signature.clone()]));
     let has_call = |text: &str| built_in.find(text).iter().any(|finding| finding.strength == Strength::Call);
     let mut past = Past::default();
     for scanned in parallel::read_each(&roots, |path| scan(path, &detector)) {

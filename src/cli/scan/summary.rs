@@ -12,6 +12,7 @@ use crate::messages;
 #[derive(Default)]
 pub struct Summary {
     models: BTreeMap<Option<String>, Totals>,
+    all: Totals,
     gave_up: usize,
     files: usize,
     bad_lines: usize,
@@ -36,6 +37,7 @@ impl Summary {
         self.bad_lines += scanned.bad_lines;
         for (model, replies) in scanned.replies.iter().filter(|(_, replies)| !replies.is_empty()) {
             self.models.entry(model.clone()).or_default().replies += replies.len();
+            self.all.replies += replies.len();
         }
         scanned.leaks.iter().for_each(|leak| self.add_leak(leak));
     }
@@ -45,21 +47,18 @@ impl Summary {
         if leak.signature == GAVE_UP_SIGNATURE {
             return self.gave_up += 1;
         }
-        let totals = self.models.entry(leak.model.clone()).or_default();
-        totals.leaks += 1;
-        totals.recovered += usize::from(leak.recovered);
-        totals.repaired += usize::from(leak.handling == Some(Handling::Repaired));
-        totals.withheld += usize::from(leak.handling == Some(Handling::Withheld));
-        totals.rescued +=
-            usize::from(leak.recovered && matches!(leak.handling, Some(Handling::Withheld | Handling::Blocked)));
-    }
-
-    fn total(&self, count: fn(&Totals) -> usize) -> usize {
-        self.models.values().map(count).sum()
+        for totals in [&mut self.all, self.models.entry(leak.model.clone()).or_default()] {
+            totals.leaks += 1;
+            totals.recovered += usize::from(leak.recovered);
+            totals.repaired += usize::from(leak.handling == Some(Handling::Repaired));
+            totals.withheld += usize::from(leak.handling == Some(Handling::Withheld));
+            totals.rescued +=
+                usize::from(leak.recovered && matches!(leak.handling, Some(Handling::Withheld | Handling::Blocked)));
+        }
     }
 
     pub fn status(&self) -> Status {
-        match (self.unreadable, self.total(|totals| totals.leaks) + self.gave_up > 0) {
+        match (self.unreadable, self.all.leaks + self.gave_up > 0) {
             (1.., _) => Status::Error,
             (0, true) => Status::Negative,
             (0, false) => Status::Fine,
@@ -75,13 +74,7 @@ impl Summary {
             let [replies, leaks, repaired, withheld] = [replies, leaks, repaired, withheld].map(|it| it.to_string());
             rows.push(vec![model, replies, leaks, rate, repaired, withheld, share]);
         }
-        let [leaks, replies, recovered, repaired, rescued] = [
-            self.total(|totals| totals.leaks),
-            self.total(|totals| totals.replies),
-            self.total(|totals| totals.recovered),
-            self.total(|totals| totals.repaired),
-            self.total(|totals| totals.rescued),
-        ];
+        let Totals { replies, leaks, recovered, repaired, rescued, .. } = self.all;
         let lines = [
             (!self.models.is_empty(), table::lay_out(&rows)),
             (true, messages::scan_total(leaks, replies, self.files, recovered)),

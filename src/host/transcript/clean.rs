@@ -48,7 +48,7 @@ impl Session {
         let id = Uuid::new_v4().to_string();
         let transcript = self.main.path.with_file_name(format!("{id}.jsonl"));
         self.write_as(&id, &transcript).writing(&transcript)?;
-        for folder in KEPT_BY_SESSION.iter().filter_map(|name| Some(folders::config_if_known()?.join(name))) {
+        for folder in KEPT_BY_SESSION.iter().filter_map(|name| Some(folders::config().ok()?.join(name))) {
             let copy = folder.join(&id);
             copy_folder(&folder.join(self.main.path.file_stem().unwrap_or_default()), &copy).writing(&copy)?;
         }

@@ -1,7 +1,6 @@
 //! One line of a transcript, and what it means for a turn.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use serde::Deserialize;
 
@@ -202,11 +201,6 @@ impl<'a> Entry<'a> {
         } else {
             Role::Prompt
         }
-    }
-
-    /// Where the message's content stands in `line`.
-    pub fn content_span(&self, line: &str) -> Option<Range<usize>> {
-        self.message.content.span(line)
     }
 
     /// Whether this is one of the host's further copies of what our hook said.

@@ -49,9 +49,9 @@ pub struct Rewrite {
     edits: HashMap<usize, Edit>,
 }
 
-/// What is known of the reply whose entries are being read.
-#[derive(Default)]
-struct ReplySoFar {
+/// The reply whose entries are being read.
+struct ReplySoFar<'a> {
+    detector: &'a Detector,
     plan: Plan,
     ends_in_thinking: bool,
 }
@@ -60,17 +60,18 @@ impl Rewrite {
     pub fn new(path: &Path, detector: &Detector) -> io::Result<Self> {
         let file = File::open(path)?;
         let mut rewrite = Self { path: path.to_owned(), length: file.metadata()?.len(), ..Self::default() };
-        let mut reply = ReplySoFar::default();
+        let new_reply = || ReplySoFar { detector, plan: Plan::default(), ends_in_thinking: false };
+        let mut reply = new_reply();
         let mut pinned = String::new();
         let source = file.take(rewrite.length);
         let visit = |line: Line| {
             if line.starts_reply {
-                reply = ReplySoFar::default();
+                reply = new_reply();
             }
             if let Some(entry) = line.entry {
                 rewrite.has_entries = true;
                 pinned += entry.compact_metadata.raw();
-                let edit = rewrite.edit(&line, entry, &mut reply, detector);
+                let edit = rewrite.edit(&line, entry, &mut reply);
                 rewrite.edits.extend(edit.map(|edit| (line.number, edit)));
             } else if !line.bytes.ends_with(b"\n") && line.text.starts_with('{') {
                 rewrite.has_cut_last_line = true;
@@ -82,33 +83,27 @@ impl Rewrite {
         Ok(rewrite)
     }
 
-    fn edit(&mut self, line: &Line, entry: &Entry, reply: &mut ReplySoFar, detector: &Detector) -> Option<Edit> {
+    fn edit(&mut self, line: &Line, entry: &Entry, reply: &mut ReplySoFar) -> Option<Edit> {
         let drop =
             |splices| Edit::Drop { uuid: entry.uuid.raw().into(), parent: entry.parent_uuid.raw().into(), splices };
         match line.role {
             Role::Reply(message) => {
                 let follows_thinking = reply.ends_in_thinking;
-                let (splices, is_emptied) = self.splice_reply(line, &message, reply, detector);
+                let (splices, is_emptied) = self.splice_reply(line, &message, reply);
                 // The host discards thinking that nothing follows.
                 let can_drop = is_emptied && !follows_thinking;
                 (!splices.is_empty()).then(|| if can_drop { drop(Some(splices)) } else { Edit::Splice(splices) })
             }
             role if matches!(role, Role::OurBlock | Role::OurWake | Role::OurNote(_)) || entry.echoes_our_hook() => {
                 self.feedback += usize::from(!matches!(role, Role::Other));
-                Some(drop(entry.content_span(line.text).map(|span| vec![(span, format!("\"{PLACEHOLDER}\""))])))
+                Some(drop(entry.message.content.span(line.text).map(|span| vec![(span, format!("\"{PLACEHOLDER}\""))])))
             }
             _ => None,
         }
     }
 
     /// The splices for one entry of a reply, and whether they leave only placeholders.
-    fn splice_reply(
-        &mut self,
-        line: &Line,
-        message: &Message,
-        reply: &mut ReplySoFar,
-        detector: &Detector,
-    ) -> (Vec<Splice>, bool) {
+    fn splice_reply(&mut self, line: &Line, message: &Message, reply: &mut ReplySoFar) -> (Vec<Splice>, bool) {
         let mut splices = Vec::new();
         let mut is_emptied = true;
         for block in message.blocks() {
@@ -120,9 +115,7 @@ impl Rewrite {
                     let placeholder = format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#);
                     splices.extend(whole.span(line.text).map(|span| (span, placeholder)));
                 }
-                Content::Text(field) => {
-                    is_emptied &= self.splice_text(line, field, &mut reply.plan, detector, &mut splices)
-                }
+                Content::Text(field) => is_emptied &= self.splice_text(line, field, reply, &mut splices),
                 _ => is_emptied = false,
             }
         }
@@ -130,16 +123,9 @@ impl Rewrite {
     }
 
     /// Adds the splices for one text block, and says whether they take all of it.
-    fn splice_text(
-        &mut self,
-        line: &Line,
-        field: Field,
-        plan: &mut Plan,
-        detector: &Detector,
-        splices: &mut Vec<Splice>,
-    ) -> bool {
+    fn splice_text(&mut self, line: &Line, field: Field, reply: &mut ReplySoFar, splices: &mut Vec<Splice>) -> bool {
         let (Some(text), Some(span)) = (field.text(), field.span(line.text)) else { return false };
-        let block = plan.add_text(&text, Place::default(), detector);
+        let block = reply.plan.add_text(&text, Place::default(), reply.detector);
         self.leaks.extend(block.removed().map(|finding| Removal {
             line: line.number,
             signature: finding.signature.into(),

@@ -121,12 +121,12 @@ impl Scanner<'_> {
 
     fn read(&self, line: &Line, entry: &Entry, state: &mut ScanState) {
         match line.role {
-            Role::HostGaveUp => state.waiting.push(state.leak(line, entry, GAVE_UP_SIGNATURE)),
+            Role::HostGaveUp => state.waiting.push(state.leak(line, GAVE_UP_SIGNATURE)),
             Role::OurBlock | Role::OurWake => drop(state.handle_last_reply(Handling::Blocked)),
             // The shield leaves nothing in the reply, so its advice is the only trace of the leak.
             Role::OurNote(advice) if !state.handle_last_reply(Handling::Blocked) => {
                 let tool = entry::advised_tool(advice).map(String::from);
-                let leak = state.leak(line, entry, marker::CALL_SIGNATURE);
+                let leak = state.leak(line, marker::CALL_SIGNATURE);
                 state.waiting.push(PastLeak { tool, handling: Some(Handling::Withheld), ..leak });
             }
             // A refusal for swallowed arguments is the call's result.
@@ -140,31 +140,28 @@ impl Scanner<'_> {
                 if line.starts_reply {
                     state.start_reply(line.number, entry, &message);
                 }
-                self.read_reply(line, entry, &message, state);
+                self.read_reply(line, &message, state);
             }
             _ => {}
         }
     }
 
-    fn read_reply(&self, line: &Line, entry: &Entry, message: &Message, state: &mut ScanState) {
+    fn read_reply(&self, line: &Line, message: &Message, state: &mut ScanState) {
         for content in message.blocks() {
             let found = match content {
-                Content::Call { name, id, input } => {
-                    state.hear_speech();
-                    self.read_call(line, entry, (&name, id, input), state)
-                }
+                Content::Call { name, id, input } => state.read_call(line, &name, id, input),
                 Content::Text(text) => {
                     let text = text.text().unwrap_or_default();
                     let place = Place { is_before_call: false, is_whole_reply: !state.has_spoken };
                     if !text.trim().is_empty() {
                         state.hear_speech();
                     }
-                    self.describe(self.detector.leaks_in_block(&text, place), &text, line, entry, state)
+                    self.describe(self.detector.leaks_in_block(&text, place), &text, line, state)
                 }
                 Content::Thinking { thought, .. } if !state.has_spoken => {
                     state.forget_thought();
                     let thought = thought.text().unwrap_or_default();
-                    self.describe(self.detector.calls_ending_thought(&thought), &thought, line, entry, state)
+                    self.describe(self.detector.calls_ending_thought(&thought), &thought, line, state)
                 }
                 _ => Vec::new(),
             };
@@ -172,44 +169,14 @@ impl Scanner<'_> {
         }
     }
 
-    /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
-    fn read_call(
-        &self,
-        line: &Line,
-        entry: &Entry,
-        call: (&str, Field, Field),
-        state: &mut ScanState,
-    ) -> Vec<PastLeak> {
-        let (name, id, input) = call;
-        for leak in &mut state.waiting {
-            // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
-            let can_recover = leak.signature != swallowed::SIGNATURE || leak.handling.is_some();
-            leak.recovered |= can_recover && leak.tool.as_ref().is_none_or(|tool| tool.eq_ignore_ascii_case(name));
-        }
-        let leak = |signature| PastLeak { tool: Some(name.into()), ..state.leak(line, entry, signature) };
-        if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
-            return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
-        }
-        let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
-        let has_swallowed = input.is_some_and(|input| swallowed::argument(&input).is_some());
-        Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
-    }
-
-    fn describe(
-        &self,
-        leaks: Vec<detect::Leak>,
-        text: &str,
-        line: &Line,
-        entry: &Entry,
-        state: &ScanState,
-    ) -> Vec<PastLeak> {
+    fn describe(&self, leaks: Vec<detect::Leak>, text: &str, line: &Line, state: &ScanState) -> Vec<PastLeak> {
         let describe = |detect::Leak { finding, is_in_thinking, .. }| PastLeak {
             strength: finding.strength,
             tool: finding.tool.map(String::from),
             handling: marker::is_marker(&finding).then_some(Handling::Withheld),
             text: self.keeps_text.then(|| text.to_string()),
             is_in_thinking,
-            ..state.leak(line, entry, finding.signature)
+            ..state.leak(line, finding.signature)
         };
         leaks.into_iter().map(describe).collect()
     }
@@ -232,6 +199,23 @@ impl ScanState {
         self.found.replies.entry(self.model.clone()).or_default().push(self.reply);
     }
 
+    /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
+    fn read_call(&mut self, line: &Line, name: &str, id: Field, input: Field) -> Vec<PastLeak> {
+        self.hear_speech();
+        for leak in &mut self.waiting {
+            // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
+            let can_recover = leak.signature != swallowed::SIGNATURE || leak.handling.is_some();
+            leak.recovered |= can_recover && leak.tool.as_ref().is_none_or(|tool| tool.eq_ignore_ascii_case(name));
+        }
+        let leak = |signature| PastLeak { tool: Some(name.into()), ..self.leak(line, signature) };
+        if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
+            return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
+        }
+        let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
+        let has_swallowed = input.is_some_and(|input| swallowed::argument(&input).is_some());
+        Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
+    }
+
     fn hear_speech(&mut self) {
         self.has_spoken = true;
         self.forget_thought();
@@ -247,10 +231,10 @@ impl ScanState {
         leaks.map(|leak| leak.handling.get_or_insert(handling)).count() > 0
     }
 
-    fn leak(&self, line: &Line, entry: &Entry, signature: &str) -> PastLeak {
+    fn leak(&self, line: &Line, signature: &str) -> PastLeak {
         PastLeak {
             line: line.number,
-            time: entry.timestamp.text().map(String::from),
+            time: line.entry.and_then(|entry| entry.timestamp.text()).map(String::from),
             model: self.model.clone(),
             signature: signature.into(),
             strength: Strength::Call,

@@ -5,8 +5,7 @@ use crate::markup::tagged::{Framing, Tags};
 
 const M3: &[&str] = &["]<]minimax[>["];
 
-static KEY_TAGS: Tags =
-    Tags::new(r"\]<\]minimax\[>\[<%>", r"<\]minimax\[>\[</%>", Framing::None).with_text_before_closer("]");
+static KEY_TAGS: Tags = Tags::new(r"\]<\]minimax\[>\[<%>", r"<\]minimax\[>\[</%>", Framing::EndsWith("]"));
 
 pub static ROWS: [Dialect; 2] = [
     Dialect::wrapped(
