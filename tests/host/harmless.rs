@@ -68,7 +68,9 @@ fn repeats_that_come_again_exit_0_unless_they_run_out_of_tokens() {
     let rows = text("2026-01-01,alpha,0.00,ok\n".repeat(1000)).in_pieces_of(200);
     for (reply, outcome) in [(rows.clone(), "example"), (rows.out_of_tokens(), "lost")] {
         let sandbox = Sandbox::new(Host::New);
-        assert_eq!(sandbox.run(&Model::repeating(reply)).succeeded, outcome == "example");
+        for sandbox in [&Sandbox::without_plugin(Host::New), &sandbox] {
+            assert_eq!(sandbox.run(&Model::repeating(reply.clone())).succeeded, outcome == "example");
+        }
         assert_eq!(sandbox.outcomes(), [outcome]);
     }
 }

@@ -14,10 +14,12 @@ use crate::terminal::Terminal;
 #[test]
 fn the_oldest_host_with_mods_loads_ours_and_repairs_and_an_older_one_loads_the_hook() {
     for (host, has_mods) in [(Host::OldestWithMods, true), (Host::Old, false)] {
-        let (sandbox, model) = (
-            Sandbox::new(host),
-            Model::with_subagent([leaked("made"), leaked("made"), delegate("Go.")], [leaked("sub").malformed()]),
-        );
+        let script =
+            || Model::with_subagent([leaked("made"), leaked("made"), delegate("Go.")], [leaked("sub").malformed()]);
+        let control = Sandbox::without_plugin(host);
+        control.run(&script());
+        assert!(!control.has("made") && !control.has("sub"), "{host:?}");
+        let (sandbox, model) = (Sandbox::new(host), script());
         let mut command = sandbox.headless(&model);
         let output = command.args(["Create the file.", "--allowedTools", "Bash(touch *)"]).output().unwrap();
         let run = Run::new(&output);
@@ -136,6 +138,7 @@ fn a_number_arrives_as_written_or_the_call_is_refused() {
         (keep("nested", &format!(r#"{{"id": {LONG}}}"#)), "too many digits"),
         (tagged("Read", &[("file_path", "/etc/hostname"), ("offset", LONG)]), "too many digits"),
     ];
+    assert!(Sandbox::without_plugin(Host::New).probe_results(&Model::scripted([text(&leaks[0].0)])).is_empty());
     for (leak, expected) in leaks {
         let model = Model::scripted([text(&leak)]);
         let told = Sandbox::always_repairing().probe_results(&model).concat()

@@ -54,6 +54,11 @@ fn a_leak_is_repaired_and_the_slash_commands_need_no_shell() {
     assert!(session.turn("ファイルを作成してください。").succeeded);
     assert_eq!(fs::read_to_string(sandbox.work().join(FILE)).unwrap(), "修復 🎉");
     session.turn("Fly.");
+    let command_lines = fs::read_dir("/proc").unwrap().flatten().flat_map(|it| fs::read(it.path().join("cmdline")));
+    let folder = sandbox.work().parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+    let is_resident =
+        |line: &Vec<u8>| [&*folder, "--lines"].iter().all(|it| String::from_utf8_lossy(line).contains(it));
+    assert_eq!(command_lines.filter(is_resident).count(), 1, "one process answers both turns");
     let requests = model.requests().len();
     fs::create_dir(sandbox.work().join("古い 記録")).unwrap();
     let commands = [
