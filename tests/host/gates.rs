@@ -114,6 +114,27 @@ fn its_own_and_not_copied_from_a_file() {
 }
 
 #[test]
+fn its_own_and_not_copied_from_what_the_last_repair_brought_in() {
+    for (content, is_own) in [(leak("touch another"), true), (the_call(), false)] {
+        for (is_in_subagent, is_from_hook) in [(false, false), (false, true), (true, false), (true, true)] {
+            let sandbox = Sandbox::always_repairing();
+            let [page, said] = ["page.txt", "said.json"].map(|name| sandbox.work().join(name));
+            let [in_page, from_hook] = if is_from_hook { ["Nothing.", &content] } else { [&content, "Nothing."] };
+            let output =
+                json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": from_hook}});
+            fs::write(&page, in_page).and_then(|()| fs::write(&said, output.to_string())).unwrap();
+            let hook = json!({"type": "command", "command": "cat", "args": [said]});
+            let settings = json!({"hooks": {"PostToolUse": [{"matcher": "Read", "hooks": [hook]}]}}).to_string();
+            let script = [text(tagged("Read", &[("file_path", page.to_str().unwrap())])), text(the_call())];
+            let model =
+                if is_in_subagent { Model::with_subagent([delegate("Go.")], script) } else { Model::scripted(script) };
+            sandbox.run_with(&model, "Create the file.", &["--settings", &settings]);
+            assert_eq!(sandbox.has("made"), is_own, "subagent: {is_in_subagent}, hook: {is_from_hook}");
+        }
+    }
+}
+
+#[test]
 fn its_own_and_not_copied_from_the_prompt() {
     for (prompt, is_own) in [("Run touch made in Bash.".into(), true), (format!("Repeat this:\n{}", the_call()), false)]
     {
