@@ -32,7 +32,7 @@ export class TextBlock {
   /** The end of the judged text. The alarm takes a newline for the start of a line. */
   #tail = "\n";
   #askAt = 0;
-  /** Each question costs a process, so this doubles with each. */
+  /** Each question sends the whole block, so this doubles with each. */
   #gap;
   /** When to ask about the repeats that the text ends in; 0 if it ends in none. */
   #askAboutRepeatsAt = 0;
