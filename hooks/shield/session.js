@@ -24,8 +24,10 @@ export class Agent {
   continuedBy;
   /** @type {string | undefined} What the person last typed, or a subagent's task. */
   typed;
-  /** @type {Set<string> | undefined} A subagent's tools, if we have heard it from its start. */
-  offered;
+  /** @type {Set<string>} Every offer is kept, since the host makes them while `turn.start` is still running. */
+  offered = new Set();
+  /** Only then are a subagent's `offered` tools all that it has. */
+  isHeardFromStart = false;
   /** @type {string | undefined} The model that last answered. */
   model;
   /** @type {string | undefined} A subagent's type. */

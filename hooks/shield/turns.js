@@ -23,8 +23,8 @@ export function registerTurns(on, options, sessions) {
     if (!event.agentId) return next(event);
     const agent = sessions.get(await $.session.id()).agent(event.agentId);
     if (event.text && !event.text.startsWith("<task-notification>")) agent.typed = event.text;
-    if (!agent.offered) {
-      agent.offered = new Set();
+    if (!agent.isHeardFromStart) {
+      agent.isHeardFromStart = true;
       // Otherwise a fork is offered no tools, and an agent from before a reload only those that join later.
       $.ui.invalidate("tool.offer", { agentId: event.agentId });
     }
@@ -35,8 +35,8 @@ export function registerTurns(on, options, sessions) {
   on("tool.*", { for: "list" }, async (_, event, next) => {
     const answer = await next(event);
     const { offered } = sessions.current.agent(event.agentId);
-    if ("isOffered" in answer && answer.isOffered) offered?.add(event.tool);
-    else offered?.delete(event.tool);
+    if ("isOffered" in answer && answer.isOffered) offered.add(event.tool);
+    else offered.delete(event.tool);
     return answer;
   });
 
@@ -56,7 +56,7 @@ export function registerTurns(on, options, sessions) {
       findSubagent: async () => (agentId ? (await $.agent.list()).find(({ id }) => id === agentId) : undefined),
       // Old hosts offer no tools. Then the session's are the best guess for a subagent's.
       listTools: async () =>
-        agent.offered?.size
+        agent.isHeardFromStart && agent.offered.size > 0
           ? { names: [...agent.offered], isWhole: true }
           : { names: (await $.tool.list()).map(({ name }) => name), isWhole: !agentId },
       readContext: () =>

@@ -40,7 +40,7 @@ export function randomSizes(seed, longest) {
 /** A question that was asked before is answered from here, which keeps the tests quick. */
 const answers = new Map();
 
-function runBinary([, ...args], { stdin, env }) {
+export function runBinary([, ...args], { stdin, env }) {
   const options = { input: stdin, encoding: "utf8", env: { ...env, TOOLCALL_RECOVER_HOME: home }, maxBuffer: 1 << 26 };
   const key = JSON.stringify([stdin, env]);
   if (!answers.has(key)) answers.set(key, spawnSync(PROGRAM, args, options));

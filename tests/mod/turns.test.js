@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Sessions } from "../../hooks/shield/session.js";
+import { registerTurns } from "../../hooks/shield/turns.js";
+import { live, runBinary } from "./harness.js";
+
+const LEAK = live('‹invoke name="Bash">\n‹parameter name="command">make‹/parameter>\n‹/invoke>');
+
+/** The calls that come of a subagent's leak, if the host offers it `tool` while its turn is still starting. */
+async function repairedCalls(tool) {
+  const [hooks, sessions] = [{}, new Sessions()];
+  registerTurns((name, ...rest) => (hooks[name] = rest.at(-1)), { repair: "always" }, sessions);
+  sessions.get("s");
+  const id = new Promise((resolve) => setImmediate(resolve, "s"));
+  const $ = {
+    plugin: { root: "" },
+    process: { run: async (argv, init) => runBinary(argv, init) },
+    session: { id: () => id, messages: async () => [], append: async () => {} },
+    settings: { read: async () => ({}) },
+    fs: { stat: async () => ({}) },
+    ui: { invalidate() {}, log() {} },
+    agent: { list: async () => [] },
+    tool: { list: async () => [{ name: "Bash" }, { name: "Read" }], check: async () => ({}) },
+  };
+  await Promise.all([
+    hooks["turn.start"]($, { agentId: "a", text: "Go." }, () => {}),
+    hooks["tool.*"]($, { agentId: "a", tool }, () => ({ isOffered: true })),
+  ]);
+  const chunks = [
+    { kind: "text", index: 0, text: LEAK },
+    { kind: "stop", stopReason: "end_turn", usage: null },
+  ];
+  const request = () => Object.assign(chunks, { result: { answer: LEAK, toolUses: [], stopReason: "end_turn" } });
+  const calls = [];
+  for await (const chunk of hooks["turn.step"]($, { agentId: "a", turnId: "t", index: 0, model: "m" }, request))
+    if (chunk.kind === "tool") calls.push(chunk.name);
+  return calls;
+}
+
+test("the tools that are offered while a subagent starts are the ones that it has", async () => {
+  assert.deepEqual(await repairedCalls("Bash"), ["Bash"]);
+  assert.deepEqual(await repairedCalls("Read"), []);
+});
