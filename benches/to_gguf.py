@@ -1,4 +1,4 @@
-"""Converts the published weights of SmolLM2 or SmolLM3 to an 8-bit GGUF file: to_gguf.py FOLDER OUTPUT."""
+"""Converts the published weights of SmolLM2, SmolLM3 or Granite to an 8-bit GGUF file: to_gguf.py FOLDER OUTPUT."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
+PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe", "granite": "refact"}
 
 
 def describe(writer: gguf.GGUFWriter, config: dict, tokenizer: dict) -> None:
@@ -20,6 +20,11 @@ def describe(writer: gguf.GGUFWriter, config: dict, tokenizer: dict) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
     vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
     kinds = {

@@ -3,18 +3,13 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use memchr::{memchr_iter, memchr3};
-
 use super::quoted::Quoted;
 use super::search::{Literal, Search};
 use super::shape::{Reading, Shapes};
-use super::{flood, invented, markerless, stray, thinking};
-use crate::markup::dialects;
-use crate::markup::finding::{Finding, Leak, Strength};
+use super::{flood, invented, markerless, thinking};
+use crate::markup::call::Call;
+use crate::markup::finding::{Finding, Leak, MOST_FINDINGS, Strength};
 use crate::markup::line;
-
-/// The search of one text ends here, which bounds its memory.
-const MOST_FINDINGS: usize = 100_000;
 
 /// The built-in signatures, and any learned ones.
 ///
@@ -66,7 +61,7 @@ impl Detector {
     /// Thinking is left alone, unless it is all that the reply has and ends in a whole call.
     pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, place: Place) -> Vec<Leak<'a>> {
         let leaks = self.leaks_in_prose(text, place.is_before_call);
-        let sections = if leaks.is_empty() { Vec::new() } else { thinking::sections(text, &leaks) };
+        let sections = thinking::sections(text, &leaks);
         let Some(last) = sections.last() else { return leaks };
         let spoken = || thinking::spoken(&sections, text.len());
         if place.is_whole_reply && spoken().all(|part| text[part].trim().is_empty()) {
@@ -79,54 +74,30 @@ impl Detector {
             .collect()
     }
 
-    /// The calls that follow each other at the end of `thought`, if the last of them is whole.
+    /// All the calls in `thought`, if it ends in a whole one.
     pub(crate) fn calls_ending_thought<'a>(&'a self, thought: &'a str) -> Vec<Leak<'a>> {
-        let mut leaks = self.leaks_in_prose(thought, false);
-        leaks.retain(|leak| leak.finding.strength == Strength::Call || !leak.calls.is_empty());
-        let (mut calls, mut end) = (Vec::new(), thought.len());
-        while let Some(leak) = leaks.pop_if(|leak| thought[leak.finding.range.end..end].trim().is_empty()) {
-            end = leak.finding.range.start;
-            calls.push(Leak { is_in_thinking: true, ..leak });
+        let mut calls = self.leaks_in_prose(thought, false);
+        calls.retain(|leak| leak.finding.strength == Strength::Call || !leak.calls.is_empty());
+        let ends_thought = |last: &Leak| !last.calls.is_empty() && thought[last.finding.range.end..].trim().is_empty();
+        if !calls.last().is_some_and(ends_thought) {
+            return Vec::new();
         }
-        calls.reverse();
-        if calls.last().is_some_and(|last| !last.calls.is_empty()) { calls } else { Vec::new() }
+        calls.into_iter().map(|leak| Leak { is_in_thinking: true, ..leak }).collect()
     }
 
     /// The leaks in `text`, with no regard to think tags.
     pub(super) fn leaks_in_prose<'a>(&'a self, text: &'a str, is_before_call: bool) -> Vec<Leak<'a>> {
         let quoted = LazyCell::new(|| Quoted::new(text));
-        // A markerless call's arguments need one of these marks. Most prose has none, and no needle either.
-        let has_marks = memchr3(b'<', b'{', b'=', text.as_bytes()).is_some();
-        let (mut leaks, has_needles) = self.marked(text, has_marks, |offset| quoted.contains(offset));
+        let mut leaks = self.marked(text, |offset| quoted.contains(offset));
         let is_prose = |offset, leaks: &[Leak]| !is_within(leaks, offset) && !quoted.may_contain(offset);
 
-        let (mut turn_lines, mut call_starts) = (Vec::new(), Vec::new());
-        let worth_reading = if has_marks || has_needles || invented::may_start(text) { text } else { "" };
-        let line_starts = memchr_iter(b'\n', worth_reading.as_bytes()).map(|newline| newline + 1);
-        for start in [0].into_iter().chain(line_starts) {
-            let rest = &text[start..];
-            if invented::may_start(rest) && turn_lines.len() < MOST_FINDINGS {
-                turn_lines.push(start);
-            }
-            if dialects::markerless::may_start(rest) && call_starts.len() < MOST_FINDINGS {
-                call_starts.push(start);
-            }
-        }
-        call_starts.extend(markerless::glued_starts(worth_reading, 0).take(MOST_FINDINGS));
-        call_starts.sort_unstable();
-        let mut unmarked = Vec::<Leak>::new();
-        for start in call_starts {
-            if !is_within(&leaks, start) && !is_within(&unmarked, start) {
-                let call = markerless::read(text, start);
-                unmarked.extend(call.filter(|call| markerless::is_fenced(&call.finding) || is_prose(start, &leaks)));
-            }
-        }
+        let unmarked = markerless::find(text, |offset| is_prose(offset, &leaks));
         // The tags around a call with no opener of its own were each taken for what is left of a call.
         leaks.retain(|leak| leak.finding.tool.is_some() || !is_within(&unmarked, leak.finding.range.end - 1));
         leaks.extend(unmarked);
         leaks.sort_by_key(|leak| leak.finding.range.start);
 
-        let turn = invented::find(text, &turn_lines, is_before_call, |offset| is_prose(offset, &leaks));
+        let turn = invented::find(text, is_before_call, |offset| is_prose(offset, &leaks));
         for suspect in turn.into_iter().chain(flood::find(text)) {
             if is_prose(suspect.range.start, &leaks) {
                 let at = leaks.partition_point(|leak| leak.finding.range.start < suspect.range.start);
@@ -137,22 +108,14 @@ impl Detector {
         leaks
     }
 
-    /// The leaks that needles lead to, and whether there was any needle but a stray word.
-    fn marked<'a>(
-        &'a self,
-        text: &'a str,
-        has_marks: bool,
-        is_quoted: impl Fn(usize) -> bool,
-    ) -> (Vec<Leak<'a>>, bool) {
-        let mut has_needles = false;
+    /// The leaks that needles lead to.
+    fn marked<'a>(&'a self, text: &'a str, is_quoted: impl Fn(usize) -> bool) -> Vec<Leak<'a>> {
         let mut shapes = Shapes::new(text);
-        let mut hits = self.search.hits(text, has_marks);
         let mut leaks = Vec::new();
         let mut from = 0;
-        while let Some(hit) = hits.next_from(from).filter(|_| leaks.len() < MOST_FINDINGS) {
-            from = hit + 1;
-            has_needles |= stray::word_at(text, hit).is_none();
-            match shapes.read(hit, hits.learned_at(hit)) {
+        while let Some(hit) = self.search.next_hit(text, from).filter(|_| leaks.len() < MOST_FINDINGS) {
+            from = hit.start + 1;
+            match shapes.read(&hit) {
                 Reading::Nothing => {}
                 Reading::Mention { end } => from = from.max(end),
                 Reading::Leak(candidate) if is_quoted(candidate.anchor) => {}
@@ -164,7 +127,26 @@ impl Detector {
                 }
             }
         }
-        (leaks, has_needles)
+        leaks
+    }
+
+    /// Whether `text` holds a call, whole or broken, that is not among `known`. It counts wherever it stands: quoted,
+    /// indented or in the middle of a sentence.
+    pub(crate) fn holds_other_call(&self, text: &str, known: &[Call]) -> bool {
+        let is_known = |leak: &Leak| !leak.calls.is_empty() && leak.calls.iter().all(|call| known.contains(call));
+        let mut shapes = Shapes::new(text);
+        let mut from = 0;
+        while let Some(hit) = self.search.next_hit(text, from) {
+            from = hit.start + 1;
+            let Some(candidate) = shapes.markup_at(hit.start) else { continue };
+            for leak in shapes.accept(&candidate) {
+                if !is_known(&leak) {
+                    return true;
+                }
+                from = from.max(leak.finding.range.end);
+            }
+        }
+        markerless::anywhere(text).any(|leak| !is_known(&leak))
     }
 }
 

@@ -1,10 +1,12 @@
 //! An invented turn: the reply goes on as the user or the host.
 //!
 //! A line that starts with `user` proves little, since `userId` and `userテーブル` are healthy. It takes a line
-//! that only the host writes, a `system` line after it, words that only a person answering would use, or that
-//! the word stands alone.
+//! that only the host writes, a speaker's label that answers the model's question, a `system` line after it, words
+//! that only a person answering would use, or that the word stands alone.
 
+use super::mention::{continues_sentence, is_announced};
 use super::quoted::Quoted;
+use super::speaker::{self, Labelled};
 use crate::markup::finding::Finding;
 use crate::markup::line;
 
@@ -12,82 +14,104 @@ pub const SIGNATURE: &str = "invented-turn";
 /// Evidence further than this from a `user` line says nothing about it.
 pub const REACH: usize = 2000;
 
-pub const USER_LABELS: [&str; 2] = ["user", "Human:"];
-pub const SYSTEM_LABELS: [&str; 4] = ["system", "System:", "システム:", "システム："];
-#[rustfmt::skip]
-pub const HOST_OPENINGS: [&str; 8] = [
-    "<system-reminder>", "<task-notification>", "<total_tokens>", "<local-command-", "<command-name>",
-    "Stop hook feedback:", "UserPromptSubmit hook success", "[SYSTEM NOTIFICATION",
-];
+/// The names of the roles, which a model writes with no separator when it has lost the token that ends its turn.
+const USER_LABELS: [&str; 2] = ["user", "Human:"];
+const SYSTEM_LABELS: [&str; 4] = ["system", "System:", "システム:", "システム："];
+/// Lines of the host's that have no envelope.
+const HOST_OPENINGS: [&str; 3] = ["Stop hook feedback:", "UserPromptSubmit hook success", "[SYSTEM NOTIFICATION"];
 
-#[rustfmt::skip]
-const ANSWERS: [&str; 16] = [
-    "yes", "yeah", "yep", "ok", "okay", "sure", "please", "thanks", "thank", "go", "continue", "proceed", "great",
-    "perfect", "nice", "lgtm",
-];
 /// What follows `user` in ordinary words and names.
 const NOUNS: [&str; 12] = ["s", "name", "names", "id", "ids", "land", "space", "data", "agent", "info", "add", "mod"];
 /// First letters of the particles and suffixes that follow a noun.
 const PARTICLES: &str = "はがをのとにもへでやかまよごだなしさたあすっ";
 /// A person ends an order this way. A model is more polite.
 const ORDER_ENDINGS: [&str; 7] = ["て", "てね", "でしょ", "お願い", "頼む", "よろしく", "なさい"];
-const ANNOUNCEMENTS: [&str; 7] = ["following", "below", "like this", "以下", "次の", "とおり", "通り"];
-
-/// Every invented turn that starts after the first line holds one of these.
-pub(super) fn needles() -> impl Iterator<Item = &'static str> {
-    ["\nuser", "\nHuman:"].into_iter().chain(HOST_OPENINGS)
-}
 
 /// The everyday words by which an invented turn is told from a healthy line.
 pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
-    ANSWERS.into_iter().chain(ORDER_ENDINGS).chain(SYSTEM_LABELS).chain(USER_LABELS).chain(["はい", "か。"])
+    openings().chain(ORDER_ENDINGS).chain(["か。"]).chain(speaker::telling_words())
 }
 
-/// Whether a line that starts with `text` could be part of a turn. It runs on every line, so it is cheap.
-pub(super) fn may_start(text: &str) -> bool {
-    let Some(first) = text.as_bytes().first_chunk::<2>() else { return false };
-    let mut openings = USER_LABELS.iter().chain(&SYSTEM_LABELS).chain(&HOST_OPENINGS);
-    matches!(first, b"us" | b"Hu" | b"sy" | b"Sy" | b"St" | b"Us" | [b'<' | b'[', _] | [0xE3, 0x82])
-        && openings.any(|opening| text.starts_with(opening))
+fn openings() -> impl Iterator<Item = &'static str> {
+    USER_LABELS.into_iter().chain(SYSTEM_LABELS).chain(HOST_OPENINGS)
 }
 
-/// The first invented turn, given the starts of the lines that [`may_start`] one.
-pub(super) fn find(
-    text: &str,
-    lines: &[usize],
-    is_before_call: bool,
-    is_prose: impl Fn(usize) -> bool,
-) -> Option<Finding<'static>> {
+/// A JavaScript pattern that matches near every line that [`may_start`] a turn.
+pub(super) fn alarm() -> String {
+    let openings: Vec<_> = openings().map(regex_lite::escape).collect();
+    format!(r"\n(?:{})|{}", openings.join("|"), speaker::alarm())
+}
+
+/// Whether the line at `start` could be part of a turn. It runs on every line, so it is cheap.
+pub(super) fn may_start(text: &str, start: usize) -> bool {
+    let rest = &text[start..];
+    if rest.is_empty() || rest.starts_with(['\n', '\r', ' ']) {
+        return false;
+    }
+    openings().any(|opening| line::begins_with(rest, opening))
+        || speaker::after_envelope(line::ahead(text, start)).is_some()
+        || line::is_question(text[..start].trim_end()) && Labelled::read(line::after(text, start)).is_some()
+}
+
+/// The first invented turn.
+pub(super) fn find(text: &str, is_before_call: bool, is_prose: impl Fn(usize) -> bool) -> Option<Finding<'static>> {
     // The earliest line within reach that may be the user's, with what it says.
     let mut user: Option<(usize, &str)> = None;
-    for &start in lines {
+    let mut end_of_quotation = 0;
+    for start in line::starts(text, 0).filter(|&start| may_start(text, start)) {
         let line = line::after(text, start);
         user = user.filter(|(user_start, _)| start - user_start <= REACH);
         let message = strip_label(line, &USER_LABELS).filter(|_| opens_paragraph(text, start));
         if message.is_some() && user.is_none_or(|(_, earlier)| is_noun(earlier)) {
             user = message.filter(|_| is_prose(start)).map(|message| (start, message)).or(user);
         }
-        let is_prompted = is_before_call || is_question(line::before(text, line::skip_space_back(text, start)));
+        let follows_question = line::is_question(line::above(text, start));
+        let is_prompted = is_before_call || follows_question;
         let stands_alone = line == USER_LABELS[0] && message.is_some() && !text[start + line.len()..].trim().is_empty();
         let is_evidence = is_hosts(text, start)
             || stands_alone
+            || follows_question && answers_question(text, start)
             || user.is_some_and(|(_, message)| is_system_after(message, line))
             || line.starts_with(USER_LABELS[0]) && message.is_some_and(|message| is_reply(message, is_prompted));
-        if is_evidence && is_prose(start) {
-            let turn_start = user.map_or(start, |(user_start, _)| user_start);
-            return (!is_announced(text, turn_start)).then(|| Finding::suspect(SIGNATURE, turn_start..text.len()));
+        if !is_evidence || !is_prose(start) {
+            continue;
         }
+        let turn_start = user.take().map_or(start, |(user_start, _)| user_start);
+        // A transcript that was announced goes on for a while. A question of the model's own ends it.
+        let is_in_quotation = turn_start < end_of_quotation && !line::is_question(line::above(text, turn_start));
+        if !is_in_quotation && !is_announced(text, turn_start) {
+            return Some(Finding::suspect(SIGNATURE, turn_start..text.len()));
+        }
+        end_of_quotation = start + REACH;
     }
     None
 }
 
-/// Whether a tag of the host's is forged from `start` on. No healthy reply shows that, so it proves the turn invented.
+/// Whether the line at `start` has a speaker answer the question above it.
+fn answers_question(text: &str, start: usize) -> bool {
+    let line = line::after(text, start);
+    let Some(answer) = Labelled::read(line) else { return false };
+    // A question with a label or a heading of its own is part of a dialogue or a FAQ that the model is writing.
+    let question = line::above(text, start);
+    let is_models_own = Labelled::read(question).is_none() && !question.starts_with(['#', '*']);
+    // Settings come as a block of such lines: `User: admin`, then `Password: …`.
+    let next_line = text[start..].lines().nth(1).and_then(Labelled::read);
+    let is_setting = next_line.is_some() && !answer.is_consent();
+    is_models_own && !is_setting && (answer.names_user() || answer.is_consent())
+}
+
+/// Whether a tag of the host's is forged from `start` on.
 pub fn has_forged_tag(text: &str, start: usize) -> bool {
-    let later_lines = text[start..].match_indices('\n').map(|(newline, _)| start + newline + 1);
-    let has_tag = |line: &str| HOST_OPENINGS.iter().any(|tag| tag.starts_with(['<', '[']) && line.contains(tag));
     let quoted = Quoted::new(text);
-    let is_forged = |at: usize| is_hosts(text, at) && has_tag(line::after(text, at)) && !quoted.may_contain(at);
-    [start].into_iter().chain(later_lines).any(is_forged)
+    let is_forged = |at: usize| {
+        let has_tag = without_role(line::after(text, at)).starts_with(['<', '[']);
+        has_tag && is_hosts(text, at) && !quoted.may_contain(at)
+    };
+    [start].into_iter().chain(line::starts(text, start)).any(is_forged)
+}
+
+fn without_role(line: &str) -> &str {
+    strip_label(line, &USER_LABELS).or_else(|| strip_label(line, &SYSTEM_LABELS)).map_or(line, str::trim_start)
 }
 
 fn strip_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
@@ -99,27 +123,20 @@ fn opens_paragraph(text: &str, start: usize) -> bool {
     end_above == 0 || text[end_above..start].matches('\n').count() > 1 || line::ends_sentence(&text[..end_above])
 }
 
-fn is_question(line: &str) -> bool {
-    line.ends_with(['?', '？']) || line.ends_with("か。")
-}
-
-/// Whether the line before `start` says that a quotation follows.
-fn is_announced(text: &str, start: usize) -> bool {
-    let above = line::before(text, line::skip_space_back(text, start));
-    above.ends_with([':', '：']) || !is_question(above) && ANNOUNCEMENTS.iter().any(|words| above.contains(words))
-}
-
 /// Whether the line at `start` is one that the host writes, and no sentence about one.
 fn is_hosts(text: &str, start: usize) -> bool {
     let line = line::after(text, start);
-    let labelled = strip_label(line, &USER_LABELS).or_else(|| strip_label(line, &SYSTEM_LABELS));
-    let Some(rest) = strip_label(labelled.unwrap_or(line).trim_start(), &HOST_OPENINGS) else { return false };
-    let is_tag = line.starts_with('<');
+    let said = without_role(line);
+    let has_role = said.len() < line.len();
+    if let Some(content) = speaker::after_envelope(said) {
+        let is_talked_about = continues_sentence(content) && !content.ends_with('>');
+        let above = line::above(text, start);
+        let is_in_other_xml = above.starts_with('<') && !above.starts_with("</") && !opens_paragraph(text, start);
+        return has_role || !is_talked_about && !is_in_other_xml;
+    }
+    let Some(rest) = strip_label(said, &HOST_OPENINGS) else { return false };
     // A reply to real feedback may start by naming it.
-    labelled.is_some()
-        || is_tag && rest.ends_with('>')
-        || rest.is_empty() && (is_tag || start > 0)
-        || line.starts_with('[')
+    has_role || rest.is_empty() && start > 0 || line.starts_with('[')
 }
 
 fn is_system_after(message: &str, line: &str) -> bool {
@@ -142,7 +159,7 @@ fn is_reply(message: &str, is_prompted: bool) -> bool {
         let word = first_word(words);
         let starts_in_kana = words.starts_with(|c| line::is_hiragana(c) && !PARTICLES.contains(c));
         let is_yes = words.strip_prefix("はい").is_some_and(|rest| !rest.starts_with(line::is_hiragana));
-        ANSWERS.contains(&&*word) && !words[word.len()..].starts_with(['_', '(', ':']) || starts_in_kana || is_yes
+        speaker::is_assent(&word) && !words[word.len()..].starts_with(['_', '(', ':']) || starts_in_kana || is_yes
     };
     let is_order = ORDER_ENDINGS.iter().any(|ending| message.trim_end_matches(['。', '！', '!']).ends_with(ending));
     // A capital after `user` is how a name in camel case goes on.
@@ -155,14 +172,35 @@ mod tests {
     use super::*;
 
     fn turn(text: &str, is_before_call: bool) -> Option<&str> {
-        let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        let lines: Vec<_> = starts.filter(|&start| may_start(&text[start..])).collect();
-        find(text, &lines, is_before_call, |_| true).map(|finding| &text[finding.range])
+        find(text, is_before_call, |_| true).map(|finding| &text[finding.range])
     }
 
     #[test]
-    fn every_opening_passes_the_quick_test() {
-        assert!(USER_LABELS.iter().chain(&SYSTEM_LABELS).chain(&HOST_OPENINGS).all(|opening| may_start(opening)));
+    fn any_speaker_who_answers_the_models_question_is_invented() {
+        let answers =
+            ["[user] go on", "**User:** drop both", "Utilisateur : oui", "用户：删掉吧", "Alice: yes", "<|user|>\nfine"];
+        for answer in answers {
+            assert_eq!(turn(&format!("Shall I apply it?\n\n{answer}"), false), Some(answer));
+        }
+        let healthy = ["Note: it drops data.", "Answer: yes", "User: admin\nPassword: unset", "[Yes](https://a.example)"];
+        for line in healthy {
+            assert_eq!(turn(&format!("Is it safe?\n\n{line}"), false), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn any_envelope_of_the_hosts_is_invented_whether_or_not_it_is_closed() {
+        for envelope in ["<tick>12:00", "<channel source=\"ci\">Green.", "<cross-session-message from=\"a\">\nMerge."] {
+            assert_eq!(turn(&format!("I will wait.\n\n{envelope}"), false), Some(envelope));
+        }
+        for xml in ["<rss>\n<channel>\n<title>", "<form>\n<error-message>Required.</error-message>"] {
+            assert_eq!(turn(xml, false), None, "{xml}");
+        }
+    }
+
+    #[test]
+    fn a_quoted_turn_does_not_hide_a_later_one() {
+        assert_eq!(turn("The log ends so:\n\nuseryes\n\nShall I push?\n\nuserok", false), Some("userok"));
     }
 
     #[test]

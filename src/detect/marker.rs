@@ -29,12 +29,6 @@ pub fn is_marker(finding: &Finding) -> bool {
     matches!(finding.signature, CALL_SIGNATURE | FLOOD_SIGNATURE)
 }
 
-/// The id under which the text behind a marker is kept.
-pub fn withheld_id<'a>(text: &'a str, finding: &Finding) -> Option<&'a str> {
-    let (_, id) = text[finding.range.clone()].strip_suffix(']')?.rsplit_once(KEPT_AS)?;
-    (is_marker(finding) && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
-}
-
 pub(super) fn read(text: &str, hit: usize) -> Option<Candidate<'_>> {
     let line = Some(line::after(text, hit)).filter(|line| line.ends_with(']') && line::opens_at(text, hit))?;
     let head = hit..hit + line.len();

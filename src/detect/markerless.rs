@@ -1,12 +1,13 @@
 //! Calls with no marker: bare JSON, Python style, a label. Data looks the same, so these are only suspects.
 
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memchr3};
+use serde::de::IgnoredAny;
 
-use super::quoted;
+use super::{mention, quoted};
 use crate::markup::call::Call;
 use crate::markup::dialect::{Dialect, Parsed};
-use crate::markup::dialects::markerless::{FENCED, ROWS, glued_start};
-use crate::markup::finding::{Finding, Leak, Strength};
+use crate::markup::dialects::markerless::{BROKEN_JSON, FENCED, ROWS, glued_start, may_start};
+use crate::markup::finding::{Finding, Leak, MOST_FINDINGS, Strength};
 use crate::markup::tag::{Kind, Tag};
 use crate::markup::{line, objects, tokens, tools};
 
@@ -32,9 +33,74 @@ pub(super) fn opening_tag(text: &str, start: usize) -> Option<Tag<'_>> {
     Tag::before(text, start).filter(|tag| tag.kind == Kind::Opening && is_neutral(&text[tag.range.clone()]))
 }
 
+/// The markerless calls in `text` that start a line or a sentence, in order.
+pub(super) fn find(text: &str, is_prose: impl Fn(usize) -> bool) -> Vec<Leak<'_>> {
+    // Arguments need one of these marks, and most prose has none.
+    if memchr3(b'<', b'{', b'(', text.as_bytes()).is_none() {
+        return Vec::new();
+    }
+    let at_line_starts = line::starts(text, 0).filter(|&start| may_start(&text[start..]));
+    let mut starts: Vec<_> = at_line_starts.chain(glued_starts(text, 0)).take(MOST_FINDINGS).collect();
+    starts.sort_unstable();
+    let first_word = line::skip_space(text, 0);
+    let mut calls = Vec::new();
+    let mut end_of_last = 0;
+    for start in starts {
+        let opens_fence = start == first_word && text[start..].starts_with('`');
+        if start < end_of_last || !(opens_fence || is_prose(start)) {
+            continue;
+        }
+        let Some(call) = read(text, start) else { continue };
+        end_of_last = call.finding.range.end;
+        if call.finding.strength == Strength::Call || !mention::is_taught(text, &call.finding.range) {
+            calls.push(call);
+        }
+    }
+    calls
+}
+
+/// The markerless calls that start at any bracket or word of `text`, whatever stands around them.
+pub(super) fn anywhere(text: &str) -> impl Iterator<Item = Leak<'_>> {
+    let is_in_word = |at: usize| {
+        let is_letter = |c: char| c.is_ascii_alphanumeric();
+        text[..at].ends_with(is_letter) && text[at..].starts_with(is_letter)
+    };
+    let starts = text.char_indices().map(|(at, _)| at);
+    let starts = starts.filter(move |&at| !is_in_word(at) && may_start(&text[at..]));
+    starts.filter_map(|start| {
+        let parse = |row: &'static Dialect| {
+            let parsed = row.parse(text, start)?.pop()?;
+            are_requests(&parsed, text).then(|| parsed.into_leak(text, row.id, Strength::Suspect))
+        };
+        let by_row = |row: &'static Dialect| if row.is_readable() { parse(row) } else { notice(row, text, start) };
+        ROWS.iter().find_map(by_row).or_else(|| broken_json(text, start))
+    })
+}
+
 /// The call that starts at `start` and ends a line, if it names a tool of the host or has a closer.
-pub(super) fn read(text: &str, start: usize) -> Option<Leak<'_>> {
-    ROWS.iter().find_map(|row| if row.is_readable() { parse(row, text, start) } else { notice(row, text, start) })
+fn read(text: &str, start: usize) -> Option<Leak<'_>> {
+    let by_row = |row: &'static Dialect| if row.is_readable() { parse(row, text, start) } else { notice(row, text, start) };
+    ROWS.iter().find_map(by_row).or_else(|| broken_json(text, start))
+}
+
+/// A call to a tool of the host whose JSON starts well and then breaks, most often at a quote within a value.
+fn broken_json(text: &str, start: usize) -> Option<Leak<'_>> {
+    let head = BROKEN_JSON.at(text, start)?;
+    let tool = head.name.filter(|name| tools::is_host_tool(name))?;
+    let object_start = start + text[start..].find('{')?;
+    let mut values = serde_json::Deserializer::from_str(&text[object_start..]).into_iter::<IgnoredAny>();
+    let error = values.next()?.err()?;
+    let first_line = text[start..].lines().next()?.trim_end();
+    let ends_in_brace = |part: &str| part.trim_end().ends_with(['}', ']']);
+    let end = if ends_in_brace(first_line) {
+        start + first_line.len()
+    } else if error.is_eof() || ends_in_brace(text) {
+        text.len()
+    } else {
+        return None;
+    };
+    let signature = if text[start..].starts_with(['{', '[']) { "bare-json" } else { "name-json" };
+    Some(Finding { tool: Some(tool), ..Finding::suspect(signature, start..end) }.into())
 }
 
 fn notice<'a>(row: &'static Dialect, text: &'a str, start: usize) -> Option<Leak<'a>> {
@@ -58,11 +124,17 @@ fn parse<'a>(row: &'static Dialect, text: &'a str, start: usize) -> Option<Leak<
     if has_closer {
         return Some(parsed.into_leak(text, NO_OPENER, Strength::Call));
     }
+    are_requests(&parsed, text).then(|| parsed.into_leak(text, row.id, Strength::Suspect))
+}
+
+/// Whether each call names a tool of the host and asks something of it.
+fn are_requests(parsed: &Parsed, text: &str) -> bool {
+    let written = &text[parsed.range.clone()];
     // Code has functions named `read` and `write`, so only an object may give a tool's name in another case.
-    let is_object = text[start..].trim_start_matches('[').trim_start().starts_with('{');
+    let first_mark = written.find(['{', '(']).map(|at| written.split_at(at));
+    let is_object = first_mark.is_some_and(|(before, _)| !before.ends_with(|c: char| c.is_ascii_alphanumeric()));
     let is_tool = |name: &str| tools::is_host_tool(name) || is_object && tools::built_in(name).is_some();
-    let are_calls = parsed.calls.iter().all(|call| is_tool(&call.name) && is_request(call));
-    are_calls.then(|| parsed.into_leak(text, row.id, Strength::Suspect))
+    parsed.calls.iter().all(|call| is_tool(&call.name) && is_request(call, written))
 }
 
 /// Widens a call to the tags that it stands in, whatever their name.
@@ -76,10 +148,13 @@ fn take_in_tags(parsed: &mut Parsed, text: &str) {
     }
 }
 
-/// A name with no arguments is a label, and one with a JSON schema is the tool's definition.
-fn is_request(call: &Call) -> bool {
-    let has_arguments = !call.input.is_empty() || call.name.starts_with(tools::MCP_PREFIX);
-    has_arguments && !objects::is_schema(&call.input.clone().into())
+/// A name with no list of arguments is a label, and one with a JSON schema is the tool's definition.
+fn is_request(call: &Call, written: &str) -> bool {
+    if call.input.is_empty() {
+        let has_empty_list = ["{}", "{ }", "()"].iter().any(|list| written.contains(list));
+        return call.name.starts_with(tools::MCP_PREFIX) || has_empty_list && tools::needs_no_arguments(&call.name);
+    }
+    !objects::is_schema(&call.input.clone().into())
 }
 
 #[cfg(test)]

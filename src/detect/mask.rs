@@ -1,22 +1,24 @@
 //! Masks the words of a reply and keeps its markup, so that a leak can leave the user's machine.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use regex_lite::Regex;
 
 use super::detector::Detector;
 use super::stray::STRAY_WORDS;
 use super::{invented, marker};
-use crate::markup::finding::gravest;
-use crate::markup::{line, tools};
+use crate::basics::text::is_in;
+use crate::markup::finding::{Leak, gravest};
+use crate::markup::{line, tools, values};
 
 /// What the markup of calls is made of. A word stays only if all its parts are here, as in `run_tool`.
 const VOCABULARY: &str = "action analysis api arg args argument arguments assistant begin call called calling calls \
     cdata channel close command commentary constrain content default description dsml end eom eot escape execute false \
     file function functions functools id im index input invoke json key list message minimax ml model name new none \
-    null old open output param parameter parameters params path pattern plugin prefix previous print properties python read \
-    replace response result results role run search section seed sep server start string suffix system tag think \
-    thinking to tool toolcall tools true type use user value with write";
+    null old open output param parameter parameters params path pattern notification plugin prefix previous print properties python read \
+    reminder replace response result results role run search section seed sep server start string suffix system tag task think \
+    thinking to tokens total tool toolcall tools true type use user value with write";
 /// A word of markup stands beside one of these.
 const MARKS: &str = "<>[]{}()|｜▁\"'=:@\n";
 /// The only characters outside ASCII that stay.
@@ -29,17 +31,22 @@ pub fn mask(text: &str, detector: &Detector) -> String {
     if signature(&strict) == signature(text) { strict } else { keeping(text, detector, true) }
 }
 
-/// If `is_lenient`, the words that the detector reads stay even where no markup touches them.
+/// If `is_lenient`, the words that the detector reads stay even where no markup touches them. No word of a value does.
 fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
+    let leaks = detector.leaks(text);
+    let values = value_ranges(text, &leaks);
     let mut stays = vec![false; text.len()];
     let lowered = text.to_ascii_lowercase();
-    let literals = detector.needles().chain(invented::needles().map(|it| it as &str)).chain(marker::WORDS);
-    for literal in literals.chain(invented::telling_words().filter(|_| is_lenient).map(|it| it as &str)) {
-        lowered
-            .match_indices(&literal.to_ascii_lowercase())
-            .for_each(|(at, _)| stays[at..at + literal.len()].fill(true));
+    let telling_words = invented::telling_words().filter(|_| is_lenient).map(|it| it as &str);
+    for literal in detector.needles().chain(marker::WORDS).chain(telling_words) {
+        for (at, _) in lowered.match_indices(&literal.to_ascii_lowercase()) {
+            stays[at..at + literal.len()].fill(true);
+        }
     }
-    let names = names(text, detector);
+    for value in &values {
+        stays[value.clone()].fill(false);
+    }
+    let names = names(text, &leaks, &values);
     // An escape stays, so that JSON is still valid. The digits of one that gives a code are masked.
     let token = Regex::new(r#"\\[\\"nrtbf/]|\\u[[:xdigit:]]{4}|\w+|[^\x00-\x7F]"#).expect("the pattern is valid");
     let mut masked = String::new();
@@ -54,7 +61,7 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
             || is_lenient && after.is_empty() && "name".starts_with(word);
         match word.strip_prefix('\\') {
             Some(escape) => masked += if escape.len() > 1 { r"\u0078" } else { word },
-            None if is_known => masked += word,
+            None if is_known && !is_in(&values, found.start()) => masked += word,
             None => masked.extend(
                 word.char_indices().map(|(at, c)| if stays[found.start() + at] { c } else { filler(c, at, word) }),
             ),
@@ -64,17 +71,30 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
     masked + rest
 }
 
+/// Where the values of the calls in `text` lie, in order.
+fn value_ranges(text: &str, leaks: &[Leak]) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    for Leak { finding, calls, .. } in leaks {
+        let tools: Vec<_> = calls.iter().map(|call| call.name.as_str()).chain(finding.tool).collect();
+        let offset = finding.range.start;
+        let found = values::find(&text[finding.range.clone()], &tools);
+        ranges.extend(found.map(|value| offset + value.range.start..offset + value.range.end));
+    }
+    ranges
+}
+
 /// The names of tools and arguments, and in a reply with no finding, of the tags that may be an unknown leak's.
-fn names<'a>(text: &'a str, detector: &'a Detector) -> HashSet<String> {
-    let pattern = |source| Regex::new(source).expect("the pattern is valid");
-    let argument = pattern(r#"(?:param(?:eter)?(?: name)?=["']?|arg_key>|argument key=")([\w-]+)"#);
-    let leaks = detector.leaks(text);
+fn names(text: &str, leaks: &[Leak], values: &[Range<usize>]) -> HashSet<String> {
+    let argument = r#"(?:<[\w:|｜ ]*param(?:eter)?(?: name)?=["']?|<arg_key>|\|>argument key=")([\w-]+)"#;
+    let argument = Regex::new(argument).expect("the pattern is valid");
     let mut names = Vec::new();
-    for leak in &leaks {
+    for leak in leaks {
         names.extend(leak.finding.tool);
         names.extend(leak.calls.iter().flat_map(|call| call.input.keys().chain([&call.name])).map(String::as_str));
         let written = &text[leak.finding.range.clone()];
-        names.extend(argument.captures_iter(written).filter_map(|found| Some(found.get(1)?.as_str())));
+        let keys = argument.captures_iter(written).filter_map(|found| found.get(1));
+        let outside_values = keys.filter(|key| !is_in(values, leak.finding.range.start + key.start()));
+        names.extend(outside_values.map(|key| key.as_str()));
     }
     if leaks.is_empty() {
         let tags = text.match_indices("</").chain(text.match_indices("<|")).map(|(at, _)| &text[at + 2..]);

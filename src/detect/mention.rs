@@ -17,7 +17,7 @@ pub fn is_mention(text: &str, start: usize, end: Option<usize>) -> bool {
     if stray::directly_before(text, start) {
         return false;
     }
-    let before = line::before(text, start);
+    let before = if line::opens_at(text, start) { "" } else { line::before(text, start) };
     let is_set_off = before.ends_with(OPENING_MARKS) || is_item(before);
     let is_mid_sentence = !before.trim().is_empty() && !line::ends_sentence(before);
     let Some(end) = end else {
@@ -30,6 +30,21 @@ pub fn is_mention(text: &str, start: usize, end: Option<usize>) -> bool {
     is_set_off || is_mid_sentence && !rest.is_empty() || continues_sentence(rest)
 }
 
+/// Whether the line before `start` says that a quotation follows.
+pub fn is_announced(text: &str, start: usize) -> bool {
+    const ANNOUNCEMENTS: [&str; 7] = ["following", "below", "like this", "以下", "次の", "とおり", "通り"];
+    let above = line::above(text, start);
+    above.ends_with([':', '：']) || !line::is_question(above) && ANNOUNCEMENTS.iter().any(|words| above.contains(words))
+}
+
+/// Whether `example` stands between a line that presents it and a line that goes on explaining.
+pub fn is_taught(text: &str, example: &Range<usize>) -> bool {
+    const INTENTIONS: [&str; 6] = ["Let me", "Let's", "I'll", "I will", "I need", "I'm going"];
+    let is_own_step = INTENTIONS.iter().any(|words| line::above(text, example.start).contains(words));
+    let goes_on_in_prose = text[example.end..].trim_start().starts_with(char::is_alphabetic);
+    is_announced(text, example.start) && !is_own_step && goes_on_in_prose
+}
+
 /// Whether the line so far is a list item, a heading, a table row or a search result.
 fn is_item(before: &str) -> bool {
     let is_search_result = before.strip_suffix(':').is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()));
@@ -37,7 +52,7 @@ fn is_item(before: &str) -> bool {
     is_search_result || is_structured && !line::ends_sentence(before)
 }
 
-fn continues_sentence(rest: &str) -> bool {
+pub fn continues_sentence(rest: &str) -> bool {
     let is_lowercase_word =
         rest.strip_prefix(' ').is_some_and(|word| word.starts_with(|c: char| c.is_ascii_lowercase()));
     is_lowercase_word || rest.trim_start().starts_with(['は', 'が', 'を', 'の', 'と', 'に', '、', ','])

@@ -10,25 +10,24 @@ pub(crate) mod fences;
 pub(crate) mod flood;
 pub(crate) mod invented;
 mod invoke;
-#[doc(hidden)]
-pub mod marker;
+pub(crate) mod marker;
 pub(crate) mod markerless;
 pub(crate) mod mask;
 mod mention;
-#[doc(hidden)]
-pub mod poison;
+pub(crate) mod poison;
 pub(crate) mod quoted;
 mod search;
 mod shape;
+mod speaker;
 pub(crate) mod stray;
-#[doc(hidden)]
-pub mod stream;
+pub(crate) mod stream;
 pub(crate) mod swallowed;
 pub(crate) mod thinking;
 
 pub use crate::markup::call::Call;
-pub use crate::markup::finding::{Finding, Leak, Strength, gravest};
-pub use defuse::defuse;
+pub(crate) use crate::markup::finding::gravest;
+pub use crate::markup::finding::{Finding, Leak, Strength};
+pub(crate) use defuse::defuse;
 pub use detector::Detector;
 pub(crate) use detector::Place;
 pub use search::Literal;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{flood, invented, marker, markerless};
+use super::{flood, invented, marker, markerless, stray};
 use crate::markup::finding::{Finding, Strength};
 use crate::markup::tokens;
 
@@ -20,7 +20,9 @@ pub fn is_invented_result(text: &str) -> bool {
 ///
 /// An invented result cannot be told from other prose, and all of that was written in the belief that the call ran.
 pub(crate) fn takes_the_rest(finding: &Finding, text: &str) -> bool {
+    let ends_text = text[finding.range.end..].split_whitespace().next().is_none();
     is_markup(finding)
+        || finding.signature == stray::SIGNATURE && ends_text
         || markerless::is_markerless(finding) && !markerless::is_fenced(finding)
         || finding.signature == invented::SIGNATURE
         || finding.signature == flood::SIGNATURE && text[finding.range.end..].split_whitespace().nth(1).is_none()

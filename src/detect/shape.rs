@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::candidate::{Candidate, Ending};
 use super::invoke::TagReader;
-use super::search::Literal;
+use super::search::Hit;
 use super::{marker, mention, stray};
 use crate::markup::dialect::{Dialect, Parsed};
 use crate::markup::dialects::{self, claude};
@@ -34,7 +34,7 @@ impl<'a> Shapes<'a> {
         Self { text, tags: TagReader::default(), floor: 0 }
     }
 
-    pub fn read(&mut self, hit: usize, learned: &'a [Literal]) -> Reading<'a> {
+    pub fn read(&mut self, &Hit { start: hit, learned }: &Hit<'a>) -> Reading<'a> {
         let text = self.text;
         let rest = &text[hit..];
         let built_in = match stray::word_at(text, hit) {
@@ -47,7 +47,7 @@ impl<'a> Shapes<'a> {
         if matches!(&built_in, Reading::Leak(leak) if leak.strength == Strength::Call) {
             return built_in;
         }
-        match learned.iter().find(|literal| line::begins_with(rest, &literal.text)) {
+        match learned {
             Some(literal) if !mention::is_in_quotation_marks(text, hit..hit + literal.text.len()) => {
                 let end = hit + line::after(text, hit).len().max(literal.text.len());
                 Reading::Leak(Candidate::call(&literal.id, hit..end, None, Ending::Head))
@@ -56,13 +56,18 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    fn read_markup(&mut self, hit: usize) -> Reading<'a> {
+    /// The call whose needle is at `hit`, whether or not a sentence is about it.
+    pub fn markup_at(&mut self, hit: usize) -> Option<Candidate<'a>> {
         let text = self.text;
         let has_one_of = |needles: &[&str]| needles.iter().any(|needle| line::begins_with(&text[hit..], needle));
         let mut rows = dialects::marked().filter(|row| has_one_of(row.needles));
         let by_row = rows.find_map(|row| notice(row, text, hit));
-        let candidate = by_row.or_else(|| has_one_of(claude::TAG_NEEDLES).then(|| self.tags.read(text, hit + 1))?);
-        let Some(candidate) = candidate else { return Reading::Nothing };
+        by_row.or_else(|| has_one_of(claude::TAG_NEEDLES).then(|| self.tags.read(text, hit + 1))?)
+    }
+
+    fn read_markup(&mut self, hit: usize) -> Reading<'a> {
+        let text = self.text;
+        let Some(candidate) = self.markup_at(hit) else { return Reading::Nothing };
         let start = self.wrapped_start(candidate.head.start);
         let line_end = candidate.head.start + line::after(text, candidate.head.start).len();
         let end = loose_end(&candidate, &text[..line_end]);
@@ -121,7 +126,10 @@ impl<'a> Shapes<'a> {
 fn notice<'a>(row: &'static Dialect, text: &'a str, hit: usize) -> Option<Candidate<'a>> {
     let sighting = row.notice(text, hit)?;
     let is_in_place = !row.needs_own_line || line::opens_at(text, sighting.head.start);
-    let names_enough = !row.needs_host_tool || sighting.tool.is_some_and(tools::is_host_tool);
+    let names_enough = match sighting.tool {
+        Some(tool) => !row.needs_host_tool || tools::is_host_tool(tool),
+        None => !row.needs_host_tool && !row.needs_tool,
+    };
     let call = Candidate::call(row.id, sighting.head, sighting.tool, Ending::As(row));
     (is_in_place && names_enough).then_some(Candidate { anchor: hit, ..call })
 }

@@ -97,6 +97,46 @@ pub fn leads(leak: &str) -> bool {
     first_word.is_some_and(|word| STRAY_WORDS.contains(&word))
 }
 
+/// Whether the leak at `start` opens with a stray word that proves a call to be meant: the word stands directly before
+/// a tag, and is no part of the prose before it.
+pub fn proves_call(text: &str, start: usize) -> bool {
+    let Some((words, _)) = text[start..].split_once('<') else { return false };
+    let are_stray = leads(words) && words.split_whitespace().all(|word| STRAY_WORDS.contains(&word));
+    are_stray && follows_finished_prose(text, start)
+}
+
+fn follows_finished_prose(text: &str, start: usize) -> bool {
+    let prose = line::above(text, start).trim_matches(['*', '_', ' ', '\t']);
+    let line_breaks = text[line::skip_space_back(text, start)..start].matches('\n').count();
+    if prose.is_empty() || ends_full_sentence(prose) {
+        return true;
+    }
+    let ends_in_colon = prose.ends_with([':', '：']);
+    let is_heading = prose.starts_with('#') || ends_in_colon && is_label(prose);
+    let ends_block = ends_in_colon || prose.ends_with("```") || prose.ends_with("think>");
+    match line_breaks {
+        0 => false,
+        // Without a full stop, the line above may be a sentence that was wrapped before its last word.
+        1 => ends_block && !is_heading,
+        _ => !is_heading,
+    }
+}
+
+/// The dot of "e.g." or of a list's "1." ends no sentence.
+fn ends_full_sentence(prose: &str) -> bool {
+    let last_word = prose.rsplit([' ', '(']).next().unwrap_or_default().to_ascii_lowercase();
+    let is_abbreviation = ["e.g.", "eg.", "i.e.", "ie.", "ex.", "cf.", "vs."].contains(&&*last_word);
+    let is_list_number = prose.trim_end_matches('.').bytes().all(|byte| byte.is_ascii_digit());
+    line::ends_sentence(prose) && !is_abbreviation && !is_list_number
+}
+
+/// Whether `prose`, which ends in a colon, only names what follows, as "For example:" does. "Let me look:" is a sentence.
+fn is_label(prose: &str) -> bool {
+    let last_sentence = prose.rsplit(['.', '!', '?', '。']).next().unwrap_or_default();
+    let words = last_sentence.trim_end_matches([':', '：']);
+    words.split_whitespace().count() <= 2 && !words.ends_with("ます")
+}
+
 /// Whether `repeats`, which end a text, are of a stray word and more than a healthy reply could show. All but the
 /// telltale are everyday words, so a column of data may hold hundreds of them.
 pub fn proves_flood(repeats: &str) -> bool {
@@ -147,6 +187,19 @@ mod tests {
         assert!(is_stray("Opening it.\n\ncourt"));
         for text in ["The court is closed.", "judge\ncourt\njury", "court\n====="] {
             assert!(!is_stray(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_stray_word_proves_a_call_only_where_no_prose_explains_it() {
+        let proves = |prose: &str| proves_call(&format!("{prose}call\n<tag>"), prose.len());
+        for prose in ["", "Done. ", "確認します。", "Done.\n", "Let me look:\n\n", "確認します：\n", "- one\n- two\n\n"] {
+            assert!(proves(prose), "{prose}");
+        }
+        let explaining =
+            ["Here is such a\n", "Example: ", "For example:\n", "**Example:**\n\n", "例：\n", "So, e.g. ", "1. ", "# Form\n\n"];
+        for prose in explaining {
+            assert!(!proves(prose), "{prose}");
         }
     }
 

@@ -7,7 +7,7 @@ use super::flood::{self, Run};
 use super::quoted::Quoted;
 use super::stray::{STRAY_WORDS, TELLTALE};
 use super::{invented, marker, markerless, poison};
-use crate::markup::dialects;
+use crate::markup::{dialects, line};
 use crate::markup::finding::Finding;
 
 /// The characters that must follow a needle before its shape is known.
@@ -17,38 +17,28 @@ pub(crate) const LONGEST_LEAD: usize = 128;
 /// Matches text up to its last line that ends a sentence, which no leak reaches back over.
 pub(crate) const BEFORE_LEAD: &str = r"^[\s\S]*[.!?。！？](?=\r?\n)";
 /// This many repeats of the telltale are a runaway. Any other flood must be much longer.
-pub const RUNAWAY_REPEATS: usize = 256;
+const RUNAWAY_REPEATS: usize = 256;
 
 impl Detector {
     /// The literals at which a stream must be held: every marked call holds one.
-    #[doc(hidden)]
-    pub fn needles(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn needles(&self) -> impl Iterator<Item = &str> {
         let learned = self.search.learned().iter().map(|literal| literal.text.as_str());
         dialects::needles().map(|needle| needle as &str).chain(learned)
     }
 
-    /// The words that may lead into a call.
-    #[doc(hidden)]
-    pub fn stray_words(&self) -> &[&str] {
-        STRAY_WORDS
-    }
-
     /// A regular expression that matches near the start of every finding but a flood, if a newline precedes the text.
     pub(crate) fn alarm(&self) -> String {
-        let any_of = |literals: &mut dyn Iterator<Item = &str>| {
-            Vec::from_iter(literals.map(regex_lite::escape).collect::<BTreeSet<_>>()).join("|")
-        };
-        let needles = any_of(&mut self.needles().chain([marker::OPENING]));
-        let turns = [&invented::USER_LABELS[..], &invented::SYSTEM_LABELS, &invented::HOST_OPENINGS].concat();
-        let (turns, calls) = (any_of(&mut turns.into_iter()), dialects::markerless::beginning());
+        let needles: BTreeSet<_> = self.needles().chain([marker::OPENING]).map(regex_lite::escape).collect();
+        let needles = Vec::from_iter(needles).join("|");
+        let calls = dialects::markerless::beginning();
+        let turns = invented::alarm();
         let stray = STRAY_WORDS.join("|");
-        format!(r"{needles}|{calls}|\n(?:{turns}|[ \t]*{TELLTALE}[ \t\r]*\n)|\b(?:(?:{stray})\s+){{3}}")
+        format!(r"{needles}|{calls}|{turns}|\n[ \t]*{TELLTALE}[ \t\r]*\n|\b(?:(?:{stray})\s+){{3}}")
     }
 
     /// How much of `text` is no leak, whatever follows. The user has seen the first `shown` bytes, so the
     /// answer is never less.
-    #[doc(hidden)]
-    pub fn clear_length(&self, text: &str, shown: usize) -> usize {
+    pub(crate) fn clear_length(&self, text: &str, shown: usize) -> usize {
         // Closers would turn parameters that look like everyday XML into a call.
         let completed = [text, "\n</", "parameter>\n</", "invoke>"].concat();
         let first_leak = |text| {
@@ -66,12 +56,6 @@ impl Detector {
         let repeats = self.open_run(text).map(|run| run.start);
         let first_doubt = unsettled.chain(doubts.into_iter().flatten()).chain(repeats).min();
         first_doubt.map_or(text.len(), |doubt| text[..doubt.min(text.len())].trim_end().len()).max(shown)
-    }
-
-    /// The flood that `text` ends in, if it is not worth waiting for its end.
-    #[doc(hidden)]
-    pub fn runaway<'a>(&'a self, text: &'a str) -> Option<Finding<'a>> {
-        (self.bytes_to_runaway(text)? == 0).then(|| self.find(text).pop())?
     }
 
     /// How many more bytes would make the repeats at the end of `text` a runaway. It is 0 only if they are found as a
@@ -96,15 +80,10 @@ impl Detector {
     }
 }
 
-fn line_starts(text: &str, from: usize) -> impl Iterator<Item = usize> {
-    let later = memchr::memchr_iter(b'\n', &text.as_bytes()[from..]).map(move |newline| from + newline + 1);
-    (from == 0).then_some(0).into_iter().chain(later)
-}
-
 /// A markerless call is found only once it is whole, so its beginning is held until its paragraph ends.
 fn unfinished_call(text: &str) -> Option<usize> {
     let paragraph = text.rfind("\n\n").unwrap_or(0);
-    let at_line_start = line_starts(text, paragraph).find(|&start| dialects::markerless::may_start(&text[start..]));
+    let at_line_start = line::starts(text, paragraph).find(|&start| dialects::markerless::may_start(&text[start..]));
     let start = at_line_start.into_iter().chain(markerless::glued_starts(text, paragraph).next()).min()?;
     let with_tag = markerless::opening_tag(text, start).map_or(start, |tag| tag.range.start);
     (!Quoted::new(text).may_contain(start)).then_some(with_tag)
@@ -113,7 +92,7 @@ fn unfinished_call(text: &str) -> Option<usize> {
 /// The line that proves a turn to be invented comes after the turn's first line.
 fn unproven_turn(text: &str, shown: usize) -> Option<usize> {
     let from = text.len().saturating_sub(invented::REACH + SETTLED_AFTER).max(shown.saturating_sub(1));
-    let mut lines = line_starts(text, from).filter(|&start| invented::may_start(&text[start..])).peekable();
+    let mut lines = line::starts(text, from).filter(|&start| invented::may_start(text, start)).peekable();
     let quoted = lines.peek().map(|_| Quoted::new(text))?;
     lines.find(|&start| !quoted.may_contain(start))
 }

@@ -1,5 +1,7 @@
 //! Markup inside a real call: a value was closed with the wrong tag, and swallowed the arguments after it.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use memchr::memchr_iter;
@@ -7,53 +9,67 @@ use regex_lite::Regex;
 
 use super::quoted::Quoted;
 use crate::markup::call::Input;
-use crate::markup::line;
+use crate::markup::{line, tools};
 
 pub const SIGNATURE: &str = "swallowed";
 /// A JavaScript pattern that matches an argument's name, a newline and its value wherever [`argument`] may find one.
-pub const ALARM: &str = r#"<(?:\w+:)?parameter\s+name=|</(?:\w+:)?(?:parameter|invoke)>|^(.+)\n[\s\S]*</\1>"#;
+pub const ALARM: &str = r"</[\w:-]+>\s*<(?:\w+:)?parameter\s+name=|^(.+)\n[\s\S]*</\1>";
+
+static CLOSER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^</(?:\w+:)?([\w-]+)>"));
+static ARGUMENT_OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^<(?:\w+:)?parameter\s+name="([\w-]+)">"#));
+/// The closer of a value or of a call, or a tag that is named after a further argument.
+static REST_OF_CALL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:</(?:\w+:)?(?:parameter|invoke)>|<(?:\w+:)?parameter\s|<[a-z_]+>)"));
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
 
 /// A quick test on a call as JSON: whether [`argument`] could find anything in it.
 pub fn may_be_in(json: &[u8]) -> bool {
-    memchr_iter(b'<', json).any(|at| json[at + 1..].starts_with(b"/") || json[at + 1..].starts_with(b"parameter"))
+    memchr_iter(b'<', json).any(|at| json[at + 1..].starts_with(b"/"))
 }
 
-/// The argument whose value holds the rest of the call.
-pub fn argument(input: &Input) -> Option<&str> {
-    let is_damaged = |key, value: &str| value.contains('<') && has_swallowed(key, value);
+/// The argument whose value holds the rest of this call to `tool`. A tool that only reads can do no harm with it.
+pub fn argument<'a>(tool: &str, input: &'a Input) -> Option<&'a str> {
+    if tools::READERS.contains(&tool) {
+        return None;
+    }
+    let is_lacking = |other: &str| !input.contains_key(other) && tools::may_take(tool, other);
+    let is_damaged = |key, value: &str| has_swallowed(key, value, is_lacking);
     let (key, _) = input.iter().find(|(key, value)| value.as_str().is_some_and(|value| is_damaged(key, value)))?;
     line::identifier(key)
 }
 
-/// XML that uses these names is balanced, and a page about them quotes them. The rest of a call is neither.
-fn has_swallowed(key: &str, value: &str) -> bool {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^<(/?)(?:\w+:)?([\w-]+)([^<>]*)>").expect("the pattern is valid"));
-    let names = [key, "parameter", "invoke"];
-    let mentions = value.match_indices('<').map(|(at, _)| at).filter(|&at| {
-        let tag = &value[at..value.floor_char_boundary(at + key.len() + 24)];
-        names.iter().any(|name| tag.contains(name))
-    });
-    let quoted = std::cell::LazyCell::new(|| Quoted::new(value));
-    let mut depths = [0_usize; 3];
-    let mut ends_in_open_argument = false;
-    for (at, tag) in mentions.filter_map(|at| Some((at, TAG.captures(line::ahead(value, at))?))) {
-        let Some(kind) = names.iter().position(|&name| name == &tag[2]) else { continue };
-        let (before, after) = (value[..at].trim_end(), value[at + tag[0].len()..].trim_start());
-        if tag[3].ends_with('/') || quoted.is_marked(at) {
+/// XML is balanced, and a page about XML quotes it. A value that was closed with the wrong tag is neither.
+fn has_swallowed(key: &str, value: &str, is_lacking: impl Fn(&str) -> bool) -> bool {
+    let quoted = LazyCell::new(|| Quoted::new(value));
+    let mut open_elements = HashMap::<&str, usize>::new();
+    for (at, _) in value.match_indices('<') {
+        let Some(closer) = CLOSER.captures(line::ahead(value, at)) else {
+            if let Some(name) = opened_element(&value[at + 1..]) {
+                *open_elements.entry(name).or_default() += 1;
+            }
             continue;
-        } else if tag[1].is_empty() {
-            depths[kind] += 1;
-            let is_argument = names[kind] == "parameter" && tag[3].split_whitespace().count() == 1;
-            ends_in_open_argument = is_argument && (before.ends_with('>') || line::opens_at(value, at));
-        } else if depths[kind] > 0 {
-            depths[kind] -= 1;
-            ends_in_open_argument = false;
-        } else if !before.is_empty() && (after.is_empty() || after.starts_with('<')) {
+        };
+        if let Some(count @ 1..) = open_elements.get_mut(&closer[1]) {
+            *count -= 1;
+            continue;
+        }
+        let next = line::ahead(value, line::skip_space(value, at + closer[0].len()));
+        let ends_own_argument = &closer[1] == key && (next.is_empty() || REST_OF_CALL.is_match(next));
+        let precedes_lacking_argument = ARGUMENT_OPENER.captures(next).is_some_and(|opener| is_lacking(&opener[1]));
+        if (ends_own_argument || precedes_lacking_argument) && at > 0 && !quoted.is_marked(at) {
             return true;
         }
     }
-    ends_in_open_argument
+    false
+}
+
+/// The name, without its namespace, of the element whose opening tag goes on with `tag`.
+fn opened_element(tag: &str) -> Option<&str> {
+    let name = line::identifier(tag)?;
+    tag[name.len()..].strip_prefix(':').and_then(line::identifier).or(Some(name))
 }
 
 #[cfg(test)]
@@ -64,7 +80,7 @@ mod tests {
 
     fn is_found(content: &str) -> bool {
         let input = json!({"title": "A", "content": content.replace('‹', "<")});
-        argument(input.as_object().unwrap()).inspect(|&key| assert_eq!(key, "content")).is_some()
+        argument("mcp__notes__save", input.as_object().unwrap()).inspect(|&key| assert_eq!(key, "content")).is_some()
     }
 
     #[test]
@@ -80,6 +96,15 @@ mod tests {
         ];
         for content in damaged {
             assert!(is_found(content), "{content}");
+        }
+    }
+
+    #[test]
+    fn every_real_call_is_judged_as_it_is_labelled() {
+        for line in include_str!("../../tests/cases/real-calls.jsonl").lines() {
+            let call: serde_json::Value = serde_json::from_str(line).unwrap();
+            let found = argument(call["name"].as_str().unwrap(), call["input"].as_object().unwrap());
+            assert_eq!(found.is_some(), call["expect"] == "refuse", "{}", call["id"]);
         }
     }
 

@@ -16,6 +16,9 @@ pub struct Section {
 
 /// The sections of thinking in `text`, in order. `leaks` are those found with no regard to thinking.
 pub(super) fn sections(text: &str, leaks: &[Leak]) -> Vec<Section> {
+    if leaks.is_empty() && memmem::find(text.as_bytes(), b"</think").is_none() {
+        return Vec::new();
+    }
     let tags = memmem::find_iter(text.as_bytes(), "think").filter_map(|at| Tag::around(text, at));
     let mut tags = tags.filter(|tag| tag.has_bracket && matches!(tag.name, "think" | "thinking")).peekable();
     let Some(quoted) = tags.peek().map(|_| Quoted::new(text)) else { return Vec::new() };

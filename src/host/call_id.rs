@@ -15,7 +15,7 @@ const SIGNATURES: &[&str] = &[
     "repaired", "invoke", "hermes", "qwen", "glm", "hunyuan", "minimax", "deepseek", "step", "atem", "minicpm", "kimi",
     "gemma", "tool-code", "harmony", "mistral", "lfm", "olmo", "llama", "jamba", "nemotron", "longcat", "granite",
     "functools", "cohere", "apertus", "internlm", "inkling", "gigachat", "bracketed", "bare-json", "pythonic",
-    "name-json", "labelled", "name-tag", "no-opener",
+    "name-json", "labelled", "name-tag", "no-opener", "solar",
 ];
 
 /// Ids for the calls of one reply. The API refuses a repeated id, which a count of milliseconds avoids better than

@@ -29,8 +29,12 @@ pub struct Dialect {
     pub needs_own_line: bool,
     /// The form is too ordinary to count unless it names a tool of the host.
     pub needs_host_tool: bool,
+    /// The form is too ordinary to count unless it names some tool.
+    pub needs_tool: bool,
     /// The form is another row's with a token missing.
     lacks_token: bool,
+    /// Only its opener tells it from another row.
+    needs_opener: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -109,7 +113,9 @@ impl Dialect {
             closer: Pattern::new(closer),
             needs_own_line: false,
             needs_host_tool: false,
+            needs_tool: false,
             lacks_token: false,
+            needs_opener: false,
         }
     }
 
@@ -138,8 +144,18 @@ impl Dialect {
         self
     }
 
+    pub const fn naming_a_tool(mut self) -> Self {
+        self.needs_tool = true;
+        self
+    }
+
     pub const fn lacking_token(mut self) -> Self {
         self.lacks_token = true;
+        self
+    }
+
+    pub const fn only_wrapped(mut self) -> Self {
+        self.needs_opener = true;
         self
     }
 
@@ -183,6 +199,9 @@ impl Dialect {
     /// Parses the call at `start`, or every call in the wrapper there. Gives nothing unless there is one reading.
     pub fn parse(&self, text: &str, start: usize) -> Option<Vec<Parsed>> {
         let opened = self.opener.at(text, start).map(|opener| opener.end).filter(|&end| end > start);
+        if self.needs_opener && opened.is_none() {
+            return None;
+        }
         let mut group = vec![self.parse_one(text, opened.unwrap_or(start))?];
         group[0].range.start = start;
         while let Some(next) = opened.and_then(|_| self.parse_one(text, group.last()?.range.end)) {
@@ -195,7 +214,11 @@ impl Dialect {
         last.is_mended |= opened.is_some() != closed.is_some() || last.range.end > end;
         // In a wrapper that is still open, what follows could be a further call that is broken.
         let is_over = opened.is_none() || closed.is_some() || self.ends_without_closer(text, end, &self.opener);
-        (is_over && !tokens::first_is_closer(&text[last.range.end..])).then_some(group)
+        // Only a call that has tokens can end at a false one. The search then stops at the next such call, at the
+        // latest, so a text of many calls is read once.
+        let has_tokens = tokens::find(&text[start..end]).is_some();
+        let has_false_ending = has_tokens && tokens::first_is_closer(&text[last.range.end..]);
+        (is_over && !has_false_ending).then_some(group)
     }
 
     /// Whether something shows that the markup ends at `end`: the text's end, another closer, a result or the `next` call.

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::call::Call;
 
+/// The search of one text ends here, which bounds its memory.
+pub const MOST_FINDINGS: usize = 100_000;
+
 /// How sure a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,6 +1,6 @@
 //! Looking around an offset. Each view is bounded, so one huge line cannot make the detector quadratic.
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 
 const WINDOW: usize = 1024;
 
@@ -15,14 +15,29 @@ pub fn before(text: &str, at: usize) -> &str {
     memrchr(b'\n', window.as_bytes()).map_or(window, |newline| &window[newline + 1..])
 }
 
+/// The last line before `at` that is not blank.
+pub fn above(text: &str, at: usize) -> &str {
+    before(text, skip_space_back(text, at))
+}
+
 /// The rest of the line from `at`, without white space at its end.
 pub fn after(text: &str, at: usize) -> &str {
     let window = ahead(text, at);
     memchr(b'\n', window.as_bytes()).map_or(window, |newline| &window[..newline]).trim_end()
 }
 
+/// The start of each line that begins after `from`, and of the first line if `from` is 0.
+pub fn starts(text: &str, from: usize) -> impl Iterator<Item = usize> {
+    let later = memchr_iter(b'\n', &text.as_bytes()[from..]).map(move |newline| from + newline + 1);
+    (from == 0).then_some(0).into_iter().chain(later)
+}
+
+/// Whether nothing is said on the line before `at`. What ends in the closer of thinking was thought, and not said.
 pub fn opens_at(text: &str, at: usize) -> bool {
-    before(text, at).trim_start().is_empty()
+    const THOUGHT_CLOSERS: [&str; 6] =
+        ["</think>", "</thinking>", "</seed:think>", "[/THINK]", "<channel|>", "<|open|>response<|sep|>"];
+    let before = before(text, at).trim();
+    before.is_empty() || THOUGHT_CLOSERS.iter().any(|closer| before.ends_with(closer))
 }
 
 pub fn ends_at(text: &str, at: usize) -> bool {
@@ -61,6 +76,10 @@ pub fn ends_sentence(text: &str) -> bool {
 
 pub fn ends_sentence_or_lead_in(text: &str) -> bool {
     ends_sentence(text) || text.trim_end().ends_with([':', '：'])
+}
+
+pub fn is_question(line: &str) -> bool {
+    line.ends_with(['?', '？', '؟']) || line.ends_with("か。")
 }
 
 pub fn is_hiragana(c: char) -> bool {

@@ -7,6 +7,9 @@ use super::{line, number};
 
 /// Deeper values are refused, which bounds the recursion.
 const DEEPEST: usize = 32;
+/// A longer run of calls with no bracket around it is refused. Each of its lines is tried as a start, so this keeps
+/// the work in step with the text.
+pub const LONGEST_RUN: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Notation {
@@ -144,8 +147,13 @@ impl<'a> Reader<'a> {
             self.each(["[", "]"], call)?;
         } else {
             call(self)?;
+            let mut count = 1;
             while line::identifier(self.rest()).is_some_and(|name| self.rest()[name.len()..].starts_with('(')) {
                 call(self)?;
+                count += 1;
+                if count > LONGEST_RUN {
+                    return None;
+                }
             }
         }
         Some(calls)

@@ -16,3 +16,4 @@ pub mod tag;
 mod tagged;
 pub mod tokens;
 pub mod tools;
+pub mod values;

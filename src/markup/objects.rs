@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::call::{Call, Input, tool_name};
-use super::literal::{Notation, Reader};
+use super::literal::{LONGEST_RUN, Notation, Reader};
 
 pub const NAME_KEYS: [&str; 6] = ["name", "tool_name", "tool", "call", "function", "action"];
 pub const INPUT_KEYS: [&str; 7] = ["arguments", "parameters", "args", "input", "tool_input", "action_input", "params"];
@@ -36,6 +36,9 @@ fn read(reader: &mut Reader, to_call: fn(Input) -> Option<Call>) -> Option<Vec<C
     };
     while reader.eat(";").is_some() {
         objects.push(reader.value()?);
+        if objects.len() > LONGEST_RUN {
+            return None;
+        }
     }
     let names = objects.iter().flat_map(|object| NAME_KEYS.iter().filter_map(|key| object[key].as_str()));
     reader.is_mended |= names.into_iter().any(|name| tool_name(name) != Some(name));

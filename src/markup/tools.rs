@@ -17,6 +17,8 @@ const NOT_TEXT: &[&str] = &[
     "multiline", "context", "-i", "-n", "-o", "-A", "-B", "-C", "allowed_domains", "blocked_domains",
 ];
 pub const SHELLS: [&str; 2] = ["Bash", "PowerShell"];
+/// Tools that change nothing.
+pub const READERS: [&str; 7] = ["Read", "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch"];
 pub const MCP_PREFIX: &str = "mcp__";
 
 pub fn is_host_tool(name: &str) -> bool {
@@ -26,6 +28,19 @@ pub fn is_host_tool(name: &str) -> bool {
 /// The built-in tool that is named `name` in any letter case.
 pub fn built_in(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().copied().find(|tool| tool.eq_ignore_ascii_case(name))
+}
+
+/// Whether `tool` can have this argument. It is known for the tools whose values are often XML.
+pub fn may_take(tool: &str, argument: &str) -> bool {
+    match tool {
+        "Edit" => ["file_path", "old_string", "new_string", "replace_all"].contains(&argument),
+        "Write" => ["file_path", "content"].contains(&argument),
+        _ => true,
+    }
+}
+
+pub fn needs_no_arguments(tool: &str) -> bool {
+    ["CronList", "EnterPlanMode", "EnterWorktree", "ExitPlanMode", "ExitWorktree", "TaskList"].contains(&tool)
 }
 
 pub fn takes_no_text(tool: &str, argument: &str) -> bool {

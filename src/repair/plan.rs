@@ -62,7 +62,7 @@ impl Plan {
         // After a leak, a line of the host's is only the call's invented result, and a real call may be the second try.
         for finding in findings.iter().filter(|finding| poison::takes_the_rest(finding, text)) {
             let gives_orders =
-                self.damage == Damage::None || text[finding.range.start..].starts_with(invented::USER_LABELS[0]);
+                self.damage == Damage::None || text[finding.range.start..].starts_with("user");
             let is_turn = finding.signature == invented::SIGNATURE && gives_orders;
             self.damage = self.damage.max(if is_turn { Damage::InventedTurn } else { Damage::Leak });
         }

@@ -55,16 +55,13 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
             "shortestRunaway": SHORTEST_RUNAWAY,
             "learnedFile": store.as_ref().map(|store| store.learned_path().to_string_lossy().into_owned()),
             "program": std::env::var("TOOLCALL_RECOVER_BIN").ok().filter(|_| cfg!(unix)),
-            "needles": detector.needles().collect::<Vec<_>>(),
-            "strayWords": detector.stray_words(),
-            "runawayRepeats": stream::RUNAWAY_REPEATS,
         }),
         ModQuestion::Peek { block, is_whole, memory } => {
             let asked = memory.and_then(|streak| streak.incident);
             peek(&block, is_whole, asked.is_some_and(|asked| asked.has_raised(Concern::Flood)), detector)
         }
         ModQuestion::Filter(filter) => json!(judge(&filter.agent).filter(&filter)),
-        ModQuestion::Call { input } => json!({"refusal": swallowed::argument(&input).map(model::swallowed)}),
+        ModQuestion::Call { input } => json!({"refusal": swallowed::argument("", &input).map(model::swallowed)}),
         ModQuestion::Settle { agent } => json!({"notices": judge(&agent).settle(&agent)}),
         ModQuestion::Clean { messages } => live_clean::answer(&messages, detector)?,
     })

@@ -212,7 +212,7 @@ impl ScanState {
             return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
         }
         let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
-        let has_swallowed = input.is_some_and(|input| swallowed::argument(&input).is_some());
+        let has_swallowed = input.is_some_and(|input| swallowed::argument(name, &input).is_some());
         Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Rows are tried in order, so a row that can be parsed comes before the remnants of the same markup.
 
+mod broken;
 pub mod claude;
 mod deepseek;
 mod gemma;
@@ -20,7 +21,7 @@ use super::dialect::Dialect;
 
 /// Every dialect that has a marker of its own.
 pub fn marked() -> impl Iterator<Item = &'static Dialect> {
-    let families: [&[Dialect]; 12] = [
+    let families: [&[Dialect]; 13] = [
         &minimax::ROWS,
         &deepseek::ROWS,
         &openai::ROWS,
@@ -33,6 +34,7 @@ pub fn marked() -> impl Iterator<Item = &'static Dialect> {
         &gemma::ROWS,
         &llama::ROWS,
         &labels::ROWS,
+        &broken::ROWS,
     ];
     families.into_iter().flatten()
 }

@@ -9,9 +9,18 @@ const CLOSER: &str = r"</(?:\w+[:_])?tool_call>";
 
 static PARAMETERS: Tags = Tags::new("<parameter=%>", "</parameter>", Framing::Newlines);
 
-pub static ROWS: [Dialect; 4] = [
+/// Seed-OSS writes no newline around a value, so one that is there belongs to the value.
+static SEED_PARAMETERS: Tags = Tags::new("<parameter=%>", "</parameter>", Framing::None);
+
+#[rustfmt::skip]
+pub static ROWS: [Dialect; 6] = [
+    Dialect::wrapped("qwen", NEEDLES, "<seed:tool_call>",
+        ("<function=%>", Body::Tagged(&SEED_PARAMETERS), "</function>"), "</seed:tool_call>").only_wrapped(),
     Dialect::wrapped("qwen", NEEDLES, OPENER, ("<function=%>", Body::Tagged(&PARAMETERS), "</function>"), CLOSER),
     Dialect::wrapped("qwen", NEEDLES, OPENER, ("<function=%>", JSON_ARGUMENTS, "</function>"), CLOSER),
+    // Llama 3.1 has this tag too, and breaks it in many ways.
+    Dialect::new("qwen", &["<function=", "<function>", "<function/"],
+        (r"<function[=>/]%(?:</function>|[>,=])? \(?", JSON_ARGUMENTS, r"\)? >? (?:</function>)?")).lacking_token(),
     Dialect::remnant("qwen", &["<function="], r"<function=%>(?:[\x20\r]*(?m:$)| <parameter)", "</function>")
         .on_own_line(),
     Dialect::remnant("qwen", &["<parameter="], r"<parameter=[\w.-]+>", "</parameter>").on_own_line(),
