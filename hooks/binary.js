@@ -1,30 +1,31 @@
 // Asks the binary. `src/shield/protocol.rs` is the other side. Each question throws unless the answer makes sense.
 
 import { failure } from "./messages.js";
-import { askResident } from "./resident.js";
 
 /** @import { ProcessRunInit, ProcessRunResult, TurnStopReason } from "claude-code" */
-/** @import { Pipes } from "./resident.js" */
 
 /**
  * @typedef {{ index: number, text: string, shown: number }} Block
  * @typedef {{ name: string, input: Record<string, unknown> }} Call
- * @typedef {Call & { clues: string[] }} Need
- * @typedef {{ tool?: string, isReadOnly?: boolean, asksPerson?: boolean }} HostCheck
+ * @typedef {Call & { clues: string[], reach: number }} Need
+ * @typedef {{ tool?: string, isReadOnly?: boolean, isSettled?: boolean }} HostCheck
+ * @typedef {Call & { id: string }} AddedCall
+ * @typedef {{ header: string, question: string, choices: string[], dialects: string[] }} Dialog
+ * @typedef {{ text: string, noteForParent: string, explanation: string }} Failure
  * @typedef {{ clear: number, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
  * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
  *
  * @typedef {object} RepairedFields
- * @property {string} id
- * @property {string | null} approvalReason
+ * @property {string} ifUnjudged
  * @property {Record<string, string>} asWritten
  * @property {Record<string, string>} textOnly
- * @typedef {Call & RepairedFields} Repaired
+ * @typedef {AddedCall & RepairedFields} Repaired
  *
- * @typedef {object} Signs
+ * @typedef {object} Alarms
  * @property {boolean} isOn
  * @property {string} alarm
  * @property {string} swallowedAlarm
+ * @property {string} laterCallRefusal
  * @property {string} beforeLead
  * @property {number} lag
  * @property {number} settledAfter
@@ -37,17 +38,23 @@ import { askResident } from "./resident.js";
  *
  * @typedef {object} Verdict
  * @property {Need[] | null} needs
- * @property {Verdict | null} unlessCopied
+ * @property {Dialog | null} dialog
  * @property {Cut | null} cut
  * @property {Repaired[]} run
+ * @property {AddedCall | null} goOn
  * @property {TurnStopReason} stopReason
  * @property {string | null} note
- * @property {{ block?: string, additionalContext?: string[] }} atStop
  * @property {{ model: string, refusalNotice: string } | null} nextModel
- * @property {{ text: string, noteForParent: string, lastAnswer: string | null } | null} failure
+ * @property {Failure | null} failure
  * @property {string[]} notices
  * @property {object | null} memory
- * @property {boolean | null} hasServerCalled
+ * @property {string[]} awaitedTools
+ *
+ * @typedef {object} Runner What the binary needs of the host.
+ * @property {(argv: string[], init: ProcessRunInit) => Promise<ProcessRunResult>} run
+ * @property {string} pluginFolder
+ * @property {() => Promise<string>} projectFolder
+ * @property {() => Promise<{ language?: unknown }>} readSettings
  */
 
 /** Long enough for a cold start under a virus scanner. After that, the reply goes on as it came. */
@@ -55,51 +62,37 @@ const QUESTION_TIMEOUT_MS = 3000;
 /** The most that the host allows. A scan may read gigabytes. */
 const COMMAND_TIMEOUT_MS = 600_000;
 
-/** @type {string | null} Known once the signs are. Starting it without the launcher saves a shell. */
+/** @type {string | null} Known once the alarms are. Starting it without the launcher saves a shell. */
 let chosenProgram = null;
 
 export class Binary {
-  #run;
+  #runner;
   #launcher;
   #options;
-  #readSettings;
-  #pipes;
-  /** @type {Record<string, string>} */
-  #environment;
   /** @type {unknown} The host's setting, once a process has needed it. */
   #hostLanguage;
 
   /**
-   * @param {(argv: string[], init: ProcessRunInit) => Promise<ProcessRunResult>} run
-   * @param {string} root The plugin's folder.
+   * @param {Runner} runner
    * @param {Readonly<Record<string, unknown>>} options Passed on unread, as the host passes them to a hook.
-   * @param {() => Promise<{ language?: unknown }>} readSettings
-   * @param {Pipes} [pipes] Without them, each question starts a process.
    */
-  constructor(run, root, options, readSettings, pipes) {
-    this.#run = run;
-    this.#launcher = `${root}/libexec/toolcall-recover`;
+  constructor(runner, options) {
+    this.#runner = runner;
+    this.#launcher = `${runner.pluginFolder}/libexec/toolcall-recover`;
     this.#options = options;
-    this.#readSettings = readSettings;
-    this.#pipes = pipes;
-    const variables = Object.entries(options).map(([name, value]) => [
-      `CLAUDE_PLUGIN_OPTION_${name.toUpperCase()}`,
-      `${value}`,
-    ]);
-    this.#environment = { ...Object.fromEntries(variables), CLAUDE_PLUGIN_ROOT: root };
   }
 
   /**
    * @param {string} session
-   * @returns {Promise<Signs>}
+   * @returns {Promise<Alarms>}
    */
   async watch(session) {
     chosenProgram = null;
-    const signs = await this.#ask({ ask: "watch", session });
-    const sizes = [signs.lag, signs.settledAfter, signs.repeatProbe, signs.longestUnit, signs.shortestRunaway];
-    expect(typeof signs.alarm === "string" && sizes.every((size) => size > 0));
-    chosenProgram = signs.program ?? this.#launcher;
-    return signs;
+    const alarms = await this.#ask({ ask: "watch", session });
+    const sizes = [alarms.lag, alarms.settledAfter, alarms.repeatProbe, alarms.longestUnit, alarms.shortestRunaway];
+    expect(typeof alarms.alarm === "string" && sizes.every((size) => size > 0));
+    chosenProgram = alarms.program;
+    return alarms;
   }
 
   /**
@@ -122,20 +115,20 @@ export class Binary {
    */
   async filter(question) {
     const verdict = await this.#ask({ ask: "filter", ...question });
-    for (const { run, notices, cut } of [verdict, verdict.unlessCopied ?? verdict]) {
-      expect(Array.isArray(run) && Array.isArray(notices));
-      expect(cut === null || question.reply.blocks.every((block, at) => isWithin(cut.keep[at], block)));
-    }
+    const { run, notices, cut } = verdict;
+    expect(Array.isArray(run) && Array.isArray(notices));
+    expect(cut === null || question.reply.blocks.every((block, at) => isWithin(cut.keep[at], block)));
     return verdict;
   }
 
   /**
    * The words with which a real call is refused, if its arguments were swallowed.
+   * @param {string} tool
    * @param {Record<string, unknown>} input
    * @returns {Promise<string | null>}
    */
-  async refusal(input) {
-    const { refusal } = await this.#ask({ ask: "call", input });
+  async refusal(tool, input) {
+    const { refusal } = await this.#ask({ ask: "call", tool, input });
     expect(refusal === null || typeof refusal === "string");
     return refusal;
   }
@@ -152,28 +145,21 @@ export class Binary {
   }
 
   /**
-   * What must go from the running session.
-   * @param {{ role: string, text: string, hasTools: boolean, isAdvised: boolean }[]} messages
-   * @returns {Promise<{ edits: { index: number, text: string }[], text: string }>}
-   */
-  async clean(messages) {
-    const cleaning = await this.#ask({ ask: "clean", messages }, COMMAND_TIMEOUT_MS);
-    expect(Array.isArray(cleaning.edits));
-    return cleaning;
-  }
-
-  /**
    * Runs a slash command. What the user typed goes on stdin, so it stays text.
    * @param {string} name
    * @param {string} typed
    * @param {{ id: string, watchedReplies: number }} session
+   * @param {boolean} isManaged Whether managed settings are in force.
    */
-  async command(name, typed, session) {
-    const env = { TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}` };
+  async command(name, typed, session, isManaged) {
+    const env = {
+      TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}`,
+      TOOLCALL_RECOVER_MANAGED: `${isManaged}`,
+    };
     const init = { stdin: typed, env, timeoutMs: COMMAND_TIMEOUT_MS };
     const argv = [this.#launcher, "slash", name, `--session=${session.id}`];
     const { exitCode, stdout, stderr } = await this.#start(argv, init);
-    return { text: (stderr + stdout).trimEnd(), exitCode };
+    return { output: stdout.trimEnd(), asides: stderr.trimEnd(), exitCode };
   }
 
   /**
@@ -185,15 +171,11 @@ export class Binary {
   }
 
   /** @param {object} question */
-  async #ask(question, timeoutMs = QUESTION_TIMEOUT_MS) {
+  async #ask(question) {
     // A lone surrogate becomes U+FFFD, which has the same length.
     const stdin = JSON.stringify(question, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
     const argv = [chosenProgram ?? this.#launcher, "shield"];
-    const request = async () => ({ argv: [...argv, "--lines"], env: await this.#env() });
-    // The question for the signs is a healthy session's only one, and keeps no process.
-    const answer = chosenProgram && this.#pipes && (await askResident(this.#pipes, request, stdin, timeoutMs));
-    if (answer) return answer;
-    const { exitCode, stdout, stderr } = await this.#start(argv, { stdin, timeoutMs });
+    const { exitCode, stdout, stderr } = await this.#start(argv, { stdin, timeoutMs: QUESTION_TIMEOUT_MS });
     if (exitCode !== 0) throw new Error(stderr.trim() || `exit status ${exitCode}`);
     return JSON.parse(stdout);
   }
@@ -203,12 +185,20 @@ export class Binary {
    * @param {ProcessRunInit} init
    */
   async #start(argv, init) {
-    return this.#run(argv, { ...init, env: { ...(await this.#env()), ...init.env } });
-  }
-
-  async #env() {
-    this.#hostLanguage ??= (await this.#readSettings()).language ?? "";
-    return { ...this.#environment, TOOLCALL_RECOVER_HOST_LANGUAGE: `${this.#hostLanguage}` };
+    const runner = this.#runner;
+    this.#hostLanguage ??= (await runner.readSettings()).language ?? "";
+    const options = Object.entries(this.#options).map(([name, value]) => [
+      `CLAUDE_PLUGIN_OPTION_${name.toUpperCase()}`,
+      `${value}`,
+    ]);
+    const env = {
+      ...Object.fromEntries(options),
+      CLAUDE_PLUGIN_ROOT: runner.pluginFolder,
+      CLAUDE_PROJECT_DIR: await runner.projectFolder(),
+      TOOLCALL_RECOVER_HOST_LANGUAGE: `${this.#hostLanguage}`,
+      ...init.env,
+    };
+    return runner.run(argv, { ...init, env });
   }
 }
 

@@ -10,3 +10,26 @@ export function textsIn(content) {
   if (!content || typeof content !== "object" || ("type" in content && content.type === "base64")) return [];
   return Object.values(content).flatMap(textsIn);
 }
+
+/**
+ * The parts of `text` that lie within `reach` of the first of `clues`, and hold all the others in any letter case.
+ * @param {string} text
+ * @param {string[]} clues In lower case.
+ * @param {number} reach
+ */
+export function excerpts(text, clues, reach) {
+  // Lowering only ASCII keeps every offset.
+  const lowered = text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  const [anchor] = clues;
+  if (!anchor) return [];
+  /** @type {{ start: number, end: number }[]} */
+  const parts = [];
+  for (let at = lowered.indexOf(anchor); at >= 0; at = lowered.indexOf(anchor, at + 1)) {
+    const last = parts.at(-1);
+    if (last && last.end >= at - reach) last.end = at + reach;
+    else parts.push({ start: Math.max(0, at - reach), end: at + reach });
+  }
+  return parts
+    .filter(({ start, end }) => clues.every((clue) => lowered.slice(start, end).includes(clue)))
+    .map(({ start, end }) => text.slice(start, end));
+}

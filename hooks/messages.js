@@ -1,8 +1,5 @@
 // The only sentences that the binary cannot supply, because they say that it failed.
 
-/** What the binary's advice starts with, by which the mod knows it again. */
-export const ADVICE_TAG = "[toolcall-recover]";
-
 export const MESSAGES = {
   shieldIsOff: { en: "the shield is off for now", ja: "シールドを一時的に停止しています" },
   replyIsUnchecked: {

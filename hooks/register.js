@@ -1,11 +1,12 @@
-// The mod: the shield and the slash commands. It moves chunks and asks the host; every decision is the binary's.
+// The mod: the shield and the slash commands. It holds text back, moves chunks and asks the host. What becomes of a
+// reply is the binary's decision.
 //
-// The host allows `$` to be used only in the file that receives it, so each file registers its own hooks.
+// It uses no `classic.*` hook, since managed settings keep those from a user's mod. The host allows `$` to be used only
+// in the file that receives it, so each file registers its own hooks.
 
 import { registerCommands } from "./commands.js";
 import { registerCalls } from "./shield/calls.js";
 import { Sessions } from "./shield/session.js";
-import { registerStops } from "./shield/stops.js";
 import { registerTurns } from "./shield/turns.js";
 
 /**
@@ -16,6 +17,5 @@ export const register = (on, options) => {
   const sessions = new Sessions();
   registerTurns(on, options, sessions);
   registerCalls(on, options, sessions);
-  registerStops(on, sessions);
   registerCommands(on, options, sessions);
 };

@@ -1,13 +1,20 @@
-// Stands where calls run. It holds a repaired call to its conditions, and refuses a real one with swallowed arguments.
+// Stands where calls run. It sees how a repaired call fares, and refuses a real one with swallowed arguments.
 
 import { Binary } from "../binary.js";
 import { callKey } from "./session.js";
 
-/** @import { On, PluginOptions, ToolCallInput, ToolCallResult, ToolCheckResult } from "claude-code" */
-/** @import { HostCheck, Repaired } from "../binary.js" */
+/** @import { EngineInterface, On, PluginOptions, ToolCallInput, ToolCallResult } from "claude-code" */
+/** @import { Repaired } from "../binary.js" */
 /** @import { Sessions } from "./session.js" */
 
-const PLUGIN = "toolcall-recover";
+export const PLUGIN = "toolcall-recover";
+/** A hook that may match a web tool stops the host from moving a slow fetch or search to the background. */
+const NOT_WEB = /^(?!WebFetch$|WebSearch$)/;
+const NOT_READER = /^(?!(?:WebFetch|WebSearch|Read|Grep|Glob|LS|LSP)$)/;
+const OUR_ID = /^tcr/;
+
+/** @param {string} tool */
+export const isWebTool = (tool) => !NOT_WEB.test(tool);
 
 /**
  * @param {On} on
@@ -18,78 +25,76 @@ export function registerCalls(on, options, sessions) {
   /** @param {string | undefined} id */
   const repairedCall = (id) => sessions.current.repaired.get(id);
 
-  on("tool.call", async ($, event, next) => {
+  on("tool.call", { tool: NOT_READER }, async ($, event, next) => {
     const session = sessions.current;
+    const watch = session.watches.last;
+    if (next.origin.plugin !== "engine" || !watch) return next(event);
     const { tool, tool_use_id: id, agentId, ...input } = event;
-    const { running } = session.agent(agentId);
-    const repaired = repairedCall(id);
-    if (repaired) {
-      running.repairsTaken++;
-      const answer = await runRepaired(repaired, event, (event) => next(event));
-      if (answer.deny !== undefined || (answer.isError && !repaired.hasRun)) running.repairsFailed++;
-      session.repaired.delete(id);
+    const agent = session.agent(agentId);
+    if (agent.isRefusingReply) return { deny: watch.laterCallRefusal };
+    const isAlarming = Object.entries(input).some(
+      ([key, value]) => typeof value === "string" && watch.swallowedAlarm.test(`${key}\n${value}`),
+    );
+    if (!isAlarming || repairedCall(id) || session.refused.has(callKey(tool, input))) return next(event);
+    const deny = await binaryFor($, options)
+      .refusal(tool, input)
+      .catch(() => null);
+    if (!deny || (await onlyReads($, sessions.checks, tool, input))) return next(event);
+    session.refused.add(callKey(tool, input));
+    agent.swallowedNow.push(tool);
+    agent.isRefusingReply = true;
+    return { deny };
+  });
+
+  on("tool.call", { tool: NOT_WEB, tool_use_id: OUR_ID }, async (_, event, next) => {
+    const repaired = repairedCall(event.tool_use_id);
+    if (!repaired) return next(event);
+    const agent = sessions.current.agent(event.agentId);
+    repaired.hasStarted = true;
+    const answer = await runRepaired(repaired, event, (event) => next(event));
+    repaired.hasFailed = answer.deny !== undefined || (answer.isError === true && !repaired.hasRun);
+    agent.isRefusingReply ||= answer.deny !== undefined;
+    return answer;
+  }).catch((_, event, next) => (next.called ? next(event) : { deny: `${PLUGIN} could not check this call.` }));
+
+  // Naming `tool.offer`, `tool.run` or `tool.judge` would make the hosts that lack them refuse the whole mod.
+  on("tool.*", { tool: NOT_WEB }, async (_, event, next) => {
+    if (next.is("tool.offer", event) && event.for === "list") {
+      const answer = await next(event);
+      const { offered } = sessions.current.agent(event.agentId);
+      if ("isOffered" in answer && answer.isOffered) offered.add(event.tool);
+      else offered.delete(event.tool);
       return answer;
     }
-    const alarm = next.origin.plugin === "engine" && session.watches.last?.swallowedAlarm;
-    const isAlarming =
-      alarm &&
-      Object.entries(input).some(([key, value]) => typeof value === "string" && alarm.test(`${key}\n${value}`));
-    if (!isAlarming || session.refused.has(callKey(tool, input))) return next(event);
-    const binary = new Binary(
-      (argv, init) => $.process.run(argv, init),
-      $.plugin.root,
-      options,
-      () => $.settings.read(),
-    );
-    const deny = await binary.refusal(input).catch(() => null);
-    if (!deny) return next(event);
-    session.refused.add(callKey(tool, input));
-    running.swallowed.push(tool);
-    return { deny };
-  }).catch((_, event, next) =>
-    !next.called && repairedCall(event.tool_use_id) ? { deny: `${PLUGIN} could not check this call.` } : next(event),
-  );
+    const repaired = "tool_use_id" in event ? repairedCall(event.tool_use_id) : undefined;
+    if (repaired && next.is("tool.run", event)) repaired.hasRun = true;
+    if (!repaired || !next.is("tool.judge", event)) return next(event);
+    // The server gives a verdict only on a real call. Without one the host would fail the run, or wait on a dialog.
+    const verdict = await next(event);
+    if (!("decision" in verdict) || verdict.decision !== "ask") return verdict;
+    repaired.lacksVerdict = true;
+    sessions.current.agent(event.agentId).isRefusingReply = true;
+    return { decision: "deny", reason: repaired.ifUnjudged };
+  });
 
-  // The host says only here that a call with an error did run, and was not refused.
-  on("classic.PostToolUseFailure", (_, event, next) => {
-    const repaired = repairedCall(event.tool_use_id);
-    if (repaired) repaired.hasRun = true;
+  // The answer stays as it is: managed settings print a warning about a mod that changes one.
+  on("tool.check", (_, event, next) => {
+    if (next.origin.plugin === PLUGIN) sessions.checks.hear(event);
     return next(event);
-  });
-
-  on("tool.check", async (_, event, next) => {
-    const answer = await next(event);
-    const { tool, isReadOnly, approver } = event;
-    // Only a hook hears these facts, so this one hands them to our own question in its answer.
-    if (next.origin.plugin === PLUGIN) return { ...answer, reason: JSON.stringify({ tool, isReadOnly, approver }) };
-    const reason = repairedCall(event.tool_use_id)?.approvalReason;
-    // Our question did not meet the agent's own mode or other hooks, either of which may allow the call.
-    return reason && answer.decision !== "deny" ? { decision: approver === "person" ? "ask" : "deny", reason } : answer;
-  }).catch((_, event, next) => {
-    // The host would skip a hook that fails, and the call would run with nobody asked.
-    const reason = repairedCall(event.tool_use_id)?.approvalReason;
-    return reason ? { decision: "deny", reason } : next(event);
-  });
-
-  on("classic.PermissionRequest", async (_, event, next) => {
-    const answer = await next(event);
-    // The event does not name the call, so a hook's approval is void for every call that could be the one.
-    const needsPerson = [...sessions.current.repaired.values()].some(
-      ({ approvalReason, name, agentId }) => approvalReason && name === event.tool_name && agentId === event.agent_id,
-    );
-    return needsPerson && answer.decision?.behavior === "allow" ? {} : answer;
   });
 }
 
 /**
- * What the host says of a call, from the answer that our `tool.check` hook gives to our own question.
- * @param {ToolCheckResult} answer
- * @returns {HostCheck}
+ * The host also calls a subagent or a message read-only, so its word counts for the shell and MCP tools alone.
+ * @param {EngineInterface} $
+ * @param {Sessions["checks"]} checks
+ * @param {string} tool
+ * @param {unknown} input
  */
-export function readCheck({ decision, reason = "" }) {
-  // Another mod may have put words of its own there.
-  const { tool, isReadOnly, approver } = reason.startsWith('{"tool":') ? JSON.parse(reason) : /** @type {any} */ ({});
-  return { tool, isReadOnly, asksPerson: decision === "ask" && approver === "person" };
+async function onlyReads($, checks, tool, input) {
+  if (!/^(?:Bash$|PowerShell$|mcp__)/.test(tool)) return false;
+  const check = await checks.ask(() => $.tool.check({ tool, input }));
+  return check.isReadOnly === true;
 }
 
 /**
@@ -103,4 +108,19 @@ async function runRepaired({ asWritten, textOnly }, event, next) {
   const isText = (/** @type {[string, string]} */ [key]) => typeof Reflect.get(event, key) === "string";
   const [, deny] = Object.entries(textOnly).find((entry) => !isText(entry)) ?? [];
   return deny ? { deny } : next({ ...event, ...Object.fromEntries(Object.entries(asWritten).filter(isText)) });
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {PluginOptions} options
+ */
+function binaryFor($, options) {
+  /** @type {import("../binary.js").Runner} */
+  const runner = {
+    run: (argv, init) => $.process.run(argv, init),
+    pluginFolder: $.plugin.root,
+    projectFolder: () => $.session.root(),
+    readSettings: () => $.settings.read(),
+  };
+  return new Binary(runner, options);
 }

@@ -3,20 +3,24 @@
 /** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStepStopChunk } from "claude-code" */
 /** @import { Block, Cut, Verdict } from "../binary.js" */
 
+/** The host's own items that follow a call's arguments: the call as it will be stored, and the end of its block. */
+const ITEMS_AFTER_CALL = 2;
+
 /**
  * The chunks to pass on in place of `held`, and the step's result as it then stands.
  * @param {{ held: Chunk[], lastIndex: number }} valve
  * @param {Block[]} blocks
- * @param {Pick<Verdict, "cut" | "run" | "stopReason">} verdict
+ * @param {Pick<Verdict, "cut" | "run" | "goOn" | "stopReason">} verdict
  * @param {TurnStepResult} result
  * @returns {{ chunks: Chunk[], result: TurnStepResult }}
  */
-export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, result) {
+export function rewrite({ held, lastIndex }, blocks, { cut, run, goOn, stopReason }, result) {
   const stopAt = held.findIndex((chunk) => chunk.kind === "stop");
   const body = stopAt < 0 ? held : held.slice(0, stopAt);
   const [markerIndex, firstCallIndex] = [lastIndex + 1, lastIndex + 2];
+  const added = goOn ? [goOn] : run;
   /** @type {Chunk[]} */
-  const calls = run.flatMap(({ id, name, input }, at) => [
+  const calls = added.flatMap(({ id, name, input }, at) => [
     { kind: "tool", index: firstCallIndex + at, id, name },
     { kind: "input", index: firstCallIndex + at, json: JSON.stringify(input) },
   ]);
@@ -29,7 +33,7 @@ export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, r
     body.filter((chunk) => chunk.kind === "tool").length - kept.filter((chunk) => chunk.kind === "tool").length;
   const toolUses = [
     ...result.toolUses.slice(0, result.toolUses.length - dropped),
-    ...run.map(({ name, input }) => ({ name, input })),
+    ...added.map(({ name, input }) => ({ name, input })),
   ];
   /** @type {TurnStepStopChunk} */
   const stop = {
@@ -63,7 +67,7 @@ function keptTexts(blocks, { keep, marker }) {
 
 /**
  * The API rejects signed thinking after an edit, so that goes. So do the host's own items, which carry the signature;
- * the host makes new ones for chunks that have no `ref`.
+ * the host makes new ones where they are missing. Those of a real call stay, since auto mode's verdict rides on them.
  * @param {Chunk[]} body
  * @param {Block[]} blocks
  * @param {string[]} texts
@@ -72,10 +76,12 @@ function keptTexts(blocks, { keep, marker }) {
  */
 function withoutCut(body, blocks, texts, { dropsCallsFrom }) {
   const rests = new Map(blocks.map((block, at) => [block.index, texts[at]?.slice(block.shown)]));
+  let itemsToKeep = 0;
   return body.flatMap((/** @type {Chunk} */ chunk) => {
-    if (chunk.kind === "tool" || chunk.kind === "input") {
-      return /** @type {Chunk[]} */ (chunk.index >= (dropsCallsFrom ?? Infinity) ? [] : [{ ...chunk, ref: undefined }]);
-    }
+    if (chunk.kind === "engine") return /** @type {Chunk[]} */ (itemsToKeep-- > 0 ? [chunk] : []);
+    const isKeptCall = (chunk.kind === "tool" || chunk.kind === "input") && chunk.index < (dropsCallsFrom ?? Infinity);
+    itemsToKeep = isKeptCall ? ITEMS_AFTER_CALL : 0;
+    if (isKeptCall) return [chunk];
     if (chunk.kind !== "text") return [];
     // A block's first chunk carries all that is left of it.
     const text = rests.get(chunk.index);

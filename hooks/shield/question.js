@@ -1,70 +1,88 @@
-// Puts a whole reply to the binary, and fetches from the host what the binary asks for.
+// Puts a whole reply to the binary, and fetches from the host and the person what the binary asks for.
 
-import { textsIn } from "../content.js";
+import { excerpts, textsIn } from "../content.js";
 import { callKey } from "./session.js";
 
 /** @import { TurnStepResult } from "claude-code" */
-/** @import { Binary, Verdict } from "../binary.js" */
-/** @import { Session } from "./session.js" */
+/** @import { Binary, Need, Verdict } from "../binary.js" */
+/** @import { Agent, Session } from "./session.js" */
 /** @import { Host } from "./step.js" */
 /** @import { Valve } from "./valve.js" */
 
+/** The host allows this call in every mode but auto, where the server has the say on each. */
+const PROBE = { name: "Bash", input: { command: "pwd" } };
+
 /**
- * @param {Valve} valve
- * @param {TurnStepResult} result
+ * @param {ReturnType<typeof describeReply>} reply
  * @param {Host} host
  * @param {Binary} binary
  * @param {Session} session
  * @param {string | undefined} agentId
  * @returns {Promise<Verdict>}
  */
-export async function askVerdict(valve, result, host, binary, session, agentId) {
+export async function askVerdict(reply, host, binary, session, agentId) {
   const agent = session.agent(agentId);
-  const [reply, tools] = [describeReply(valve, result, session), await host.listTools()];
-  /** @param {object} [more] */
-  const ask = (more) => {
-    const { hasServerCalled, isFallbackRefused } = session;
-    const known = { agent: session.describe(agentId), typed: agent.typed, hasServerCalled, isFallbackRefused };
-    return binary.filter({ reply, tools, ...known, ...more });
+  const grantedDialects = session.granted.get(agent.model) ?? [];
+  const question = {
+    reply,
+    agent: session.describe(agentId),
+    tools: await host.listTools(),
+    isFallbackRefused: session.isFallbackRefused,
+    grantedDialects,
+    person: agent.isUnattended ? "absent" : "notAskedYet",
+    /** @type {object | undefined} */
+    fetched: undefined,
   };
-  // The context is read while the binary works, and awaited only by a verdict that needs it.
-  const [asking, reading] = [ask(), host.readContext()];
-  const first = await asking;
-  const { needs, unlessCopied, notices, memory } = first;
-  if (!needs) return first;
-  agent.remember(memory);
-  notices.forEach(host.tell);
-
-  const messages = await reading;
-  const texts = messages?.filter(({ role }) => role !== "assistant").flatMap(({ content }) => textsIn(content)) ?? [];
-  const context = texts.filter((text) => needs.some(({ clues }) => clues.every((clue) => text.includes(clue))));
-  if (messages && context.length === 0 && unlessCopied) return unlessCopied;
-
-  const calls = messages?.flatMap(({ content }) => content).filter(({ type }) => type === "tool_use") ?? [];
-  // Without the context a copy cannot be ruled out, and with no checks nothing runs.
-  const checks = messages ? await Promise.all(needs.map(host.check)) : [];
-  const typed = agent.typed ?? (await host.lastPrompt());
-  const verdict = await ask({ typed, fetched: { context, callIds: calls.map(({ id }) => id), checks } });
-  if (verdict.needs) throw new Error("the binary's answers disagree");
+  let verdict = await binary.filter(question);
+  if (verdict.needs) {
+    question.fetched = await fetchFacts(verdict.needs, host);
+    verdict = await binary.filter(question);
+  }
+  if (verdict.dialog) {
+    const answer = await host.askPerson(verdict.dialog);
+    if (answer === "saidAlways") session.granted.set(agent.model, [...grantedDialects, ...verdict.dialog.dialects]);
+    agent.isUnattended = answer === "absent" || answer === "silent";
+    question.person = answer === "saidAlways" ? "saidRun" : answer;
+    verdict = await binary.filter(question);
+  }
+  if (verdict.needs || verdict.dialog) throw new Error("the binary's answers disagree");
   return verdict;
+}
+
+/**
+ * @param {Need[]} needs
+ * @param {Host} host
+ */
+async function fetchFacts(needs, host) {
+  const messages = await host.readContext();
+  // Without the context a copy cannot be ruled out, and with no checks nothing runs.
+  if (!messages) return {};
+  const texts = messages.filter(({ role }) => role !== "assistant").flatMap(({ content }) => textsIn(content));
+  const context = needs.flatMap(({ clues, reach }) => texts.flatMap((text) => excerpts(text, clues, reach)));
+  const checks = await Promise.all(needs.map(host.check));
+  const isAutoMode = checks.some(({ isSettled }) => !isSettled) && (await host.check(PROBE)).isSettled === false;
+  return { context: [...new Set(context)], checks, isAutoMode, workingFolder: await host.projectFolder() };
 }
 
 /**
  * @param {Valve} valve
  * @param {TurnStepResult} result
  * @param {Session} session
+ * @param {Agent} agent
+ * @param {boolean} isReplayed
  */
-function describeReply(valve, { toolUses, stopReason, answer }, session) {
+export function describeReply(valve, { toolUses, stopReason, answer }, session, agent, isReplayed) {
   const blocks = valve.blocks.map((block) => block.content);
-  const isRepeat = (/** @type {number} */ at) =>
-    session.refused.has(callKey(toolUses[at]?.name ?? "", toolUses[at]?.input));
-  return {
-    blocks,
-    calls: valve.calls.map((call, at) => ({ ...call, isRepeat: isRepeat(at) })),
-    thought: valve.thought,
-    stopReason,
-    isIntact: isSameText(blocks.map(({ text }) => text).join(""), answer),
-  };
+  const text = blocks.map((block) => block.text).join("");
+  // Managed settings refuse a process whose input names certain files, so it gets no call that it has no use for.
+  const toolsOfInterest = `${agent.awaitedTools} ${text}`.toLowerCase().replaceAll("task", "task agent");
+  const calls = valve.calls.map((call, at) => {
+    const input = toolUses[at]?.input;
+    const isWanted =
+      toolsOfInterest.includes(call.name.toLowerCase()) && typeof input === "object" && !Array.isArray(input);
+    return { ...call, input: (isWanted && input) || {}, isRepeat: session.refused.has(callKey(call.name, input)) };
+  });
+  return { blocks, calls, thought: valve.thought, stopReason, isIntact: isSameText(text, answer), isReplayed };
 }
 
 /**

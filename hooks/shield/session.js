@@ -1,29 +1,36 @@
 // What the mod keeps between replies.
 
+import { HostChecks } from "./checks.js";
 import { WatchCache } from "./watch.js";
 
-/** @import { Repaired, Verdict } from "../binary.js" */
+/** @import { Failure, Repaired, Verdict } from "../binary.js" */
 
-/** What the host did with an agent's calls. `Aftermath` in `src/repair/streak.rs` is the other side. */
-const noAftermath = () => ({ repairsTaken: 0, repairsFailed: 0, swallowed: /** @type {string[]} */ ([]) });
+/**
+ * A call that we made, and what the host has done with it so far.
+ * @typedef {Repaired & { agentId?: string, hasStarted?: boolean, hasRun?: boolean, hasFailed?: boolean, lacksVerdict?: boolean }} Repair
+ */
 
 export class Agent {
   /** @type {Verdict["memory"]} The binary's, unread. */
   memory = null;
-  /** Of the calls that are running now. They can start before their own reply has had its verdict. */
-  running = noAftermath();
-  /** Of the calls of earlier replies, for the next verdict. */
-  aftermath = noAftermath();
-  /** @type {Verdict["atStop"] | null} */
-  atStop = null;
+  /** @type {string[]} The tools whose next calls the binary must see. */
+  awaitedTools = [];
+  /** @type {string[]} The tools refused for swallowed arguments in this reply, whose calls can start before its verdict. */
+  swallowedNow = [];
+  /** @type {string[]} The same for earlier replies, until the binary has been told. */
+  swallowed = [];
+  /** A call of this reply was refused, and its later calls may build on that one. */
+  isRefusingReply = false;
+  /** @type {string | undefined} The last reply, if we cut it and asked the model about it. */
+  questionedText;
+  /** Nobody answered a question of ours in this turn, so none is asked again. */
+  isUnattended = false;
+  /** The binary may have stored open incidents, which it must close when the turn ends. */
+  mustSettle = false;
   /** @type {Verdict["nextModel"]} */
   nextModel = null;
-  /** @type {NonNullable<Verdict["failure"]> & { turn: string, stepsLeft: number } | undefined} */
+  /** @type {Failure & { turn: string, stepsLeft: number } | undefined} */
   failing;
-  /** @type {"us" | "others" | undefined} Whose Stop hooks have kept this turn going. */
-  continuedBy;
-  /** @type {string | undefined} What the person last typed, or a subagent's task. */
-  typed;
   /** @type {Set<string>} Every offer is kept, since the host makes them while `turn.start` is still running. */
   offered = new Set();
   /** Only then are a subagent's `offered` tools all that it has. */
@@ -35,32 +42,24 @@ export class Agent {
 
   /** Whether the binary has something to record, so that even a clean reply needs a verdict. */
   get hasOpenIncident() {
-    return this.memory !== null || this.aftermath.swallowed.length > 0;
+    return this.memory !== null || this.swallowed.length > 0;
   }
 
   /** Call this between replies, when every call of the last one is over. */
-  collectAftermath() {
-    this.aftermath.repairsTaken += this.running.repairsTaken;
-    this.aftermath.repairsFailed += this.running.repairsFailed;
-    this.aftermath.swallowed.push(...this.running.swallowed);
-    this.running = noAftermath();
-  }
-
-  /** @param {Verdict["memory"]} memory The binary's, now that it has taken in the aftermath. */
-  remember(memory) {
-    this.memory = memory;
-    this.aftermath = noAftermath();
+  endReply() {
+    this.swallowed.push(...this.swallowedNow.splice(0));
+    this.isRefusingReply = false;
   }
 }
 
 export class Session {
   watches = new WatchCache();
   watchedReplies = 0;
-  /** @type {boolean | null} Whether the server has sent a real call, unless that has not mattered yet. */
-  hasServerCalled = null;
   isFallbackRefused = false;
-  /** @type {Map<string | undefined, Repaired & { agentId?: string, hasRun?: boolean }>} Those in flight, by id. */
+  /** @type {Map<string | undefined, Repair>} By id, until the binary has been told how they fared. */
   repaired = new Map();
+  /** @type {Map<string | undefined, string[]>} By model, the dialects in which the person lets calls run. */
+  granted = new Map();
   /** @type {Set<string>} The `callKey` of each call that was refused for swallowed arguments. */
   refused = new Set();
   /** @type {Map<string | undefined, Agent>} */
@@ -79,20 +78,29 @@ export class Session {
   }
 
   /**
-   * Forgets an agent's repaired calls that never reached the host, as after an interrupt.
-   * @param {string | undefined} agentId
+   * An agent as the binary wants it.
+   * @param {string | undefined} id
+   * @param {boolean} [isInterrupted]
    */
-  dropRepaired(agentId) {
-    for (const [id, call] of this.repaired) if (call.agentId === agentId) this.repaired.delete(id);
+  describe(id, isInterrupted = false) {
+    const { type, model, memory, swallowed } = this.agent(id);
+    const calls = [...this.repaired.values()].filter((call) => call.agentId === id);
+    const repairs = {
+      areUnseen: isInterrupted && !calls.some((call) => call.hasStarted),
+      failed: calls.filter((call) => call.hasFailed).length,
+      lackVerdict: calls.some((call) => call.lacksVerdict),
+    };
+    return { session: this.id, id, subagent: id && (type ?? "unknown type"), model, memory, repairs, swallowed };
   }
 
   /**
-   * An agent as the binary wants it.
+   * Keeps the binary's memory of an agent, now that it has taken in all that `describe` told it.
    * @param {string | undefined} id
+   * @param {Pick<Verdict, "memory" | "awaitedTools">} verdict
    */
-  describe(id) {
-    const { type, model, memory, aftermath } = this.agent(id);
-    return { session: this.id, id, subagent: id && (type ?? "unknown type"), model, memory, aftermath };
+  remember(id, { memory, awaitedTools }) {
+    Object.assign(this.agent(id), { memory, awaitedTools, swallowed: [] });
+    for (const [callId, call] of this.repaired) if (call.agentId === id) this.repaired.delete(callId);
   }
 }
 
@@ -107,6 +115,7 @@ export const callKey = (tool, input) =>
 /** `/clear` and `/resume` change the session under a running mod. */
 export class Sessions {
   current = new Session("");
+  checks = new HostChecks();
 
   /** @param {string} id */
   get(id) {

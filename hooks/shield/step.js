@@ -1,13 +1,15 @@
 // One request to the model: send it, pass the reply through the valve, and carry out the verdict.
 
 import { rewrite } from "./ending.js";
-import { askVerdict } from "./question.js";
+import { askVerdict, describeReply } from "./question.js";
 import { asChunks, holdingOpening, LONGEST_HOLD_MS } from "./unstreamed.js";
 import { Valve } from "./valve.js";
 
 /** @import { ApiMessage, TurnStepChunk as Chunk, TurnStepInput, TurnStepResult } from "claude-code" */
-/** @import { Binary, Call, HostCheck, Verdict } from "../binary.js" */
+/** @import { Binary, Call, Dialog, HostCheck, Verdict } from "../binary.js" */
 /** @import { Session } from "./session.js" */
+
+/** @typedef {"absent" | "silent" | "saidText" | "saidRun" | "saidAlways"} Answer */
 
 /**
  * What a step needs of the host.
@@ -21,7 +23,9 @@ import { Valve } from "./valve.js";
  * @property {() => Promise<{ type?: string, parentId?: string } | undefined>} findSubagent
  * @property {() => Promise<{ names: string[], isWhole: boolean }>} listTools
  * @property {() => Promise<ApiMessage[] | undefined>} readContext It never rejects.
- * @property {() => Promise<string>} lastPrompt
+ * @property {() => Promise<string>} projectFolder
+ * @property {(dialog: Dialog) => Promise<Answer>} askPerson It never rejects.
+ * @property {(isJudged: boolean) => Promise<void>} setJudged Tells our Stop hook whether to leave the reply alone.
  * @property {(call: Call) => Promise<HostCheck>} check
  */
 
@@ -56,8 +60,8 @@ export class Step {
     const { failing } = this.#agent;
     if (failing?.turn === this.#input.turnId && failing.stepsLeft-- > 0) return yield* this.#fail(failing.text);
     this.#agent.failing = undefined;
-    this.#agent.atStop = null;
-    this.#agent.collectAftermath();
+    this.#agent.endReply();
+    await this.#host.setJudged(false);
     // Not awaited yet: it is ready long before the model's first word.
     const watching = this.#session.watches.current(this.#binary, this.#session.id, this.#host.stat, this.#host.tell);
     let result = this.#emptyResult();
@@ -79,17 +83,33 @@ export class Step {
       yield* [...(valve?.release() ?? []), ...opening];
       throw error;
     }
-    if (result.toolUses.length > 0) this.#session.hasServerCalled = true;
+    const replayed = this.#inPlaceOfSilence(result, valve);
     const isUnstreamed = opening.length > 0 && result.stopReason !== null;
-    if (isUnstreamed) valve = this.#valve(await watching);
-    if (valve) this.#session.watchedReplies++;
-    if (valve && isUnstreamed) {
-      valve.holdAll();
-      for (const chunk of asChunks(result)) await valve.pass(chunk);
+    result = replayed ?? result;
+    if (isUnstreamed || replayed) {
+      valve = this.#valve(await watching);
+      valve?.holdAll();
+      for (const chunk of asChunks(result)) await valve?.pass(chunk);
     }
-    const changed = valve?.awaitsVerdict ? await this.#judge(valve, result) : undefined;
-    yield* changed?.chunks ?? (isUnstreamed ? opening : [...(valve?.release() ?? []), ...opening]);
+    if (valve) this.#session.watchedReplies++;
+    const changed = valve?.awaitsVerdict ? await this.#judge(valve, result, replayed !== undefined) : undefined;
+    if (changed) yield* changed.chunks;
+    else if (replayed) yield* asChunks(replayed);
+    else yield* isUnstreamed ? opening : [...(valve?.release() ?? []), ...opening];
     return changed?.result ?? result;
+  }
+
+  /**
+   * If the model answers our question with nothing, the text that we cut would be lost. It then counts as given again.
+   * @param {TurnStepResult} result
+   * @param {Valve | undefined} valve
+   * @returns {TurnStepResult | undefined}
+   */
+  #inPlaceOfSilence(result, valve) {
+    const answer = this.#agent.questionedText;
+    this.#agent.questionedText = undefined;
+    const isSilent = result.answer.trim() === "" && result.toolUses.length === 0 && !valve?.thought;
+    return answer && isSilent && result.stopReason === "end_turn" ? { ...result, answer } : undefined;
   }
 
   /** @param {import("./watch.js").Watch | undefined} watch Absent if the shield is off. */
@@ -130,23 +150,25 @@ export class Step {
    * no text is lost and none runs.
    * @param {Valve} valve
    * @param {TurnStepResult} result
+   * @param {boolean} isReplayed
    */
-  async #judge(valve, result) {
+  async #judge(valve, result, isReplayed) {
     const blocks = valve.blocks.map((block) => block.content);
     try {
       const subagent = await this.#host.findSubagent();
       Object.assign(this.#agent, { type: subagent?.type, model: result.usage?.model ?? this.#model });
-      const verdict = await askVerdict(valve, result, this.#host, this.#binary, this.#session, this.#input.agentId);
+      const reply = describeReply(valve, result, this.#session, this.#agent, isReplayed);
+      const verdict = await askVerdict(reply, this.#host, this.#binary, this.#session, this.#input.agentId);
       await this.#carryOut(verdict, subagent?.parentId);
-      const isChanged =
-        verdict.cut || !result.stopReason || (verdict.stopReason ?? result.stopReason) !== result.stopReason;
+      if (verdict.goOn && verdict.cut) this.#agent.questionedText = blocks.map(({ text }) => text).join("\n\n");
+      const isChanged = verdict.cut || verdict.stopReason || !result.stopReason;
       return isChanged ? rewrite(valve, blocks, verdict, result) : undefined;
     } catch (error) {
       this.#report(error);
       if (result.stopReason) return undefined;
       // A request that we ended has no stop of its own.
       const stopReason = valve.calls.length > 0 ? "tool_use" : "end_turn";
-      return rewrite(valve, blocks, { cut: null, run: [], stopReason }, result);
+      return rewrite(valve, blocks, { cut: null, run: [], goOn: null, stopReason }, result);
     }
   }
 
@@ -154,15 +176,18 @@ export class Step {
    * @param {Verdict} verdict
    * @param {string | undefined} parentId
    */
-  async #carryOut({ run, note, atStop, nextModel, failure, notices, memory, hasServerCalled }, parentId) {
+  async #carryOut(verdict, parentId) {
+    const { run, note, nextModel, failure, notices } = verdict;
     const { agentId, turnId } = this.#input;
+    this.#agent.mustSettle = verdict.memory !== null;
+    // These can be refused, so they come first: a leak is hidden only once we know that we can act on it.
     if (note) await this.#host.addNote(note, agentId);
     if (failure && agentId) await this.#host.addNote(failure.noteForParent, parentId);
+    await this.#host.setJudged(true);
+    this.#session.remember(agentId, verdict);
     for (const call of run) this.#session.repaired.set(call.id, { ...call, agentId });
-    this.#agent.remember(memory);
-    Object.assign(this.#agent, { atStop, nextModel });
+    this.#agent.nextModel = nextModel;
     this.#agent.failing = failure ? { ...failure, turn: turnId, stepsLeft: STEPS_TO_FAIL } : undefined;
-    this.#session.hasServerCalled ??= hasServerCalled;
     notices.forEach(this.#host.tell);
   }
 

@@ -26,7 +26,7 @@ export class Valve {
   blocks = [];
   /** @type {{ name: string, index: number }[]} */
   calls = [];
-  /** @type {string | undefined} The last thinking block. */
+  /** @type {string | undefined} The thinking blocks, joined. */
   thought;
   /** The index of the last block. */
   lastIndex = -1;
@@ -65,7 +65,7 @@ export class Valve {
   async pass(chunk) {
     const startsThought = chunk.kind === "thinking" && chunk.index !== this.lastIndex;
     const ofEarlierTry = this.#isRetry(chunk) ? this.#startOver() : [];
-    if (chunk.kind === "thinking") this.thought = (startsThought ? "" : (this.thought ?? "")) + chunk.text;
+    if (chunk.kind === "thinking") this.thought = (this.thought ?? "") + (startsThought ? "\n\n" : "") + chunk.text;
     this.held.push(chunk);
     try {
       if (this.state !== "open") await this.#advance(chunk);

@@ -1,21 +1,21 @@
-// Keeps the binary's signs, which say where text must be held back.
+// Keeps the binary's alarms, which say where text must be held back.
 
-/** @import { Binary, Signs } from "../binary.js" */
+/** @import { Binary, Alarms } from "../binary.js" */
 
-/** @typedef {Omit<Signs, "alarm" | "swallowedAlarm" | "beforeLead"> & { alarm: RegExp, swallowedAlarm: RegExp, beforeLead: RegExp }} Watch */
+/** @typedef {Omit<Alarms, "alarm" | "swallowedAlarm" | "beforeLead"> & { alarm: RegExp, swallowedAlarm: RegExp, beforeLead: RegExp }} Watch */
 
 /** Replies to let by before a binary that failed is asked again. */
 const REPLIES_BETWEEN_TRIES = 20;
 
 /**
- * @param {Signs} signs
+ * @param {Alarms} alarms
  * @returns {Watch}
  */
-export const compile = (signs) => ({
-  ...signs,
-  alarm: new RegExp(signs.alarm),
-  swallowedAlarm: new RegExp(signs.swallowedAlarm),
-  beforeLead: new RegExp(signs.beforeLead),
+export const compile = (alarms) => ({
+  ...alarms,
+  alarm: new RegExp(alarms.alarm),
+  swallowedAlarm: new RegExp(alarms.swallowedAlarm),
+  beforeLead: new RegExp(alarms.beforeLead),
 });
 
 /** Asks the binary once, and again only when the user has taught it something or run a command. */
@@ -25,7 +25,7 @@ export class WatchCache {
   #stamp = "";
   #repliesToSkip = 0;
 
-  /** The signs that the last reply was watched with, unless the shield is off. */
+  /** The alarms that the last reply was watched with, unless the shield is off. */
   get last() {
     return this.#watch?.isOn ? this.#watch : undefined;
   }

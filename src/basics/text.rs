@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use regex_lite::Regex;
 
 use super::error::BadInput;
 
@@ -47,6 +49,18 @@ pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
 /// `text` with each run of white space, line breaks included, as one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first `longest` characters of `text`, and an ellipsis if there are more.
+pub fn shortened(text: &str, longest: usize) -> String {
+    text.char_indices().nth(longest).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// `text` without the account number of any Amazon resource name in it. Bedrock names a model by one.
+pub fn without_account(text: &str) -> String {
+    static ACCOUNT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(arn:[\w-]+:[\w-]+:[\w-]*:)\d+").expect("the pattern is valid"));
+    if text.contains("arn:") { ACCOUNT.replace_all(text, "$1").into_owned() } else { text.to_owned() }
 }
 
 /// Whether `offset` lies in one of `ranges`, which are sorted and disjoint.

@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::console::{Console, Status};
 use super::{
     check, clean, corpus, doctor, history, learn, note, notes, report, sample, scan, session, shield, show, slash,
+    usage,
 };
 use crate::basics::error::{Error, Result};
 use crate::host::options;
@@ -40,7 +41,7 @@ enum Command {
     #[command(hide = true)]
     Resume(session::Args),
     #[command(hide = true)]
-    Shield(shield::Args),
+    Shield,
     #[command(hide = true)]
     Slash(slash::Args),
 }
@@ -51,15 +52,14 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(arguments: Vec<OsString>, console: &Console) -> Status {
-    let outcome = match Command::try_parse_from(arguments) {
+    let matches = usage::translated(Command::command()).try_get_matches_from(arguments);
+    let outcome = match matches.and_then(|matches| Command::from_arg_matches(&matches)) {
         Ok(command) => dispatch(command, console),
-        Err(usage) if usage.use_stderr() => {
-            console.aside(messages::translate_parser(usage.to_string().trim_end()));
+        Err(error) if error.use_stderr() => {
+            console.aside(messages::usage_error(error.to_string().trim_end()));
             Ok(Status::Error)
         }
-        Err(help) => {
-            console.say_styled(&messages::translate_parser(help.to_string().trim_end())).map(|()| Status::Fine)
-        }
+        Err(help) => console.say_styled(help.to_string().trim_end()).map(|()| Status::Fine),
     };
     outcome.unwrap_or_else(|error| match error {
         Error::Output(error) if error.kind() == ErrorKind::BrokenPipe => Status::Fine,
@@ -86,7 +86,7 @@ fn dispatch(command: Command, console: &Console) -> Result<Status> {
         Command::Hook => Ok(if hook::run() == ExitCode::SUCCESS { Status::Fine } else { Status::Error }),
         Command::Pause(args) => session::set_paused(&args, true, console),
         Command::Resume(args) => session::set_paused(&args, false, console),
-        Command::Shield(args) => shield::run(&args, console),
+        Command::Shield => shield::run(console),
         Command::Slash(args) => slash::run(&args, console, |arguments| execute(arguments, console)),
     }
 }

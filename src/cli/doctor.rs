@@ -13,6 +13,7 @@ use super::session::{Args, State};
 use crate::basics::error::{During, Result};
 use crate::basics::text;
 use crate::host::options::{self, Options};
+use crate::host::policy::Policy;
 use crate::host::{settings, version};
 use crate::messages;
 use crate::record::Store;
@@ -51,6 +52,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
         (messages::check_folder(), folder()),
         (messages::check_learned(), learned()),
         (messages::check_settings(), hook_settings()),
+        (messages::check_policy(), managed_settings()),
         (messages::check_options(), our_options(&options, in_force)),
         (messages::check_host(), host_version()),
     ];
@@ -130,6 +132,15 @@ fn hook_settings() -> Check {
             Failed(messages::hooks_are_off(path.display()), messages::remedy_hooks_off())
         }
         _ => Passed(messages::hooks_are_on()),
+    }
+}
+
+fn managed_settings() -> Check {
+    match Policy::read() {
+        Policy::Unmanaged => Passed(messages::policy_none()),
+        Policy::Guarded => Passed(messages::policy_guards()),
+        Policy::NoMods(setting) => Limited(messages::policy_stops_mod(setting), messages::remedy_policy()),
+        Policy::NoHooks(setting) => Failed(messages::policy_stops_hooks(setting), messages::remedy_policy()),
     }
 }
 

@@ -18,6 +18,8 @@ mod session;
 mod shield;
 mod show;
 mod slash;
+mod source;
 mod table;
+mod usage;
 
 pub use command::run;

@@ -24,10 +24,7 @@ pub struct Args {
 }
 
 pub fn run(Args { symptom, cause, fix, prevention }: Args, console: &Console) -> Result<Status> {
-    let mut title = text::one_line(&symptom);
-    if let Some((cut, _)) = title.char_indices().nth(LONGEST_TITLE) {
-        title.replace_range(cut.., "…");
-    }
+    let title = text::shortened(&text::one_line(&symptom), LONGEST_TITLE);
     let fields = vec![("Symptom", symptom), ("Likely cause", cause), ("What worked", fix), ("Prevention", prevention)];
     let note = Note { id: text::random_id(), time: Time::now(), title, outcome: None, failed: 0, fields };
     let store = Store::locate()?;

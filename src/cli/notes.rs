@@ -15,6 +15,8 @@ use crate::record::outcome::Outcome;
 pub struct Args {
     #[arg(long, help = messages::help_notes_pending())]
     pending: bool,
+    #[arg(long, value_name = "ID", help = messages::help_report_session())]
+    session: Option<String>,
     #[arg(long, help = messages::help_notes_json())]
     json: bool,
 }
@@ -23,6 +25,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let store = Store::locate()?;
     let mut notes = if args.pending { store.unhandled_notes() } else { store.notes() }?;
     notes.retain(|note| !args.pending || note.needs_attention());
+    notes.retain(|note| args.session.as_deref().is_none_or(|session| note.fact("session") == Some(session)));
     let path = store.notes_path();
     if notes.is_empty() {
         console.aside(if args.pending {

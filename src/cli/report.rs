@@ -1,14 +1,15 @@
-//! `report`: counts of the recorded incidents, fit to share and to gate CI on.
+//! `report`: counts of the recorded incidents, to gate CI on. Its JSON names no session, so it is fit to share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{self, Path};
 
 use serde::Serialize;
 
 use super::console::{Console, Status};
-use super::table;
+use super::{slash, table};
 use crate::basics::clock::Time;
 use crate::basics::error::{Error, Result};
+use crate::basics::text;
 use crate::host::transcript::files;
 use crate::host::{payload, stamp};
 use crate::messages;
@@ -53,10 +54,34 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
         return Err(Error::UnknownSession(session.clone()));
     }
     let report = Report::of(notes.iter().filter(is_wanted));
-    if args.json { console.say_json(&report) } else { console.say(report.tables()) }?;
+    if args.json {
+        console.say_json(&report)?;
+    } else {
+        console.say(report.tables() + &sessions_to_look_at(notes.iter().filter(is_wanted)))?;
+    }
     let gap = args.strict.then(|| gap_in_record(args, &store, report.total)).flatten();
     gap.iter().for_each(|gap| console.aside(messages::error(gap)));
-    Ok(if gap.is_some() || report.seen().any(Outcome::is_failure) { Status::Negative } else { Status::Fine })
+    let fails = |outcome: Outcome| if args.strict { outcome.may_have_lost_work() } else { outcome.is_failure() };
+    Ok(if gap.is_some() || report.seen().any(fails) { Status::Negative } else { Status::Fine })
+}
+
+/// The sessions in which work may be missing, the latest first, each with the command that says what happened.
+fn sessions_to_look_at<'a>(notes: impl DoubleEndedIterator<Item = &'a NoteEntry>) -> String {
+    const MOST_NAMED: usize = 10;
+    let mut seen = HashSet::new();
+    let row = |note: &'a NoteEntry| {
+        let outcome = note.outcome().filter(|outcome| outcome.may_have_lost_work())?;
+        let session = note.fact("session").filter(|session| *session != UNKNOWN && seen.insert(*session))?;
+        let date = note.time().map_or_else(messages::no_time, Time::date);
+        Some(vec![format!("  {date}"), outcome.name().into(), slash::as_typed(&format!("notes --session {session}"))])
+    };
+    let rows: Vec<_> = notes.rev().filter_map(row).collect();
+    let (named, rest) = rows.split_at(rows.len().min(MOST_NAMED));
+    if named.is_empty() {
+        return String::new();
+    }
+    let more = (!rest.is_empty()).then(|| messages::more_sessions(rest.len(), slash::as_typed("notes --pending")));
+    format!("\n\n{}\n{}{}", messages::sessions_to_look_at(), table::lay_out(named), more.unwrap_or_default())
 }
 
 fn is_known(session: &str, notes: &[NoteEntry]) -> bool {
@@ -91,7 +116,7 @@ impl Report {
             // A local model may be named by its path, and a hosted one by an account's resource.
             let name =
                 |fact| entry.fact(fact).and_then(|name| name.rsplit(['/', '\\']).next()).unwrap_or(UNKNOWN).to_owned();
-            let model = report.models.entry(name("model")).or_insert_with(zeros);
+            let model = report.models.entry(text::without_account(&name("model"))).or_insert_with(zeros);
             let signature = report.signatures.entry(name("signature")).or_insert_with(zeros);
             for counts in [&mut report.outcomes, model, signature] {
                 *counts.entry(outcome.name()).or_default() += entry.count();

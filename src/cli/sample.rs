@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::console::{Console, Status, read_text};
+use super::console::{Console, Status};
+use super::source;
 use crate::basics::error::{Error, Result};
 use crate::basics::text;
-use crate::detect::{gravest, mask};
-use crate::host::transcript::files;
-use crate::host::transcript::tail::{LastReply, Tail};
+use crate::detect::{Detector, gravest, mask};
+use crate::markup::tools;
 use crate::messages;
 use crate::record::Store;
 
@@ -21,11 +21,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
-    let reply = reply(args.source.as_deref())?.replace("\r\n", "\n");
+    let detector = console.detector();
+    let reply = reply(args.source.as_deref(), detector)?.replace("\r\n", "\n");
     if reply.trim().is_empty() {
         return Err(Error::NothingToSample);
     }
-    let detector = console.detector();
     let message = mask::mask(&reply, detector);
     let [original, masked] = [&reply, &message].map(|text| gravest(&detector.find(text)).map(|it| it.signature));
     let mut case =
@@ -42,19 +42,19 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     console.say_json(&case).map(|()| Status::Fine)
 }
 
-fn reply(source: Option<&Path>) -> Result<String> {
-    let store = Store::locate();
-    let Some(source) = source else {
-        let store = store?;
-        return Ok(store.withheld(&store.latest_withheld().ok_or(Error::NothingToSample)?)?.unwrap_or_default());
-    };
-    if let Some(withheld) = store.ok().map(|store| store.withheld(&source.to_string_lossy())).transpose()?.flatten() {
-        return Ok(withheld);
-    }
-    let path = if source == "-" { source.into() } else { files::resolve(source)?.remove(0) };
-    if !files::is_transcript(&path) {
-        return read_text(&path);
-    }
-    let LastReply { texts, thought, .. } = Tail::read(&path, None)?.reply;
-    Ok(if texts.is_empty() { thought.unwrap_or_default() } else { texts.join("\n\n") })
+/// Of several replies, the last in which we find a leak. Failing that, one that we may have missed, or else the last.
+fn reply(source: Option<&Path>, detector: &Detector) -> Result<String> {
+    let latest_withheld = || Store::locate()?.latest_withheld().map(PathBuf::from).ok_or(Error::NothingToSample);
+    let replies = source::replies(&source.map_or_else(latest_withheld, |source| Ok(source.into()))?)?;
+    let rank = |reply: &String| (!detector.find(reply).is_empty(), likeness_to_call(reply));
+    Ok(replies.into_iter().max_by_key(rank).unwrap_or_default())
+}
+
+/// In any dialect, a call has a tool's name, and most often brackets or other signs hard against it.
+fn likeness_to_call(reply: &str) -> (bool, bool) {
+    let words = |text| str::split(text, |c: char| !c.is_ascii_alphanumeric());
+    let has_sign = |part: &&str| part.contains(|c| "<>{}[](=|@\"⟦⟧«»【】".contains(c));
+    let is_among_signs =
+        reply.split_whitespace().filter(has_sign).flat_map(words).any(|it| tools::built_in(it).is_some());
+    (is_among_signs, words(reply).any(|word| tools::built_in(word) == Some(word)))
 }

@@ -11,7 +11,7 @@ use crate::messages;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_parser = ["doctor", "scan", "report", "show", "sample", "status", "clean", "pause", "resume"])]
+    #[arg(value_parser = ["doctor", "scan", "report", "notes", "show", "sample", "status", "clean", "pause", "resume"])]
     name: String,
     #[arg(long)]
     session: String,
@@ -37,6 +37,12 @@ pub fn run(args: &Args, console: &Console, execute: impl Fn(Vec<OsString>) -> St
     let status = execute(arguments);
     // The host drops the output of a command that fails.
     Ok(if args.for_model { Status::Fine } else { status })
+}
+
+/// One of our commands as the user would type it, in Claude Code if the mod started us and in a shell if not.
+pub fn as_typed(command: &str) -> String {
+    let is_in_host = std::env::var_os("TOOLCALL_RECOVER_WATCHED").is_some();
+    format!("{}{command}", if is_in_host { "/toolcall-recover:" } else { "toolcall-recover " })
 }
 
 /// Splits at white space, except within quotes or within the name of a file that exists. A backslash is plain text.

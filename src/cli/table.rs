@@ -2,21 +2,21 @@
 
 use unicode_width::UnicodeWidthStr;
 
-pub fn pad_right(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
-}
-
-/// One line a row. A column whose cells below the first start with digits is aligned to the right.
+/// One line a row. A column whose cells below the first are numbers is aligned to the right.
 pub fn lay_out(rows: &[Vec<String>]) -> String {
     let column = |index: usize| rows.iter().filter_map(move |row| row.get(index));
-    let cell = |(index, text): (usize, &String)| {
-        let gap = " ".repeat(column(index).map(|cell| cell.width()).max().unwrap_or(0) - text.width());
-        let is_numeric =
-            index > 0 && column(index).skip(1).all(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+    let is_number = |cell: &String| cell.chars().all(|c| c.is_ascii_digit() || ".%-".contains(c));
+    let measure = |index| {
+        let is_numeric = index > 0 && rows.len() > 1 && column(index).skip(1).all(is_number);
+        (column(index).map(|cell| cell.width()).max().unwrap_or(0), is_numeric)
+    };
+    let columns: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(measure).collect();
+    let cell = |(text, &(width, is_numeric)): (&String, &(usize, bool))| {
+        let gap = " ".repeat(width - text.width());
         if is_numeric { gap + text } else { format!("{text}{gap}") }
     };
     let line =
-        |row: &Vec<String>| row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned();
+        |row: &Vec<String>| row.iter().zip(&columns).map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned();
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 

@@ -58,6 +58,10 @@ impl Detector {
         self.leaks_in_block(text, Place { is_before_call: false, is_whole_reply: true })
     }
 
+    pub(crate) fn is_learned(&self, signature: &str) -> bool {
+        self.search.learned().iter().any(|literal| literal.id == signature)
+    }
+
     /// Thinking is left alone, unless it is all that the reply has and ends in a whole call.
     pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, place: Place) -> Vec<Leak<'a>> {
         let leaks = self.leaks_in_prose(text, place.is_before_call);

@@ -11,7 +11,7 @@ pub const FLOOD_SIGNATURE: &str = "withheld-flood";
 const UNNAMED: &str = "tool";
 const CALL: &str = " call written as text, did not run";
 const FLOOD: &str = "repeated word cut short, no call ran";
-const KEPT_AS: &str = "; withheld as ";
+pub const KEPT_AS: &str = "; withheld as ";
 
 /// The fixed parts of a marker.
 pub(super) const WORDS: [&str; 4] = [OPENING, CALL, FLOOD, KEPT_AS];

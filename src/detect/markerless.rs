@@ -6,7 +6,8 @@ use serde::de::IgnoredAny;
 use super::{mention, quoted};
 use crate::markup::call::Call;
 use crate::markup::dialect::{Dialect, Parsed};
-use crate::markup::dialects::markerless::{BROKEN_JSON, FENCED, ROWS, glued_start, may_start};
+pub use crate::markup::dialects::markerless::FENCED;
+use crate::markup::dialects::markerless::{BROKEN_JSON, ROWS, glued_start, may_start};
 use crate::markup::finding::{Finding, Leak, MOST_FINDINGS, Strength};
 use crate::markup::tag::{Kind, Tag};
 use crate::markup::{line, objects, tokens, tools};
@@ -79,7 +80,8 @@ pub(super) fn anywhere(text: &str) -> impl Iterator<Item = Leak<'_>> {
 
 /// The call that starts at `start` and ends a line, if it names a tool of the host or has a closer.
 fn read(text: &str, start: usize) -> Option<Leak<'_>> {
-    let by_row = |row: &'static Dialect| if row.is_readable() { parse(row, text, start) } else { notice(row, text, start) };
+    let by_row =
+        |row: &'static Dialect| if row.is_readable() { parse(row, text, start) } else { notice(row, text, start) };
     ROWS.iter().find_map(by_row).or_else(|| broken_json(text, start))
 }
 

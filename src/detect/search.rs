@@ -2,8 +2,8 @@
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
-use super::stray::STRAY_WORDS;
 use super::marker;
+use super::stray::STRAY_WORDS;
 use crate::markup::dialects;
 
 /// A literal that a user taught: a call wherever it stands unquoted.

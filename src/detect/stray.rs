@@ -193,11 +193,20 @@ mod tests {
     #[test]
     fn a_stray_word_proves_a_call_only_where_no_prose_explains_it() {
         let proves = |prose: &str| proves_call(&format!("{prose}call\n<tag>"), prose.len());
-        for prose in ["", "Done. ", "確認します。", "Done.\n", "Let me look:\n\n", "確認します：\n", "- one\n- two\n\n"] {
+        for prose in ["", "Done. ", "確認します。", "Done.\n", "Let me look:\n\n", "確認します：\n", "- one\n- two\n\n"]
+        {
             assert!(proves(prose), "{prose}");
         }
-        let explaining =
-            ["Here is such a\n", "Example: ", "For example:\n", "**Example:**\n\n", "例：\n", "So, e.g. ", "1. ", "# Form\n\n"];
+        let explaining = [
+            "Here is such a\n",
+            "Example: ",
+            "For example:\n",
+            "**Example:**\n\n",
+            "例：\n",
+            "So, e.g. ",
+            "1. ",
+            "# Form\n\n",
+        ];
         for prose in explaining {
             assert!(!proves(prose), "{prose}");
         }

@@ -7,8 +7,8 @@ use super::flood::{self, Run};
 use super::quoted::Quoted;
 use super::stray::{STRAY_WORDS, TELLTALE};
 use super::{invented, marker, markerless, poison};
-use crate::markup::{dialects, line};
 use crate::markup::finding::Finding;
+use crate::markup::{dialects, line};
 
 /// The characters that must follow a needle before its shape is known.
 pub const SETTLED_AFTER: usize = 160;

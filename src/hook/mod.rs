@@ -6,6 +6,7 @@ mod turn;
 mod view;
 
 use std::io;
+use std::path::Path;
 use std::process::{self, ExitCode};
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use response::Response;
 use turn::Turn;
 
 use crate::basics::error::Result;
-use crate::basics::text;
+use crate::basics::{folder, text};
 use crate::host::options::{self, Options};
 use crate::host::payload::{self, Event, Payload};
 use crate::host::stamp;
@@ -48,7 +49,7 @@ fn respond() -> Result<Response> {
     let (learned, warning) = learned::or_built_in(store.as_ref());
     let detector = learned.detector();
     let session = payload.session_key();
-    let recorder = Recorder::new(store.as_ref(), session.clone(), warning);
+    let recorder = Recorder::new(store.as_ref(), &detector, session.clone(), warning);
     let mut turn =
         Turn { payload: &payload, learned: &learned, detector: &detector, recorder, response: Response::default() };
     match event {
@@ -71,6 +72,10 @@ fn respond() -> Result<Response> {
                 stamp::leave(&session, &options.in_force, store.folder());
                 store.check_writable().unwrap_or_else(|_| stamp::mark_unrecorded(&session));
                 store.prune();
+            }
+            // A `clean` that was killed leaves its half-written copy beside the transcripts.
+            if let Some(project) = payload.transcript().as_deref().and_then(Path::parent) {
+                folder::remove_older(project, folder::DAY, folder::UNFINISHED);
             }
             turn.settle_streaks();
         }

@@ -9,13 +9,15 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub const PREFIX: &str = "tcr";
 const PREFIX_OF_0_2: &str = "toolu_tcr_";
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+/// Stands for a signature in the id of the call with which the shield goes on with a turn.
+pub const GO_ON: &str = "go-on";
 /// Transcripts store a position in this list, so a new signature goes at the end.
 #[rustfmt::skip]
 const SIGNATURES: &[&str] = &[
     "repaired", "invoke", "hermes", "qwen", "glm", "hunyuan", "minimax", "deepseek", "step", "atem", "minicpm", "kimi",
     "gemma", "tool-code", "harmony", "mistral", "lfm", "olmo", "llama", "jamba", "nemotron", "longcat", "granite",
     "functools", "cohere", "apertus", "internlm", "inkling", "gigachat", "bracketed", "bare-json", "pythonic",
-    "name-json", "labelled", "name-tag", "no-opener", "solar",
+    "name-json", "labelled", "name-tag", "no-opener", "solar", GO_ON,
 ];
 
 /// Ids for the calls of one reply. The API refuses a repeated id, which a count of milliseconds avoids better than

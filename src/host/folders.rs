@@ -14,6 +14,11 @@ pub fn config() -> Result<PathBuf> {
     path_in("CLAUDE_CONFIG_DIR").or_else(|| Some(env::home_dir()?.join(".claude"))).ok_or(Error::NoHome)
 }
 
+/// The project that we run in.
+pub fn project() -> PathBuf {
+    path_in("CLAUDE_PROJECT_DIR").or_else(|| env::current_dir().ok()).unwrap_or_default()
+}
+
 /// The folder with all of the user's transcripts.
 pub fn projects() -> Result<PathBuf> {
     Ok(config()?.join("projects"))

@@ -4,6 +4,7 @@ pub mod call_id;
 pub mod folders;
 pub mod options;
 pub mod payload;
+pub mod policy;
 pub mod settings;
 pub mod stamp;
 pub mod transcript;

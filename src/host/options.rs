@@ -5,8 +5,9 @@ use std::env;
 use serde_json::Value;
 
 use super::settings;
+use crate::basics::text;
 use crate::messages::{self, Language};
-use crate::repair::abilities::{Abilities, Repair};
+use crate::repair::facts::Repair;
 
 /// The blocks in a row that the host honours, unless its variable says otherwise.
 const HOST_CAP: usize = 8;
@@ -19,7 +20,7 @@ pub struct Options {
     pub observes: bool,
     pub has_shield: bool,
     pub repair: Repair,
-    pub max_blocks: Option<usize>,
+    max_blocks: Option<usize>,
     pub fallback_model: Option<String>,
     pub host_cap: Option<usize>,
     /// Every option with the value in force, on one line.
@@ -79,9 +80,9 @@ impl OptionReader {
 }
 
 impl Options {
-    /// What the options allow the policy. The caller adds what it can see and do itself.
-    pub fn abilities<'a>(&self) -> Abilities<'a> {
-        Abilities { repair: self.repair, max_blocks: self.max_blocks, host_cap: self.host_cap, ..Abilities::default() }
+    /// Why a model that has been asked this many `times` in a row is not asked again, if `max_blocks` forbids it.
+    pub fn own_limit(&self, times: usize) -> Option<String> {
+        self.max_blocks.is_some_and(|most| times >= most).then(messages::why_max_blocks)
     }
 
     pub fn read() -> Self {
@@ -100,7 +101,9 @@ impl Options {
         let alias = |name: &str| MODEL_ALIASES.into_iter().find(|alias| alias.eq_ignore_ascii_case(name));
         let fallback_model = given("fallback_model").filter(|name| !name.eq_ignore_ascii_case("none"));
         let fallback_model = fallback_model.map(|name| alias(&name).map_or(name, String::from));
-        reader.in_force.push(format!("fallback_model={}", fallback_model.as_deref().unwrap_or("none")));
+        reader
+            .in_force
+            .push(format!("fallback_model={}", text::without_account(fallback_model.as_deref().unwrap_or("none"))));
         let host_cap = variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.parse().ok()).or(Some(HOST_CAP));
         let as_limit = |count: Option<usize>| count.filter(|&count| count > 0);
         Self {

@@ -1,5 +1,6 @@
 //! What the host sends on stdin. Every field is optional, since each host version sends its own set.
 
+use std::env;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -48,10 +49,6 @@ pub struct Payload<'a> {
     source: Field<'a>,
     pub model: Field<'a>,
     pub last_assistant_message: Field<'a>,
-    /// The mod adds this when the shield has dealt with the reply.
-    toolcall_recover_judged: Field<'a>,
-    /// The mod adds this when it has cleared `stop_hook_active` for the sake of other hooks.
-    toolcall_recover_continued: Field<'a>,
 }
 
 impl<'a> Payload<'a> {
@@ -63,7 +60,7 @@ impl<'a> Payload<'a> {
         // An HTTP error has the same `error` field, so only the sentence tells.
         let is_giving_up = || entry::is_giving_up(self.last_assistant_message.raw());
         match self.hook_event_name.text().as_deref() {
-            _ if self.toolcall_recover_judged.is_true() => Event::Other,
+            None | Some("Stop" | "SubagentStop" | "StopFailure") if self.is_judged_by_shield() => Event::Other,
             None | Some("Stop") => Event::Stop,
             // An empty type marks a job of the host's own, such as compaction, which may make no call.
             Some("SubagentStop") if !self.agent_type.is("") => Event::Stop,
@@ -73,6 +70,14 @@ impl<'a> Payload<'a> {
             Some("SessionEnd") => Event::SessionEnd,
             _ => Event::Other,
         }
+    }
+
+    /// Whether the shield has had the last word on this agent's reply. The mod lists such agents in the environment,
+    /// which works where managed settings keep it away from the payload, and where no file can be written.
+    fn is_judged_by_shield(&self) -> bool {
+        let [session, agent] = [self.session_id, self.agent_id].map(|id| id.text().unwrap_or_default());
+        let judged = env::var("TOOLCALL_RECOVER_JUDGED").unwrap_or_default();
+        judged.split(' ').any(|entry| entry.split_once('/') == Some((&session, &agent)))
     }
 
     /// The type of the subagent that this is about, if it is about one.
@@ -101,7 +106,7 @@ impl<'a> Payload<'a> {
 
     /// Whether no hook has blocked in this turn. The opposite says nothing about our own blocks.
     pub fn is_first_stop(&self) -> bool {
-        self.stop_hook_active.raw() == "false" && !self.toolcall_recover_continued.is_true()
+        self.stop_hook_active.raw() == "false"
     }
 
     /// The same as [`session_key`] gives for its id.

@@ -19,7 +19,7 @@ pub fn user_file() -> PathBuf {
 
 /// The settings of the project that we run in; the one that wins comes first.
 pub fn project_files() -> Vec<PathBuf> {
-    let folder = folders::path_in("CLAUDE_PROJECT_DIR").or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    let folder = folders::project();
     let files = ["settings.local.json", "settings.json"].map(|name| folder.join(".claude").join(name));
     files.into_iter().filter(|file| *file != user_file()).collect()
 }

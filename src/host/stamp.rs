@@ -4,11 +4,12 @@
 //! that it can tell of a folder that cannot be written. Failures are ignored: without a stamp, the checks fail.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::folders;
-use crate::basics::folder::{KEPT_FOR, list, remove_older};
+use crate::basics::folder::{KEPT_FOR, create_private, create_private_file, list, remove_older};
 
 /// The extension of an empty file beside a stamp, which says that something in that session could not be recorded.
 const UNRECORDED: &str = "unrecorded";
@@ -26,12 +27,13 @@ pub fn leave(session_key: &str, options: &str, record: &Path) {
     let Some(folder) = folders::path_in("CLAUDE_PLUGIN_DATA").map(|data| data.join("started")) else { return };
     remove_older(&folder, KEPT_FOR, "");
     let content = format!("{options}\n{}", std::path::absolute(record).unwrap_or_default().display());
-    let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(session_key), content));
+    let file = create_private(&folder).and_then(|()| create_private_file(&folder.join(session_key)));
+    let _ = file.and_then(|mut file| file.write_all(content.as_bytes()));
 }
 
 pub fn mark_unrecorded(session_key: &str) {
     for stamp in stamp_folders().map(|folder| folder.join(session_key)).filter(|stamp| stamp.exists()) {
-        let _ = fs::write(stamp.with_extension(UNRECORDED), "");
+        let _ = create_private_file(&stamp.with_extension(UNRECORDED));
     }
 }
 

@@ -30,6 +30,12 @@ pub fn built_in(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().copied().find(|tool| tool.eq_ignore_ascii_case(name))
 }
 
+/// Whether two names mean one tool. Task is the earlier name of Agent.
+pub fn is_same(one: &str, other: &str) -> bool {
+    let starts_agent = |name: &str| name.eq_ignore_ascii_case("Agent") || name.eq_ignore_ascii_case("Task");
+    one.eq_ignore_ascii_case(other) || starts_agent(one) && starts_agent(other)
+}
+
 /// Whether `tool` can have this argument. It is known for the tools whose values are often XML.
 pub fn may_take(tool: &str, argument: &str) -> bool {
     match tool {

@@ -32,12 +32,12 @@ super::template::messages! {
     scan_skipped(lines, files)
         "Skipped {lines:bad line|bad lines} and {files:unreadable file|unreadable files}."
         "不正な行 {lines} 件と、読めないファイル {files} 件を飛ばしました。";
+    scan_show_hint(command) "To read a withheld text: {command}" "保留したテキストを読むには: {command}";
     bad_line(path, line) "{path}:{line}: not a JSON entry" "{path}:{line}: JSON として読めない行です";
     more_bad_lines(path, count) "{path}: {count} more bad lines" "{path}: 不正な行がほかに {count} 件あります";
     no_transcripts(folder) "No transcripts in {folder}" "{folder} に会話ログはありません";
 
     no_copy_needed(path) "No leak in {path}; no copy is needed." "{path} に漏れはありません。コピーは不要です。";
-    session_is_clean() "No leak in this session's history." "このセッションの履歴に漏れはありません。";
     removed(leaks, feedback)
         "Removed {leaks:leak|leaks}, the text after each, and {feedback:message|messages} of our own advice."
         "漏れ {leaks} 件とその後続の文、プラグインからの助言 {feedback} 件を取り除きました。";
@@ -49,12 +49,11 @@ super::template::messages! {
     resume_the_copy(path, id)
         "The original is unchanged. The copy is {path}\nResume it from the session's working folder:\nclaude --resume {id}"
         "元のファイルは変更していません。コピー: {path}\nセッションの作業フォルダーで次を実行すると再開できます:\nclaude --resume {id}";
-    cleaned_in_place(id)
-        "The session goes on under the same id. The original text: /toolcall-recover:show {id}"
-        "セッションは同じ ID のまま続けられます。元の文: /toolcall-recover:show {id}";
     cleaned_title_suffix() " (cleaned)" "（整理済み）";
 
-    nothing_withheld() "No text has been withheld in the last 14 days." "過去 14 日間に保留したテキストはありません。";
+    nothing_withheld()
+        "No text has been withheld in this project in the last 14 days."
+        "このプロジェクトで過去 14 日間に保留したテキストはありません。";
     needs_a_shell(program, command)
         "On this host the model would read the reply's text, so it is not shown here. In a shell, run:\n\"{program}\" {command}"
         "この環境では応答のテキストをモデルも読んでしまうため、ここには表示しません。シェルで次を実行してください:\n\"{program}\" {command}";
@@ -71,6 +70,8 @@ super::template::messages! {
         "the plugin could not write to {folder}, so incidents may be missing."
         "プラグインが {folder} に書き込めなかったため、記録が欠けている可能性があります。";
     no_incidents() "No incidents." "記録はありません。";
+    sessions_to_look_at() "Work may be missing in these sessions. To see what happened:" "次のセッションでは作業が抜けている可能性があります。詳細は各コマンドで確認できます:";
+    more_sessions(count, command) "\n  and {count} more: {command}" "\n  ほか {count} 件: {command}";
     outcome_columns() "Outcome|Count|Meaning" "結果|件数|意味";
     model_column() "Model" "モデル";
     signature_column() "Signature" "シグネチャ";

@@ -7,6 +7,7 @@ super::template::messages! {
     check_folder() "folder" "フォルダー";
     check_learned() "learned" "学習内容";
     check_settings() "settings" "設定";
+    check_policy() "managed settings" "管理設定";
     check_options() "options" "オプション";
     check_host() "host" "ホスト";
     check_hooks() "hooks" "フック";
@@ -24,6 +25,16 @@ super::template::messages! {
         "シグネチャ {signatures} 件、助言 {advice} 件";
     hooks_are_on() "the user's and the project's settings leave hooks on" "ユーザー設定とプロジェクト設定のどちらでもフックは有効です";
     hooks_are_off(path) "{path} turns every hook off" "{path} ですべてのフックが無効になっています";
+    policy_none() "none were found" "見つかりませんでした";
+    policy_guards()
+        "in force. The plugin works under them, but a leaked call that names a settings file is asked for again and stays on screen"
+        "有効です。プラグインは動作しますが、設定ファイルの名前を含む漏れは修復せず、画面に残したままやり直しを依頼します";
+    policy_stops_mod(setting)
+        "{setting} keeps the shield from loading. Leaks are asked for again, but are not repaired and stay on screen"
+        "{setting} によりシールドを読み込めません。やり直しは依頼しますが、修復は行わず、漏れは画面に残ります";
+    policy_stops_hooks(setting)
+        "{setting} keeps the hooks of a plugin that you installed from running, so no turn is rescued"
+        "{setting} により、ユーザーが入れたプラグインのフックは実行されず、復旧は行われません";
     options_ignored(options, path)
         "{options}; those in {path} are ignored, since the host reads none from a project"
         "{options}。Claude Code はプロジェクト設定からオプションを読まないため、{path} の指定は無視されています";
@@ -44,8 +55,8 @@ super::template::messages! {
         "mods, so there is no shield and no repair: leaks stay on screen and in history"
         "mod がないためシールドと修復を使えず、漏れが画面と履歴に残ります";
     lacks_checks()
-        "word of which commands only read and of who approves a call, so such leaks may cost one more request"
-        "読み取り専用のコマンドかどうか、誰が承認するかを伝えないため、そのような漏れではリクエストが 1 回増えることがあります";
+        "a list of a subagent's own tools, so a call to one that it lacks gets Claude Code's own error"
+        "サブエージェントのツール一覧を伝えないため、使えないツールの呼び出しには Claude Code のエラーが返ります";
     hooks_ran() "they ran at the start of this session" "このセッションの開始時に実行されました";
     hooks_did_not_run() "they did not run at the start of this session" "このセッションの開始時には実行されていません";
     shield_ran(count) "on; it has watched {count:reply|replies} in this session" "有効です。このセッションで応答 {count} 件を検査しました";
@@ -64,6 +75,9 @@ super::template::messages! {
         "mend the file or move it away; the built-in signatures still work"
         "ファイルを修正するか別の場所へ移してください。組み込みのシグネチャは動作しています";
     remedy_hooks_off() "remove disableAllHooks from it" "そのファイルから disableAllHooks を削除してください";
+    remedy_policy()
+        "ask your administrator to change that setting, or to install the plugin for the organisation"
+        "その設定の変更か、組織としてのプラグインの導入を管理者に依頼してください";
     remedy_option() "correct it under /plugin" "/plugin で値を修正してください";
     remedy_project_options() "set them under /plugin, or pass them with --settings" "/plugin で設定するか、--settings で渡してください";
     remedy_observe() "set mode to block under /plugin" "/plugin で mode を block にしてください";
@@ -72,5 +86,7 @@ super::template::messages! {
     remedy_restart()
         "start a new session, with no --bare and no disableAllHooks. Just after an install, this is expected"
         "--bare や disableAllHooks を使わずに新しいセッションを始めてください。インストール直後であれば問題ありません";
-    remedy_mods() "use Claude Code 2.1.287 or later, with mods allowed" "Claude Code 2.1.287 以降を、mod を許可した状態でお使いください";
+    remedy_mods()
+        "use Claude Code 2.1.287 or later. If you do, ask your administrator whether allowManagedModsOnly is set"
+        "Claude Code 2.1.287 以降をお使いください。すでにお使いなら、allowManagedModsOnly が設定されていないか管理者に確認してください";
 }

@@ -1,15 +1,19 @@
 //! The text of `--help`.
 
-use regex_lite::Regex;
-
-use super::template::{Language, language};
-
 super::template::messages! {
     about() "Finds tool calls that a model wrote as text, and rescues the turn" "モデルがテキストとして書いたツール呼び出しを検出し、ターンを復旧します";
     example(arguments) "Example:\n  toolcall-recover {arguments}" "使用例：\n  toolcall-recover {arguments}";
     exit_statuses()
         "Exit status: 0 fine; 1 a leak was found, or a check failed or was refused; 3 error."
         "終了コード: 0 正常、1 漏れを検出・検査に失敗・実行を拒否、3 エラー";
+    usage() "Usage" "使い方";
+    commands_heading() "Commands" "コマンド";
+    arguments_heading() "Arguments" "引数";
+    options_heading() "Options" "オプション";
+    about_help() "Print this message or the help of a command" "このヘルプ、または指定したコマンドのヘルプを表示する";
+    help_help() "Print help" "ヘルプを表示する";
+    help_version() "Print version" "バージョンを表示する";
+    usage_error(details) "{details}" "引数が正しくありません。使い方は --help で確認できます。\n{details}";
     help_since() "Only from this date on, or this far back" "この日付以降、またはこの期間内だけを対象にする";
     help_session() "The session to report on; the slash command passes its own" "対象のセッション（スラッシュコマンドでは自動で指定）";
 
@@ -26,16 +30,16 @@ super::template::messages! {
         "指定がないときに対象にするセッション（スラッシュコマンドでは自動で指定）";
     help_clean_dry_run() "Say what would be removed, and write nothing" "取り除く内容を表示するだけで、何も書き込まない";
     about_show() "Print text that was withheld from a reply" "応答から取り除いて保留したテキストを表示する";
-    help_show_id() "The id in the notice; none is the latest" "通知に表示された ID（省略時は最新のもの）";
+    help_show_id() "The id in the notice; none is this project's latest" "通知に表示された ID（省略時はこのプロジェクトの最新のもの）";
     about_sample() "Print a reply with its words masked, as a case that you can send us" "応答の単語を伏せ、報告に添付できるケースとして出力する";
     help_sample_source()
-        "The id in a notice, a file with one reply, or a session; none is the latest withheld reply"
-        "通知の ID、応答を収めたファイル、またはセッション（省略時は最後に保留した応答）";
+        "The id in a notice, a file with one reply, or a session, for its last leak; none is this project's latest withheld reply"
+        "通知の ID、応答を収めたファイル、またはセッション（その最後の漏れ）。省略時はこのプロジェクトで最後に保留した応答";
     about_report() "Count the incidents; exit 1 if a call was lost or dropped" "記録を集計する（lost か dropped があれば終了コード 1）";
     help_report_session() "Only this session's" "このセッションの記録だけを対象にする";
     help_report_strict()
-        "Also exit 1 unless the plugin is known to have run, and to have been able to record"
-        "プラグインが実行され、記録を書き込めたと確認できない場合も終了コード 1 にする";
+        "Also exit 1 if an outcome is unsure, or unless the plugin is known to have run, and to have been able to record"
+        "unsure がある場合と、プラグインが実行され記録を書き込めたと確認できない場合も終了コード 1 にする";
     help_report_json() "Print one JSON object" "1 つの JSON として出力する";
     about_note() "Append an entry to notes.md" "notes.md に記録を追加する";
     help_note_symptom() "What was seen; its start becomes the title" "起きたこと（冒頭が見出しになる）";
@@ -50,9 +54,9 @@ super::template::messages! {
         "Literal text that marks a call wherever it stands unquoted; ‹ stands for the less-than sign"
         "引用の外にあれば呼び出しとみなす文字列（‹ は小なり記号の代わり）";
     help_learn_example()
-        "A reply that the signature must catch, a transcript (.jsonl) with one, or - for stdin"
-        "検出されるべき応答、またはそれを含む会話ログ（.jsonl）。- は標準入力";
-    help_learn_advice() "A sentence for the model, added from the second block of a streak" "2 回目のやり直しからモデルに伝える一文";
+        "What the signature must catch: a session, the id in a notice, a file with one reply, or - for stdin"
+        "検出されるべき応答。セッション、通知の ID、応答を収めたファイル、または -（標準入力）";
+    help_learn_advice() "A sentence for the model, added from the second time that it is asked" "2 回目のやり直しからモデルに伝える一文";
     help_learn_list() "Print what has been learned" "学習した内容を表示する";
     help_learn_forget() "Remove a signature or a piece of advice" "シグネチャや助言を削除する";
     about_history() "Print past improvements, or log one and mark its notes as handled" "改善の履歴を表示する。または改善を記入し、記録を対応済みにする";
@@ -64,37 +68,4 @@ super::template::messages! {
     about_status() "Print the options in force, and a session's incidents" "有効なオプションと、セッションの記録を表示する";
     about_doctor() "Say whether the plugin works here, and what to do if not" "プラグインが動作するかを診断し、問題があれば対処法を示す";
     about_hook() "Answer one hook payload from stdin; Claude Code runs this" "標準入力のフック呼び出しに応答する（Claude Code が実行）";
-}
-
-/// The argument parser's own phrases, which it has only in English.
-const PARSER_PHRASES: [(&str, &str); 19] = [
-    ("(?m)^Usage:", "使い方:"),
-    ("(?m)^Commands:", "コマンド:"),
-    ("(?m)^Arguments:", "引数:"),
-    ("(?m)^Options:", "オプション:"),
-    ("(?m)^error:", "エラー:"),
-    (
-        r"Print this message or the help of the given subcommand\(s\)",
-        "このヘルプ、または指定したコマンドのヘルプを表示する",
-    ),
-    ("Print help", "ヘルプを表示する"),
-    ("Print version", "バージョンを表示する"),
-    ("For more information, try '--help'.", "詳しくは --help をご覧ください。"),
-    ("unrecognized subcommand ('.*')", "$1 というコマンドはありません"),
-    ("unexpected argument ('.*') found", "$1 という引数は使えません"),
-    ("unexpected value ('.*') for ('.*') found; no more were expected", "$2 に値 $1 は指定できません"),
-    ("the following required arguments were not provided:", "次の引数が必要です:"),
-    ("invalid value ('.*?') for ('.*?')", "$2 の値 $1 が正しくありません"),
-    ("a value is required for ('.*') but none was supplied", "$1 には値が必要です"),
-    ("the argument ('.*') cannot be used multiple times", "$1 は 1 回しか指定できません"),
-    ("the argument ('.*?') cannot be used with:?", "$1 は次の引数と同時に指定できません:"),
-    ("tip: to pass ('.*') as a value, use ('.*')", "ヒント: $1 を値として渡すには $2 と書きます"),
-    ("invalid UTF-8 was detected in one or more arguments", "引数に UTF-8 でない文字があります"),
-];
-
-pub fn translate_parser(text: &str) -> String {
-    let phrases = if language() == Language::Japanese { &PARSER_PHRASES[..] } else { &[] };
-    phrases.iter().fold(text.to_owned(), |text, (english, japanese)| {
-        Regex::new(english).expect("the pattern is valid").replace_all(&text, *japanese).into_owned()
-    })
 }

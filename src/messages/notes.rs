@@ -15,6 +15,7 @@ super::template::messages! {
     title_repaired(tool) "{tool} call written as text, repaired" "テキストとして書かれた {tool} の呼び出しを修復";
     title_recovered(subject) "{subject}, recovered" "{subject}、その後復旧";
     title_example(subject) "{subject}, and was an example" "{subject}、例示だったと判明";
+    title_unsure(subject) "{subject}, and may or may not have been made" "{subject}、その後実行されたかは不明";
     title_not_recovered(subject) "{subject}, not recovered" "{subject}、未復旧";
 
     tries_blocks(blocks) "{blocks:block|blocks}" "やり直し {blocks} 回";
@@ -25,6 +26,10 @@ super::template::messages! {
     fix_clean_reply(tries)
         "A clean reply followed after {tries}; no real call was seen."
         "モデルはその呼び出しを行わないまま先へ進んだ（{tries}）。";
+    fix_unsure(tries)
+        "After {tries}, it passed as text, or its tool was called with another first value."
+        "テキストのまま通したか、同じツールが別の値で呼び出された（{tries}）。";
+    fix_person_said_text(tries) "The user said that it was only text, after {tries}." "ただのテキストだとユーザーが回答した（{tries}）。";
     fix_example(tries) "The markup came back in a code fence after {tries}." "コードブロック内の例として書き直された（{tries}）。";
     fix_answered(tries) "The model answered afresh after {tries}." "モデルが応答をやり直した（{tries}）。";
     fix_repeated(tries) "It was passed as it stood after {tries}." "そのままの形で通した（{tries}）。";
@@ -33,7 +38,8 @@ super::template::messages! {
 
     meaning_repaired() "the plugin made the real call" "プラグインが本物の呼び出しに修復した";
     meaning_failed() "repaired calls that the host refused as invalid or denied" "修復した呼び出しのうち、不正または不許可として拒否された";
-    meaning_retried() "the model made every call when asked again" "やり直しでモデルが正しく呼び出した";
+    meaning_retried() "the model made the same call when asked again" "やり直しでモデルが正しく呼び出した";
+    meaning_unsure() "it cannot be told whether the work ran" "作業が実行されたかどうか判断できない";
     meaning_example() "it was meant as text" "テキストとして意図されたものだった";
     meaning_dropped() "the model went on without the call" "モデルが呼び出さないまま先へ進んだ";
     meaning_lost() "the turn ended on a leak" "漏れたままターンが終わった";

@@ -7,17 +7,28 @@ super::template::messages! {
         "{call} was written as text and did not run: {reason}"
         "{call}がテキストとして書かれ、実行されませんでした（{reason}）";
     call_not_parsed(call) "{call} could not be parsed and did not run" "{call}を解釈できず、実行されませんでした";
-    call_never_came() "a call that was written as text did not run" "テキストとして書かれた呼び出しは実行されませんでした";
+    call_never_ran(call) "{call} never ran, and the turn has ended without it." "{call}は実行されないまま、ターンが終わりました。";
+    aimed_at(call, target) "{call} ({target})" "{call}（{target}）";
     in_subagent(kind, notice) "subagent {kind}: {notice}" "サブエージェント {kind}: {notice}";
 
     repaired(tools) "repaired a call that was written as text: {tools}" "テキストとして書かれた呼び出しを修復しました: {tools}";
-    approve_repaired()
-        "The model wrote this call as text, and toolcall-recover made it real. It runs only with your approval."
-        "モデルがテキストとして書いた呼び出しを toolcall-recover が修復したものです。承認した場合にだけ実行されます。";
+    dialog_header() "Leaked call" "漏れた呼び出し";
+    dialog_question(calls)
+        "The model wrote this as text, so it has not run:\n\n{calls}\n\nWas it meant to run?"
+        "モデルが次の呼び出しをテキストとして書いたため、実行されていません。\n\n{calls}\n\n実行しますか？";
+    dialog_shortened(shown, all) "first {shown} of {all} characters" "全 {all} 文字のうち先頭の {shown} 文字";
+    choice_text() "It is only text" "ただのテキストなので実行しない";
+    choice_run() "Run this call" "この呼び出しを実行する";
+    choice_grant()
+        "Run such calls for the rest of this session (for good: set repair to always under /plugin)"
+        "このセッションでは同様の呼び出しを実行する（常に実行するには /plugin で repair を always に設定）";
     kept_as(id) " Text: /toolcall-recover:show {id}" " 元の文: /toolcall-recover:show {id}";
     withheld(trouble) "{trouble}." "{trouble}。";
     asking_again(trouble) "{trouble}; asking again." "{trouble}。やり直しを依頼します。";
-    shown_whole(trouble) "{trouble}. The reply is shown whole, as the answer." "{trouble}。応答はそのまま回答として表示します。";
+    shown_whole(trouble) "{trouble}. The reply is shown whole." "{trouble}。応答はそのまま表示します。";
+    shown_without_calls(trouble)
+        "{trouble}. The text is shown whole, and no call after that part has run."
+        "{trouble}。テキストはそのまま表示しますが、その後の呼び出しは実行していません。";
     last_answer(text) "The model's last answer, in which nothing ran:\n\n{text}" "モデルの最後の応答（何も実行されていません）:\n\n{text}";
     fallback_refused(model)
         "the fallback model {model} did not answer, so the session's own model goes on."
@@ -30,10 +41,8 @@ super::template::messages! {
     why_observe() "the mode is observe" "mode が observe である";
     why_paused() "the session is paused" "このセッションでは一時停止中である";
     why_max_blocks() "max_blocks was reached" "max_blocks に達した";
-    why_host_cap() "the host allows no more blocks in a row" "Claude Code が連続で許すやり直しの上限に達した";
-    why_echo() "the model only repeats the plugin's marker" "モデルがプラグインの目印を繰り返すだけである";
+    why_host_cap() "the model has been asked again as often as Claude Code allows" "Claude Code が連続で許すやり直しの上限に達した";
     why_uncounted() "earlier tries could not be counted" "これまでの試行回数を数えられない";
-    why_suspect() "a reply that may be healthy is asked for again only once" "正常かもしれない応答のやり直しは 1 回までとしている";
     why_subagent() "a subagent cannot be woken" "サブエージェントは再開できない";
     why_wakes(count) "{count} wakes in a row did not help" "{count} 回続けて再開しても直らなかった";
     why_empty() "the next reply was empty" "次の応答が空だった";
@@ -42,6 +51,9 @@ super::template::messages! {
     why_session_ended() "the session ended" "セッションが終了した";
 
     long_streak(replies) "{replies} replies in a row held a call that did not run." "{replies} 回続けて呼び出しが実行されていません。";
+    remedy_no_proof()
+        " If your server parses no tool calls, set the plugin's option `repair: always`."
+        " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください。";
     remedy_main()
         " Try another model (/model), or /toolcall-recover:clean"
         " 別のモデル（/model）か /toolcall-recover:clean をお試しください";

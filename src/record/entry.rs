@@ -46,7 +46,8 @@ pub fn parse(content: &str) -> Vec<NoteEntry> {
             Some(written) => format!("{heading}\n{}", body.replacen(&format!(": {written}"), &format!(": {id}"), 1)),
             None => format!("{heading}\n- Id: {id}\n{body}").trim_end().into(),
         };
-        NoteEntry { id, text }
+        // Earlier releases stored a model's name with the account that it belongs to.
+        NoteEntry { id, text: text::without_account(&text) }
     };
     ranges(content).into_iter().map(entry).collect()
 }

@@ -1,20 +1,18 @@
 //! Reading and replacing the files of the store.
 
-use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::fs;
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::basics::error::{During, Error, Result};
 use crate::basics::{folder, json, text};
 
-/// The format of every machine-read file.
-pub const FORMAT: u64 = 1;
 const LONGEST_DENIAL: Duration = Duration::from_secs(2);
 pub const PAUSE: Duration = Duration::from_millis(5);
 
@@ -38,7 +36,8 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text::decode(&read(path)?.unwrap_or_default()).reading(path)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+/// The content of a file that carries a `version`, which must be `newest` or an earlier one.
+pub fn read_json(path: &Path, newest: u64) -> Result<Option<Value>> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
@@ -46,10 +45,11 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let Some(bytes) = read(path)? else { return Ok(None) };
     let content = text::decode(&bytes).map_err(|error| Error::broken(path, error))?;
     let broken = |error: serde_json::Error| Error::broken(path, error);
-    match json::object::<Versioned>(&content).map_err(broken)?.version {
-        FORMAT => json::object(&content).map(Some).map_err(broken),
-        version => Err(Error::UnknownFormat { path: path.into(), version }),
+    let Versioned { version } = json::object(&content).map_err(broken)?;
+    if !(1..=newest).contains(&version) {
+        return Err(Error::UnknownFormat { path: path.into(), version });
     }
+    json::object(&content).map(Some).map_err(broken)
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
@@ -67,7 +67,7 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
         if is_read_only(&target) {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        create_folder(folder)?;
+        folder::create_private(folder)?;
         let mut file = tempfile::Builder::new().prefix(folder::UNFINISHED).tempfile_in(folder)?;
         file.as_file_mut().write_all(content)?;
         file.as_file().sync_all()?;
@@ -97,19 +97,7 @@ pub fn edit_text(path: &Path, edit: impl FnOnce(&mut String)) -> Result<()> {
     let mut after = before.to_string();
     edit(&mut after);
     let content = text::encode_like(&original, &after);
-    let changed: Vec<_> = (0..content.len()).filter(|&at| original.get(at) != content.get(at)).take(2).collect();
-    match (content.len() == original.len(), &changed[..]) {
-        (true, []) => Ok(()),
-        // Most often a count has gone up. One byte cannot be half written, so it need not wait for the disk.
-        (true, &[at]) if !is_read_only(path) => overwrite_byte(path, at, content[at]).writing(path),
-        _ => replace(path, &content),
-    }
-}
-
-fn overwrite_byte(path: &Path, offset: usize, byte: u8) -> io::Result<()> {
-    let mut file = fs::File::options().write(true).open(path)?;
-    file.seek(SeekFrom::Start(offset as u64))?;
-    file.write_all(&[byte])
+    if content == original { Ok(()) } else { replace(path, &content) }
 }
 
 pub fn is_read_only(path: &Path) -> bool {
@@ -123,11 +111,4 @@ pub fn append_entry(content: &mut String, heading: &str, entry: &str) {
     }
     content.push_str(if content.ends_with('\n') { "\n" } else { "\n\n" });
     content.push_str(entry);
-}
-
-pub fn create_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }

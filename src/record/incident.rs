@@ -6,7 +6,7 @@ use super::outcome::Outcome;
 use crate::basics::text;
 use crate::detect::{flood, invented};
 use crate::messages;
-use crate::repair::streak::{End, Incident};
+use crate::repair::incident::{End, Incident};
 
 pub fn note(incident: &Incident, end: &End) -> Note {
     let tries = match (incident.blocks, incident.wakes) {
@@ -19,7 +19,9 @@ pub fn note(incident: &Incident, end: &End) -> Note {
         End::RealCall(tool) => (Outcome::Retried, messages::fix_real_call(tool, tries)),
         End::Answered => (Outcome::Retried, messages::fix_answered(tries)),
         End::WentOn => (Outcome::Dropped, messages::fix_clean_reply(tries)),
-        End::FencedExample => (Outcome::Example, messages::fix_example(tries)),
+        End::Unsure => (Outcome::Unsure, messages::fix_unsure(tries)),
+        End::PersonSaidText => (Outcome::Example, messages::fix_person_said_text(tries)),
+        End::Fenced => (Outcome::Example, messages::fix_example(tries)),
         End::Repeated => (Outcome::Example, messages::fix_repeated(tries)),
         End::Lost(why) => (Outcome::Lost, messages::fix_nothing(tries, why)),
         End::Observed(why) => (Outcome::Observed, messages::fix_nothing(tries, why)),
@@ -40,6 +42,7 @@ pub fn note(incident: &Incident, end: &End) -> Note {
         fields: vec![
             ("Symptom", symptom),
             ("Reason", incident.reason.clone().unwrap_or_default()),
+            ("Withheld as", incident.withheld.clone().unwrap_or_default()),
             ("What worked", fix.collect::<Vec<_>>().join(" ")),
         ],
     }
@@ -54,6 +57,7 @@ fn title(incident: &Incident, outcome: Outcome) -> String {
     match outcome {
         Outcome::Repaired => messages::title_repaired(incident.tool.as_deref().unwrap_or(UNKNOWN)),
         Outcome::Retried => messages::title_recovered(subject),
+        Outcome::Unsure => messages::title_unsure(subject),
         Outcome::Example => messages::title_example(subject),
         _ => messages::title_not_recovered(subject),
     }

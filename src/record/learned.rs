@@ -8,8 +8,9 @@ use super::store::Store;
 use crate::basics::error::{BadInput, Error, Result};
 use crate::detect::{Detector, Literal};
 use crate::messages;
-use crate::repair::advice::Lesson;
+use crate::repair::words::Lesson;
 
+const VERSION: u64 = 1;
 /// A shorter signature would match by chance.
 pub const SHORTEST_SIGNATURE: usize = 3;
 
@@ -34,7 +35,8 @@ impl Learned {
 impl Store {
     pub fn learned(&self) -> Result<Learned> {
         let path = self.learned_path();
-        let learned: Learned = files::read_json(&path)?.unwrap_or_default();
+        let Some(file) = files::read_json(&path, VERSION)? else { return Ok(Learned::default()) };
+        let learned: Learned = serde_json::from_value(file).map_err(|error| Error::broken(&path, error))?;
         match learned.signatures.iter().find(|signature| signature.text.trim().chars().count() < SHORTEST_SIGNATURE) {
             Some(short) => Err(Error::broken(&path, BadInput::ShortSignature(short.id.clone()))),
             None => Ok(learned),
@@ -59,8 +61,8 @@ impl Store {
     fn edit_learned(&self, lists: &[&str], edit: impl Fn(&mut Vec<Value>)) -> Result<bool> {
         let _lock = self.lock()?;
         self.learned()?;
-        let empty = || json!({"version": files::FORMAT, SIGNATURES: [], ADVICE: []});
-        let mut file: Value = files::read_json(&self.learned_path())?.unwrap_or_else(empty);
+        let empty = || json!({"version": VERSION, SIGNATURES: [], ADVICE: []});
+        let mut file: Value = files::read_json(&self.learned_path(), VERSION)?.unwrap_or_else(empty);
         let mut has_changed = false;
         for &list in lists {
             let mut items = file[list].as_array().cloned().unwrap_or_default();

@@ -11,7 +11,7 @@ pub mod outcome;
 pub mod recorder;
 mod sessions;
 mod store;
-mod streaks;
+pub mod streaks;
 mod withheld;
 
 pub use store::Store;

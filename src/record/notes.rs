@@ -47,7 +47,7 @@ impl Store {
     /// It builds a detector, so call it before taking the lock that other writers wait for.
     pub(super) fn lay_out(&self, time: Time, title: &str, fields: &[(&str, &str)]) -> String {
         let detector = self.learned().unwrap_or_default().detector();
-        let inert = |value: &str| defuse(&text::one_line(value), &detector);
+        let inert = |value: &str| defuse(&text::without_account(&text::one_line(value)), &detector);
         let heading = format!("## {} — {}\n\n", time.date(), inert(title));
         let given = fields.iter().filter(|(_, value)| !value.is_empty());
         given.fold(heading, |entry, (name, value)| format!("{entry}- {name}: {}\n", inert(value)))

@@ -6,9 +6,11 @@ use crate::messages;
 pub enum Outcome {
     /// We made the real call.
     Repaired,
-    /// Every withheld call's tool was called. Any call will do for a leak that names none, or one that the agent lacks.
+    /// The model made the same call. Nothing more is needed for a call to a tool that the agent lacks.
     Retried,
-    /// It was meant as text: it came back in a fence, or again as it was.
+    /// Its tool was called with another first value, or it passed as text and no person said that it was only text.
+    Unsure,
+    /// The person said that it was only text, the model put it in a fence, or a suspect came again.
     Example,
     /// The model went on without the call, whatever it claimed.
     Dropped,
@@ -19,12 +21,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 6] =
-        [Self::Repaired, Self::Retried, Self::Example, Self::Dropped, Self::Lost, Self::Observed];
+    pub const ALL: [Self; 7] =
+        [Self::Repaired, Self::Retried, Self::Unsure, Self::Example, Self::Dropped, Self::Lost, Self::Observed];
 
     /// As files and JSON have it.
     pub fn name(self) -> &'static str {
-        ["repaired", "retried", "example", "dropped", "lost", "observed"][self as usize]
+        ["repaired", "retried", "unsure", "example", "dropped", "lost", "observed"][self as usize]
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -35,10 +37,15 @@ impl Outcome {
         matches!(self, Self::Dropped | Self::Lost)
     }
 
+    pub fn may_have_lost_work(self) -> bool {
+        self.is_failure() || self == Self::Unsure
+    }
+
     pub fn meaning(self) -> String {
         match self {
             Self::Repaired => messages::meaning_repaired(),
             Self::Retried => messages::meaning_retried(),
+            Self::Unsure => messages::meaning_unsure(),
             Self::Example => messages::meaning_example(),
             Self::Dropped => messages::meaning_dropped(),
             Self::Lost => messages::meaning_lost(),

@@ -3,12 +3,15 @@
 use super::incident;
 use super::store::Store;
 use crate::basics::error::{Error, Result};
+use crate::detect::Detector;
 use crate::host::stamp;
 use crate::messages;
-use crate::repair::streak::Closed;
+use crate::repair::awaited::ANY_TOOL;
+use crate::repair::incident::{Closed, End, Incident};
 
 pub struct Recorder<'a> {
     pub store: Option<&'a Store>,
+    detector: &'a Detector,
     session_key: String,
     /// For the user.
     pub notices: Vec<String>,
@@ -16,8 +19,8 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(store: Option<&'a Store>, session_key: String, warning: Option<String>) -> Self {
-        Self { store, session_key, notices: Vec::from_iter(warning), has_failed: false }
+    pub fn new(store: Option<&'a Store>, detector: &'a Detector, session_key: String, warning: Option<String>) -> Self {
+        Self { store, detector, session_key, notices: Vec::from_iter(warning), has_failed: false }
     }
 
     pub fn attempt<T>(&mut self, action: impl FnOnce(&Store) -> Result<T>) -> Option<T> {
@@ -36,5 +39,34 @@ impl<'a> Recorder<'a> {
         for (incident, end) in closed {
             self.attempt(|store| store.add_note(&incident::note(&incident, &end)));
         }
+    }
+
+    /// Records what the end of a turn has closed. The model's last words may claim work that never ran, so the user is
+    /// told of each call that it dropped.
+    pub fn record_and_tell(&mut self, closed: Closed) {
+        for (incident, _) in closed.iter().filter(|(_, end)| *end == End::WentOn) {
+            let line = messages::call_never_ran(self.dropped_calls(incident));
+            let kept_as = incident.withheld.as_ref().map(messages::kept_as).unwrap_or_default();
+            self.tell(incident.subagent.as_deref(), line + &kept_as);
+        }
+        self.record(closed);
+    }
+
+    pub fn tell(&mut self, subagent: Option<&str>, line: String) {
+        self.notices.push(subagent.map(|kind| messages::in_subagent(kind, &line)).unwrap_or(line));
+    }
+
+    fn dropped_calls(&self, incident: &Incident) -> String {
+        let dropped = incident.awaited.iter().filter(|call| !call.is_doubtful && call.tool != ANY_TOOL);
+        let mut tools: Vec<_> = dropped.map(|call| call.tool.as_str()).collect();
+        let is_only_call = tools.len() == 1;
+        tools.dedup();
+        if tools.is_empty() {
+            return messages::unnamed_call();
+        }
+        let named = messages::named_call(tools.join(", "));
+        let kept = self.store.zip(incident.withheld.as_ref()).filter(|_| is_only_call);
+        let target = kept.and_then(|(store, id)| store.withheld_target(id, Some(&incident.awaited), self.detector));
+        target.map(|target| messages::aimed_at(&named, target)).unwrap_or(named)
     }
 }

@@ -63,8 +63,8 @@ impl Store {
         for folder in [self.withheld_folder(), self.session_folder()] {
             remove_older(&folder, KEPT_FOR, "");
         }
-        for folder in [&self.folder, &self.streak_folder()] {
-            remove_older(folder, DAY, UNFINISHED);
+        for folder in [self.folder.clone(), self.streak_folder(), self.withheld_folder(), self.session_folder()] {
+            remove_older(&folder, DAY, UNFINISHED);
         }
     }
 

@@ -3,17 +3,24 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::files;
 use super::store::Store;
 use crate::basics::error::{Error, Result};
 use crate::basics::folder;
-use crate::repair::streak::Streak;
+use crate::repair::awaited::ANY_TOOL;
+use crate::repair::decide::Memory;
 
-#[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    version: u64,
-    streak: T,
+const VERSION: u64 = 2;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Streak {
+    pub memory: Memory,
+    /// For the Stop hook: the agent's transcript, and its length when we last asked the model.
+    pub transcript: Option<PathBuf>,
+    pub offset: u64,
 }
 
 impl Store {
@@ -23,21 +30,25 @@ impl Store {
 
     pub fn streak(&self, key: &str) -> Result<Streak> {
         let path = self.streak_path(key);
-        let stored = files::read_json::<Stored<Streak>>(&path);
-        if let Err(Error::Broken { .. }) = stored {
+        let parse = |mut file: Value| {
+            let streak = if file["version"] == 1 { from_version_1(&file["streak"]) } else { file["streak"].take() };
+            serde_json::from_value(streak).map_err(|error| Error::broken(&path, error))
+        };
+        let streak = files::read_json(&path, VERSION).and_then(|file| file.map(parse).transpose());
+        if let Err(Error::Broken { .. }) = streak {
             // Only a count is lost, and the transcript has that too.
             files::remove(&path)?;
         }
-        Ok(stored?.map(|stored| stored.streak).unwrap_or_default())
+        Ok(streak?.unwrap_or_default())
     }
 
     /// Keeps an open streak, and removes the file of one that is over.
     pub fn save_streak(&self, key: &str, streak: &Streak) -> Result<()> {
         let path = self.streak_path(key);
-        if streak.is_open() {
-            files::write_json(&path, &Stored { version: files::FORMAT, streak })
-        } else {
+        if streak.memory.is_empty() {
             files::remove(&path)
+        } else {
+            files::write_json(&path, &json!({"version": VERSION, "streak": streak}))
         }
     }
 
@@ -47,4 +58,25 @@ impl Store {
             folder::list(&self.streak_folder()).filter(|(_, name, age)| name.starts_with(prefix) || *age > folder::DAY);
         over.filter_map(|(_, name, _)| name.strip_suffix(".json").map(String::from)).collect()
     }
+}
+
+/// Version 1 awaited tools and not calls, and counted the questions only in the incident.
+fn from_version_1(streak: &Value) -> Value {
+    let migrated = |old: &Value| {
+        let mut incident = old.as_object()?.clone();
+        let first_tool = old["tool"].as_str().unwrap_or(ANY_TOOL);
+        let tools = old["awaited"].as_array().cloned().unwrap_or_else(|| vec![first_tool.into()]);
+        incident.insert("awaited".into(), tools.iter().map(|tool| json!({"tool": tool})).collect());
+        incident.insert("reason".into(), old["refusal"].clone());
+        Some(incident)
+    };
+    let all = |list: &str| Vec::from_iter(streak[list].as_array().into_iter().flatten().filter_map(migrated));
+    let times: u64 = ["blocks", "wakes"].iter().filter_map(|count| streak["incident"][count].as_u64()).sum();
+    let ledger =
+        json!({"incident": migrated(&streak["incident"]), "awaiting": all("awaiting"), "repairing": all("repairing")});
+    json!({
+        "memory": {"asked": {"times": times}, "ledger": ledger},
+        "transcript": streak["transcript"],
+        "offset": streak["offset"].as_u64().unwrap_or(0),
+    })
 }

@@ -1,7 +1,7 @@
 //! Whether a call was copied from a text that the agent has read.
 //!
 //! A copy may be quoted, escaped, numbered by line or put in another dialect, so nothing is parsed here. The text must
-//! give the tool and every argument as markup gives them, which "Run `make` in Bash" does not.
+//! name the tool as a call does and give every argument beside it, which a sentence or a permission rule does not.
 
 use std::sync::LazyLock;
 
@@ -9,35 +9,78 @@ use regex_lite::{Captures, Regex};
 use serde_json::Value;
 
 use crate::detect::Call;
+use crate::markup::line;
 
 /// The marks that stand beside a name or a value in some dialect.
 const MARKS: [char; 15] = ['"', '<', '‹', '>', '=', ':', ',', '(', ')', '[', ']', '{', '}', '\n', '|'];
 /// The most bytes between an argument's name and its value: a dialect's tags, and a line's number.
-const REACH: usize = 64;
+const LONGEST_GAP: usize = 64;
 /// More would seldom rule out a further text, and each costs a search.
 const MOST_CLUES: usize = 32;
+/// The words that stand between a tool's name and its first argument in some dialect.
+#[rustfmt::skip]
+const JOINING_WORDS: [&str; 14] = [
+    "arg", "args", "arguments", "param", "parameter", "parameters", "input", "json", "tool", "action", "dsml", "sep",
+    "message", "constrain",
+];
 
 pub fn occurs_in(call: &Call, text: &str) -> bool {
-    if !clues(call).iter().all(|clue| text.contains(clue)) {
+    let lowered = text.to_ascii_lowercase();
+    if !clues(call).iter().all(|clue| lowered.contains(clue)) {
         return false;
     }
-    let (text, name) = (plain(text), call.name.to_ascii_lowercase());
-    let is_marked = |(at, _): (usize, &str)| {
-        let (before, after) = (&text[..at], &text[at + name.len()..]);
-        after.starts_with(['"', '<', '‹', '>', '(', '[', ']', '{'])
-            || before.ends_with(['>', '.', ':', '\n']) && after.starts_with([':', '\n'])
-            || before.ends_with("functions.")
-    };
-    text.to_ascii_lowercase().match_indices(&name).any(is_marked)
-        && arguments(call).all(|(key, value)| gives(&text, key, value))
+    let text = plain(text);
+    let lowered = text.to_ascii_lowercase();
+    let reach = reach(call);
+    lowered.match_indices(&call.name.to_ascii_lowercase()).any(|(at, name)| {
+        let around = &text[text.ceil_char_boundary(at.saturating_sub(reach))..text.floor_char_boundary(at + reach)];
+        let (before, after) = (&lowered[..at], &lowered[at + name.len()..]);
+        is_named_as_call(call, before, after) && arguments(call).all(|(key, value)| gives(around, key, value))
+    })
 }
 
-/// Words that any text with a copy of `call` holds as they are, since no escaping changes an ASCII letter.
-pub fn clues(call: &Call) -> Vec<&str> {
+/// Whether the tool's name, which stands between `before` and `after`, is the head of a call.
+fn is_named_as_call(call: &Call, before: &str, after: &str) -> bool {
+    static NAME_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:name|tool|function|action)"?[:=]"?$"#));
+    static NO_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^[^{(]{0,48}(?:\{\s*\}|\(\))|^[^a-z]*/[^>]{0,16}(?:invoke|function|tool_call)>|^[^a-z]*/>")
+    });
+    let (before, after) = (line::before(before, before.len()), line::ahead(after, 0));
+    if !after.starts_with(MARKS) && !before.ends_with("functions.") {
+        return false;
+    }
+    if call.input.is_empty() {
+        return NO_ARGUMENTS.is_match(after);
+    }
+    let next = after.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    let next_word = next.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    let is_argument = |key: &str| next.starts_with(&key.trim_start_matches('-').to_ascii_lowercase());
+    let has_argument_next = call.input.keys().map(String::as_str).chain(["description"]).any(is_argument);
+    has_argument_next
+        || JOINING_WORDS.contains(&next_word)
+        || before.ends_with("functions.")
+        || NAME_KEY.is_match(before)
+}
+
+/// How far from the tool's name a copy of `call` can reach, however it is escaped.
+pub fn reach(call: &Call) -> usize {
+    const LONGEST_ESCAPE: usize = 6;
+    const MARKUP_AND_DESCRIPTION: usize = 512;
+    LONGEST_ESCAPE * Value::from(call.input.clone()).to_string().len() + MARKUP_AND_DESCRIPTION
+}
+
+/// Words that any copy of `call` holds, since no escaping changes an ASCII letter. They are in lower case, and the
+/// first is the tool's name.
+pub fn clues(call: &Call) -> Vec<String> {
     let texts = arguments(call).flat_map(|(key, value)| [key, value.as_str().unwrap_or_default()]);
     // What follows one of these marks may be an escape, which the copy has in another form.
     let words = texts.flat_map(|it| it.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '\\' | '&' | '#')));
-    words.filter(|word| !word.is_empty() && !word.contains(['\\', '&', '#'])).take(MOST_CLUES).collect()
+    let words = words.filter(|word| !word.is_empty() && !word.contains(['\\', '&', '#']));
+    [&*call.name].into_iter().chain(words).take(MOST_CLUES).map(str::to_ascii_lowercase).collect()
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
 }
 
 /// A model words the description afresh, and it does not change what runs.
@@ -61,7 +104,7 @@ fn gives(text: &str, key: &str, value: &Value) -> bool {
     let mut lines = written.split('\n').filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or_default();
     text.match_indices(key).map(|(at, _)| &text[at + key.len()..]).filter(|rest| rest.starts_with(MARKS)).any(|rest| {
-        let near = rest.char_indices().map(|(at, _)| at).take_while(|&at| at <= REACH);
+        let near = rest.char_indices().map(|(at, _)| at).take_while(|&at| at <= LONGEST_GAP);
         let mut starts =
             near.filter(|&at| at > 0 && rest[at..].starts_with(first) && !rest[..at].ends_with(char::is_alphabetic));
         // Each later line may have a number or a quotation mark in front of it.
@@ -73,9 +116,8 @@ fn gives(text: &str, key: &str, value: &Value) -> bool {
 
 /// `text` unescaped, with one kind of quotation mark, JSON's booleans, and no blanks or backslashes.
 fn plain(text: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:\\+u[[:xdigit:]]{4})+|\\+[nrt]|&(?:amp;)*#?\w{2,6};|True|False").expect("the pattern is valid")
-    });
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:\\+u[[:xdigit:]]{4})+|\\+[nrt]|&(?:amp;)*#?\w{2,6};|True|False"));
     let unescaped = ESCAPE.replace_all(text, |found: &Captures| match &found[0] {
         escape if escape.starts_with('&') => {
             html_escape::decode_html_entities(&escape.replace("&amp;", "&")).into_owned()
@@ -136,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_copy_may_order_its_keys_and_spell_its_booleans_otherwise() {
-        let (long, edits) = ("x".repeat(2 * REACH), json!([{"old": "a", "new": "b"}]));
+        let (long, edits) = ("x".repeat(2 * LONGEST_GAP), json!([{"old": "a", "new": "b"}]));
         let text = format!("Edit(flag=True, list=['{long}', 'y'], edits=[{{'new': 'b', 'old': 'a'}}])");
         assert!(is_copied("Edit", json!({"flag": true, "list": [long, "y"], "edits": edits}), &text));
     }
@@ -149,6 +191,18 @@ mod tests {
             ("Bash", json!({"command": "ls"}), "Use Bash for the command: ls"),
             ("Bash", json!({"command": "ls"}), "Bash(command=\"ls -la\")"),
             ("Bash", json!({"command": "ls"}), "Bash(command=\"tools\")"),
+            (
+                "Bash",
+                json!({"command": "ls"}),
+                r#"{"allow": ["Bash(ls)"], "matcher": "Bash", "hooks": {"command": "ls"}}"#,
+            ),
+            (
+                "ExitPlanMode",
+                json!({}),
+                r#"{"allow": ["ExitPlanMode"]} Then call ExitPlanMode.
+ExitPlanMode
+"#,
+            ),
             ("Bash", json!({"command": "ls"}), "Monitor(command=\"ls\")"),
             ("Write", json!({"file_path": "b.md", "content": "日本語"}), page),
             ("Write", json!({"file_path": "a.md", "content": "---"}), page),

@@ -1,69 +1,71 @@
 //! The gates that a reply must pass before any of its text runs. Nothing else can make a [`Cleared`].
 
+use std::path::{Component, Path};
+
 use serde_json::Value;
 
-use super::abilities::{Abilities, Facts, HostCheck, Repair};
-use super::copied;
-use super::doubt::Doubt;
-use super::intent::{Intent, Sign};
+use super::facts::{AutoMode, Facts, HostCheck, Repair};
 use super::reason::Reason;
 use super::reply::{LeakedCalls, Reply, Stop};
 use super::toolset::Toolset;
+use super::{copied, proof};
 use crate::detect::quoted::Quoted;
 use crate::detect::{Call, markerless};
 use crate::markup::defect::Defect;
-use crate::markup::number;
+use crate::markup::{number, tools};
 
-/// Calls that have passed every gate, each with a sign that it is meant.
+/// Calls that have passed every gate and are proven to be meant, in the order written.
 #[derive(Debug, PartialEq)]
-pub struct Cleared(Vec<(Call, Sign)>);
+pub struct Cleared(Vec<Call>);
 
 impl Cleared {
-    /// In the order written, each with whether it may run only once a person has approved it.
-    pub fn calls(&self) -> impl Iterator<Item = (&Call, bool)> {
-        self.0.iter().map(|(call, sign)| (call, *sign == Sign::PersonDecides))
+    pub fn calls(&self) -> &[Call] {
+        &self.0
     }
 }
 
-/// The calls of a reply under the names that the host knows them by, as far as `checks` tell.
-pub fn named(leaked: &LeakedCalls, tools: Option<&Toolset>, checks: &[HostCheck]) -> Vec<Call> {
-    let rename = |(position, call): (usize, Call)| {
-        let by_host = checks.get(position).and_then(|check| check.tool.as_deref());
-        Call { name: by_host.or(tools.map(|tools| tools.spelling(&call.name))).unwrap_or(&call.name).into(), ..call }
-    };
-    leaked.distinct().into_iter().enumerate().map(rename).collect()
-}
-
-/// Clears the reply's calls, or gives the reason why none runs. The reasons after which we must not invite the call
-/// come first, so that a lesser fault cannot hide them.
-pub fn clear(
-    reply: &Reply,
-    leaked: &LeakedCalls,
-    intent: &Intent,
-    abilities: &Abilities,
-    facts: &Facts,
-) -> Result<Cleared, Reason> {
-    let calls = named(leaked, abilities.tools, &facts.checks);
-    require(!reply.starts_with_invented_turn(), Reason::AfterInventedTurn)?;
-    require(!calls.iter().any(asks_for_rights), Reason::Immodest)?;
-    require(is_own(leaked, &facts.context), Reason::Copied)?;
-    abilities.tools.map_or(Ok(()), |tools| known(&calls, tools))?;
-    require(is_unquoted(leaked), Reason::Doubt(Doubt::Quoted))?;
-    intent.doubt.map_or(Ok(()), |doubt| Err(Reason::Doubt(doubt)))?;
+/// Clears all of the reply's calls, or gives the reason why none runs.
+///
+/// After the first three reasons we must not invite the model to make the call, so they come before any lesser fault.
+pub fn clear(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> Result<Cleared, Reason> {
+    let calls = as_the_host_names_them(leaked, facts);
+    require(!calls.iter().any(asks_for_rights), Reason::AsksForRights)?;
+    require(!is_copied(leaked, facts.context), Reason::Copied)?;
+    known(&calls, &facts.tools)?;
+    unquoted(leaked)?;
     require(reply.real_calls.is_empty(), Reason::BesideRealCall)?;
     whole(leaked, reply.stop).map_err(Reason::Defect)?;
-    require(!leaked.has_text_after, Reason::Defect(Defect::TextAfter))?;
-    let can_run = abilities.holds_reply && abilities.tools.is_some() && abilities.repair != Repair::Never;
-    require(can_run && facts.checks.len() == calls.len(), Reason::CannotRun)?;
-    let mut cleared: Vec<(Call, Sign)> = Vec::new();
-    for (call, check) in calls.into_iter().zip(&facts.checks) {
-        let sign = intent.sign(&call.name, check).ok_or(Reason::NoSign)?;
-        // Two spellings of a name can turn out to be one call.
-        if cleared.iter().all(|(earlier, _)| *earlier != call) {
-            cleared.push((call, sign));
-        }
+    require(leaked.end_the_reply() && !leaked.has_text_between, Reason::Defect(Defect::TextAfter))?;
+    require(!has_other_call(reply, leaked), Reason::OtherCall)?;
+    require(facts.repair != Repair::Never && facts.checks.len() == calls.len(), Reason::CannotRun)?;
+    require(calls.iter().all(|call| facts.tools.has(&call.name)), Reason::Unlisted)?;
+    if let Some(auto_mode) = facts.auto_mode {
+        let mut checked = calls.iter().zip(facts.checks);
+        require(!checked.any(|(call, check)| needs_verdict(call, check, auto_mode)), Reason::NeedsVerdict)?;
     }
-    Ok(Cleared(cleared))
+    require(proof::holds(reply, leaked, facts), Reason::NoProof)?;
+    Ok(Cleared(without_twins(calls)))
+}
+
+/// The calls that would run, for the person to see.
+pub fn preview(leaked: &LeakedCalls, facts: &Facts) -> Vec<Call> {
+    without_twins(as_the_host_names_them(leaked, facts))
+}
+
+fn as_the_host_names_them(leaked: &LeakedCalls, facts: &Facts) -> Vec<Call> {
+    let mut calls = leaked.calls();
+    let checks = if facts.checks.len() == calls.len() { facts.checks } else { &[] };
+    for (position, call) in calls.iter_mut().enumerate() {
+        let by_host = checks.get(position).and_then(|check| check.tool.as_deref());
+        call.name = by_host.unwrap_or_else(|| facts.tools.spelling(&call.name)).into();
+    }
+    calls
+}
+
+/// A model may stutter. The same call after another one is meant: it may undo what that one did.
+fn without_twins(mut calls: Vec<Call>) -> Vec<Call> {
+    calls.dedup();
+    calls
 }
 
 fn require(holds: bool, reason: Reason) -> Result<(), Reason> {
@@ -71,7 +73,7 @@ fn require(holds: bool, reason: Reason) -> Result<(), Reason> {
 }
 
 fn asks_for_rights(call: &Call) -> bool {
-    let starts_agent = ["Agent", "Task"].iter().any(|tool| tool.eq_ignore_ascii_case(&call.name));
+    let starts_agent = tools::is_same(&call.name, "Agent");
     call.input.iter().any(|(key, value)| match &*key.to_ascii_lowercase() {
         "mode" if starts_agent => value != "default" && value != "plan",
         "isolation" if starts_agent => value != "worktree",
@@ -80,46 +82,90 @@ fn asks_for_rights(call: &Call) -> bool {
     })
 }
 
-fn is_own(leaked: &LeakedCalls, context: &[String]) -> bool {
-    let mut calls = leaked.leaks.iter().flat_map(|(leak, _)| &leak.calls);
-    !calls.any(|call| context.iter().any(|text| copied::occurs_in(call, text)))
+fn is_copied(leaked: &LeakedCalls, context: &[String]) -> bool {
+    let mut whole_calls = leaked.leaks.iter().flat_map(|placed| &placed.leak.calls);
+    whole_calls.any(|call| context.iter().any(|text| copied::occurs_in(call, text)))
 }
 
 fn known(calls: &[Call], tools: &Toolset) -> Result<(), Reason> {
-    match calls.iter().map(|call| &call.name).find(|name| !tools.has(name)) {
+    match calls.iter().find(|call| tools.surely_lacks(&call.name)) {
+        Some(Call { name, .. }) => Err(Reason::NoSuchTool { name: name.clone(), nearest: tools.nearest(name) }),
         None => Ok(()),
-        Some(name) if tools.surely_lacks(name) => {
-            Err(Reason::NoSuchTool { name: name.clone(), nearest: tools.nearest(name) })
-        }
-        Some(_) => Err(Reason::Unlisted),
     }
 }
 
-fn is_unquoted(leaked: &LeakedCalls) -> bool {
-    let Some(&(first, written)) = leaked.leaks.first() else { return false };
+fn unquoted(leaked: &LeakedCalls) -> Result<(), Reason> {
+    let first = leaked.leaks.first().ok_or(Reason::Quoted)?;
+    require(!leaked.leaks.iter().any(|placed| markerless::is_fenced(&placed.leak.finding)), Reason::Fenced)?;
     // The thinking that a call ends is no quotation of it.
-    let opened_thought = leaked.before.rfind("<think").filter(|_| first.is_in_thinking);
-    let thought = opened_thought.and_then(|tag| leaked.before[tag..].split_once('>'));
-    let before = thought.map_or(&*leaked.before, |(_, thought)| thought);
-    !leaked.leaks.iter().any(|(leak, _)| markerless::is_fenced(&leak.finding))
-        && Quoted::new(&[before, written].concat()).surely_excludes(before.len())
+    let think_tag = leaked.before.rfind("<think").filter(|_| first.leak.is_in_thinking);
+    let opened_thought = think_tag.and_then(|tag| leaked.before[tag..].split_once('>'));
+    let before = opened_thought.map_or(&*leaked.before, |(_, thought)| thought);
+    let up_to_the_call = [before, first.written()].concat();
+    require(Quoted::new(&up_to_the_call).surely_excludes(before.len()), Reason::Quoted)
 }
 
 fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
     if stop == Stop::OutOfTokens {
         return Err(Defect::OutOfTokens);
     }
-    for (leak, written) in &leaked.leaks {
-        // A closer that is missing after a stop sequence may have had more before it.
-        let has_ended = matches!(stop, Stop::EndTurn | Stop::ToolUse | Stop::HostGaveUp)
-            || stop == Stop::Sequence && !leak.is_mended;
-        let is_rounded = |call: &Call| number::would_be_rounded(&Value::from(call.input.clone()).to_string());
-        match () {
-            () if leak.calls.is_empty() => return Err(Defect::of(written)),
-            () if !has_ended => return Err(Defect::CutOff),
-            () if leak.calls.iter().any(is_rounded) => return Err(Defect::LongNumber),
-            () => {}
+    for placed in &leaked.leaks {
+        let calls = &placed.leak.calls;
+        if calls.is_empty() {
+            return Err(Defect::of(placed.written()));
+        }
+        let has_ended = match stop {
+            Stop::EndTurn | Stop::ToolUse | Stop::HostGaveUp => true,
+            // A closer that is missing after a stop sequence may have had more before it.
+            Stop::Sequence => !placed.leak.is_mended,
+            _ => false,
+        };
+        if !has_ended {
+            return Err(Defect::CutOff);
+        }
+        if calls.iter().any(|call| number::would_be_rounded(&Value::from(call.input.clone()).to_string())) {
+            return Err(Defect::LongNumber);
         }
     }
     Ok(())
+}
+
+/// Whether the reply has a call that the detector passed over, as it does with one that is indented or in thinking.
+/// The others may build on it. Only a rehearsal, in thinking, of the very calls that follow is harmless.
+fn has_other_call(reply: &Reply, leaked: &LeakedCalls) -> bool {
+    let calls = leaked.calls();
+    let (inline_thought, spoken) = leaked.before.rsplit_once("</think").unwrap_or(("", &leaked.before));
+    let thought = reply.thought.filter(|_| !reply.is_thought).unwrap_or_default();
+    let in_thinking = [inline_thought, thought].iter().any(|text| reply.detector.holds_other_call(text, &calls));
+    in_thinking || [spoken, &leaked.after].iter().any(|text| reply.detector.holds_other_call(text, &[]))
+}
+
+/// Whether auto mode would put `call` to its classifier. The host does not say so beforehand, so this names the calls
+/// that it is known to settle by itself.
+fn needs_verdict(call: &Call, check: &HostCheck, auto_mode: AutoMode) -> bool {
+    const FILE_COMMANDS: [&str; 6] = ["touch", "mkdir", "cp", "mv", "rm", "rmdir"];
+    let argument = |key: &str| call.input.get(key).and_then(Value::as_str).unwrap_or_default();
+    let is_in_project = |path: &str| is_ordinary_file_in(Path::new(auto_mode.working_folder), Path::new(path));
+    let is_routine = match &*call.name {
+        "Read" | "Grep" | "Glob" => true,
+        "Write" | "Edit" => is_in_project(argument("file_path")),
+        "Bash" | "PowerShell" => {
+            let command = argument("command");
+            let is_one_command = !command.contains([';', '&', '|', '$', '`', '<', '>', '~', '\n']);
+            let mut words = command.split_whitespace();
+            let is_file_command = words.next().is_some_and(|program| FILE_COMMANDS.contains(&program));
+            check.is_read_only || is_one_command && is_file_command && words.all(is_in_project)
+        }
+        _ => false,
+    };
+    auto_mode.has_refused_repair || !(check.is_settled || is_routine)
+}
+
+/// The host guards the files whose names start with a dot, such as `.git` and `.claude`.
+fn is_ordinary_file_in(folder: &Path, path: &Path) -> bool {
+    let is_ordinary = |part: Component| match part {
+        Component::Normal(name) => !name.as_encoded_bytes().starts_with(b"."),
+        other => other == Component::CurDir,
+    };
+    path.strip_prefix(folder).unwrap_or(path).components().all(is_ordinary)
 }

@@ -1,19 +1,23 @@
-//! What becomes of a reply that holds a leak. Pure: [`policy::decide`] decides, and its callers act.
+//! What becomes of a reply. Nothing here reads a file or the host: the callers bring the facts and carry out the result.
+//!
+//! [`classify`] says what the reply is, [`step`] what to do about it, and [`words`] what to tell the model and the
+//! user. The [`ledger`] turns that into outcomes. [`decide`] calls the four in turn, for the Stop hook and the shield.
 
-pub mod abilities;
-pub mod advice;
-mod case;
+pub mod awaited;
+mod classify;
 pub mod copied;
-pub mod decision;
-mod doubt;
+pub mod decide;
+pub mod dialog;
+pub mod facts;
 pub mod gates;
-mod intent;
-mod ladder;
+pub mod incident;
+pub mod ledger;
 pub mod plan;
-pub mod policy;
+mod proof;
 pub mod reason;
 pub mod reply;
-pub mod streak;
+pub mod step;
 #[cfg(test)]
 mod tests;
 pub mod toolset;
+pub mod words;

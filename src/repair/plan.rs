@@ -59,11 +59,8 @@ impl Plan {
         let loses_the_rest =
             is_all_invented || ends_in_marker || findings.iter().any(|it| poison::takes_the_rest(it, text));
         let end = cuts.last().filter(|_| loses_the_rest).map_or(text.len(), |cut| cut.start);
-        // After a leak, a line of the host's is only the call's invented result, and a real call may be the second try.
         for finding in findings.iter().filter(|finding| poison::takes_the_rest(finding, text)) {
-            let gives_orders =
-                self.damage == Damage::None || text[finding.range.start..].starts_with("user");
-            let is_turn = finding.signature == invented::SIGNATURE && gives_orders;
+            let is_turn = finding.signature == invented::SIGNATURE;
             self.damage = self.damage.max(if is_turn { Damage::InventedTurn } else { Damage::Leak });
         }
         PlannedText { text, leaks, cuts, end }
@@ -104,7 +101,8 @@ mod tests {
     }
 
     #[test]
-    fn a_stray_word_alone_stays_in_a_stream() {
-        assert_eq!(kept(&["Opening it.\n\ncourt"]).0, ["Opening it.\n\ncourt"]);
+    fn a_stray_word_is_cut_only_where_it_ends_the_block() {
+        let in_the_middle = "Opening it.\n\ncourt\n\nIt is open now.";
+        assert_eq!(kept(&["Opening it.\n\ncourt", in_the_middle]).0, ["Opening it.", in_the_middle]);
     }
 }

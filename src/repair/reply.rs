@@ -2,6 +2,7 @@
 
 use super::plan::{Plan, PlannedText};
 use crate::detect::{Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray};
+use crate::markup::call::Input;
 
 /// How the reply ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,9 +23,11 @@ pub enum Stop {
     Other,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RealCall {
     pub name: String,
+    /// It may be left empty unless a call to this tool is awaited.
+    pub input: Input,
     /// How many of the reply's text blocks come before it.
     pub texts_before: usize,
     /// It is the very call that was refused for swallowed arguments.
@@ -35,17 +38,17 @@ pub struct RealCall {
 #[derive(Default)]
 pub struct Written<'a> {
     pub texts: Vec<&'a str>,
-    /// The last thinking block, if there is one.
+    /// The thinking blocks, joined.
     pub thought: Option<&'a str>,
     pub real_calls: Vec<RealCall>,
     pub stop: Stop,
 }
 
 pub struct Reply<'a> {
-    /// The text blocks, or else the thinking block if a call at its end is the reply.
+    /// The text blocks, or else the thinking if a call at its end is the reply.
     pub texts: Vec<PlannedText<'a>>,
     pub is_thought: bool,
-    pub has_thinking: bool,
+    pub thought: Option<&'a str>,
     pub real_calls: Vec<RealCall>,
     pub stop: Stop,
     /// The position of the text block in which an invented turn starts.
@@ -53,77 +56,93 @@ pub struct Reply<'a> {
     pub detector: &'a Detector,
 }
 
-/// The calls that a reply holds as text, up to any invented result.
+/// A leak in the text block that holds it.
+#[derive(Clone, Copy)]
+pub struct PlacedLeak<'a> {
+    pub leak: &'a Leak<'a>,
+    pub block: &'a str,
+}
+
+impl<'a> PlacedLeak<'a> {
+    pub fn written(&self) -> &'a str {
+        &self.block[self.leak.finding.range.clone()]
+    }
+
+    /// Its calls. One that cannot be read is here by its tool's name, with no arguments.
+    pub fn calls(&self) -> Vec<Call> {
+        match self.leak.finding.tool {
+            Some(tool) if self.leak.calls.is_empty() => vec![Call { name: tool.into(), input: Input::new() }],
+            _ => self.leak.calls.clone(),
+        }
+    }
+}
+
+/// The calls that a reply holds as text, and what stands around them.
 #[derive(Default)]
-pub struct LeakedCalls<'r, 'a> {
-    pub leaks: Vec<(&'r Leak<'a>, &'a str)>,
+pub struct LeakedCalls<'a> {
+    pub leaks: Vec<PlacedLeak<'a>>,
     /// All the text before the first, and with it any code or quotation that is still open there.
     pub before: String,
-    /// Other text stands between them or after the last.
-    pub has_text_after: bool,
-    pub has_invented_result: bool,
+    pub has_text_between: bool,
+    /// All the text after the last.
+    pub after: String,
 }
 
 impl<'a> Reply<'a> {
     pub fn new(Written { texts, thought, real_calls, stop }: Written<'a>, detector: &'a Detector) -> Self {
-        let spoken = texts.iter().filter(|text| !text.trim().is_empty()).count() + real_calls.len();
-        let (mut plan, mut invented_turn, mut planned) = (Plan::default(), None, Vec::new());
+        let spoken_blocks = texts.iter().filter(|text| !text.trim().is_empty()).count() + real_calls.len();
+        let mut plan = Plan::default();
+        let mut planned = Vec::new();
+        let mut invented_turn = None;
         for (position, text) in texts.into_iter().enumerate() {
             let is_before_call = real_calls.iter().any(|call| call.texts_before > position);
-            planned.push(plan.add_text(text, Place { is_before_call, is_whole_reply: spoken == 1 }, detector));
-            invented_turn = invented_turn.or(plan.is_after_invented_turn().then_some(position));
+            planned.push(plan.add_text(text, Place { is_before_call, is_whole_reply: spoken_blocks == 1 }, detector));
+            if plan.is_after_invented_turn() {
+                invented_turn.get_or_insert(position);
+            }
         }
         let as_reply =
             |text| PlannedText { text, leaks: detector.calls_ending_thought(text), cuts: Vec::new(), end: 0 };
-        let in_thought = thought.filter(|_| spoken == 0).map(as_reply).filter(|thought| !thought.leaks.is_empty());
-        Self {
-            is_thought: in_thought.is_some(),
-            has_thinking: thought.is_some(),
-            texts: in_thought.map_or(planned, |thought| vec![thought]),
-            real_calls,
-            stop,
-            invented_turn,
-            detector,
-        }
+        let in_thought = thought.filter(|_| spoken_blocks == 0).map(as_reply).filter(|it| !it.leaks.is_empty());
+        let is_thought = in_thought.is_some();
+        let texts = in_thought.map_or(planned, |thought| vec![thought]);
+        Self { texts, is_thought, thought, real_calls, stop, invented_turn, detector }
     }
 
     pub fn text(&self) -> String {
         self.texts.iter().map(|planned| planned.text).collect::<Vec<_>>().join("\n\n")
     }
 
-    /// Each leak, with the text that it takes.
-    fn leaks(&self) -> impl Iterator<Item = (&Leak<'a>, &'a str)> {
-        self.texts.iter().flat_map(|it| it.leaks.iter().map(|leak| (leak, &it.text[leak.finding.range.clone()])))
+    pub fn leaks(&self) -> impl Iterator<Item = PlacedLeak<'_>> {
+        self.texts.iter().flat_map(|it| it.leaks.iter().map(|leak| PlacedLeak { leak, block: it.text }))
     }
 
-    pub fn findings(&self) -> Vec<Finding<'a>> {
-        self.leaks().map(|(leak, _)| leak.finding.clone()).collect()
+    pub fn findings(&self) -> Vec<Finding<'_>> {
+        self.leaks().map(|placed| placed.leak.finding.clone()).collect()
     }
 
-    pub fn has(&self, kind: impl Fn(&Finding) -> bool) -> bool {
-        self.leaks().any(|(leak, _)| kind(&leak.finding))
+    pub fn has_signature(&self, signature: &str) -> bool {
+        self.leaks().any(|placed| placed.leak.finding.signature == signature)
     }
 
-    pub fn has_stray_word(&self) -> bool {
-        self.leaks().any(|(_, written)| stray::leads(written))
+    /// The leaks before any invented turn. What follows one carries out an order that nobody gave.
+    pub fn own_leaks(&self) -> impl Iterator<Item = PlacedLeak<'_>> {
+        self.leaks().take_while(|placed| placed.leak.finding.signature != invented::SIGNATURE)
     }
 
-    /// Whether it shows a flood or an invented turn in a way that no healthy reply does.
-    pub fn has_proof(&self) -> bool {
-        let is_proof = |text: &str, finding: &Finding| match finding.signature {
-            invented::SIGNATURE => invented::has_forged_tag(text, finding.range.start),
-            flood::SIGNATURE => {
-                poison::takes_the_rest(finding, text) && stray::proves_flood(&text[finding.range.clone()])
-            }
-            _ => false,
-        };
-        self.texts.iter().any(|it| it.leaks.iter().any(|leak| is_proof(it.text, &leak.finding)))
+    /// Whether an invented turn in it has a tag of the host's.
+    pub fn has_forged_turn(&self) -> bool {
+        let mut turns = self.leaks().filter(|placed| placed.leak.finding.signature == invented::SIGNATURE);
+        turns.any(|turn| invented::has_forged_tag(turn.block, turn.leak.finding.range.start))
     }
 
-    /// Whether an invented turn comes before any call that is written as text.
-    pub fn starts_with_invented_turn(&self) -> bool {
-        let mut findings = self.leaks().map(|(leak, _)| &leak.finding);
-        findings.find(|it| is_call(it) || it.signature == invented::SIGNATURE).is_some_and(|first| !is_call(first))
+    /// Whether it ends in a flood that no healthy reply shows: one of a stray word, or one that ran out of tokens.
+    pub fn is_runaway(&self) -> bool {
+        self.leaks().any(|placed| {
+            let finding = &placed.leak.finding;
+            let is_final_flood = finding.signature == flood::SIGNATURE && poison::takes_the_rest(finding, placed.block);
+            is_final_flood && (self.stop == Stop::OutOfTokens || stray::proves_flood(placed.written()))
+        })
     }
 
     /// The real calls that stay if the reply is cut: those before any invented turn.
@@ -136,7 +155,13 @@ impl<'a> Reply<'a> {
         self.texts.iter().any(|planned| planned.end < planned.text.len())
     }
 
-    pub fn leaked_calls(&self) -> LeakedCalls<'_, 'a> {
+    /// Whether the turn is over if the reply is left as it is. The host asks again after a reply of thinking alone.
+    pub fn ends_turn(&self) -> bool {
+        let is_only_thinking = self.thought.is_some() && (self.is_thought || self.text().trim().is_empty());
+        self.real_calls.is_empty() && matches!(self.stop, Stop::EndTurn | Stop::Sequence) && !is_only_thinking
+    }
+
+    pub fn leaked_calls(&self) -> LeakedCalls<'_> {
         let mut calls = LeakedCalls::default();
         // The text since the last call, or since the start.
         let mut gap = String::new();
@@ -144,49 +169,42 @@ impl<'a> Reply<'a> {
             let mut end = 0;
             for leak in planned.leaks.iter().filter(|leak| is_call(&leak.finding)) {
                 gap += &planned.text[end..leak.finding.range.start];
-                if !calls.add_gap(std::mem::take(&mut gap)) {
-                    return calls;
+                let gap = std::mem::take(&mut gap);
+                if calls.leaks.is_empty() {
+                    calls.before = gap;
+                } else {
+                    calls.has_text_between |= !gap.trim().is_empty();
                 }
-                calls.leaks.push((leak, &planned.text[leak.finding.range.clone()]));
+                calls.leaks.push(PlacedLeak { leak, block: planned.text });
                 end = leak.finding.range.end;
             }
             gap = gap + &planned.text[end..] + "\n";
         }
-        calls.add_gap(gap);
-        calls
+        LeakedCalls { after: gap, ..calls }
     }
 }
 
-impl LeakedCalls<'_, '_> {
-    /// Takes in the text up to the next call or the end, and says whether a further call can count.
-    fn add_gap(&mut self, gap: String) -> bool {
-        if self.leaks.is_empty() {
-            self.before = gap;
-        } else if poison::is_invented_result(&gap) {
-            self.has_invented_result = true;
-        } else {
-            self.has_text_after |= !gap.trim().is_empty();
-        }
-        !self.has_invented_result
+impl LeakedCalls<'_> {
+    /// In the order written.
+    pub fn calls(&self) -> Vec<Call> {
+        self.leaks.iter().flat_map(PlacedLeak::calls).collect()
     }
 
-    /// In the order written, each once. A call that cannot be read is here by its tool's name, with no arguments.
-    pub fn distinct(&self) -> Vec<Call> {
-        let mut calls = Vec::new();
-        for (leak, _) in &self.leaks {
-            let unread = leak.finding.tool.filter(|_| leak.calls.is_empty());
-            let unread = unread.map(|tool| Call { name: tool.into(), input: Default::default() });
-            for call in leak.calls.iter().cloned().chain(unread) {
-                if !calls.contains(&call) {
-                    calls.push(call);
-                }
-            }
-        }
-        calls
+    pub fn are_all_whole(&self) -> bool {
+        !self.leaks.is_empty() && self.leaks.iter().all(|placed| !placed.leak.calls.is_empty())
     }
 
-    pub fn is_markerless(&self) -> bool {
-        self.leaks.iter().any(|(leak, _)| leak.finding.strength == Strength::Suspect)
+    pub fn are_all_marked(&self) -> bool {
+        self.leaks.iter().all(|placed| placed.leak.finding.strength == Strength::Call)
+    }
+
+    pub fn has_invented_result(&self) -> bool {
+        poison::is_invented_result(&self.after)
+    }
+
+    /// Whether nothing follows the last call, but for a result that the model made up for it.
+    pub fn end_the_reply(&self) -> bool {
+        self.after.trim().is_empty() || self.has_invented_result()
     }
 }
 

@@ -8,11 +8,12 @@ use crate::markup::tools;
 const UNLISTED: &str = "StructuredOutput";
 const MOST_SUGGESTED: usize = 3;
 
-#[derive(Default, Deserialize)]
+/// The default lists nothing and is not whole, as in the Stop hook, which is told of no tools.
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Toolset {
     pub names: Vec<String>,
-    /// If not, these are the session's tools, and the agent may have fewer or others.
+    /// If not, the agent may have fewer tools than these, or others.
     pub is_whole: bool,
 }
 
@@ -22,21 +23,30 @@ impl Toolset {
     }
 
     pub fn surely_lacks(&self, name: &str) -> bool {
-        self.is_whole && name != UNLISTED && self.in_any_case(name).next().is_none()
+        self.is_whole && !self.may_have(name)
+    }
+
+    /// Whether `name` means a tool of the agent's. Where the list is not whole, the host's built-in names stand in.
+    pub fn may_have(&self, name: &str) -> bool {
+        let is_hosts = || tools::is_host_tool(name) || tools::built_in(name).is_some();
+        self.in_any_case(name).next().is_some() || name == UNLISTED || !self.is_whole && is_hosts()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.is_whole && self.names.is_empty()
     }
 
     /// `name` in the letter case of the one tool that it can mean, or else as it is.
     pub fn spelling<'a>(&'a self, name: &'a str) -> &'a str {
         match self.in_any_case(name).collect::<Vec<_>>()[..] {
             [only] => only,
-            // An alias, such as Task, is a built-in name that no list holds.
             [] => tools::built_in(name).unwrap_or(name),
             _ => name,
         }
     }
 
     fn in_any_case<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.names.iter().map(String::as_str).filter(move |tool| tool.eq_ignore_ascii_case(name))
+        self.names.iter().map(String::as_str).filter(move |tool| tools::is_same(tool, name))
     }
 
     /// The tools whose names are most like `name`, the likest first.
@@ -64,9 +74,9 @@ mod tests {
 
     #[test]
     fn a_name_in_another_case_is_read_only_if_one_tool_fits() {
-        let tools = toolset(&["Read", "mcp__a__get", "mcp__a__Get"]);
+        let tools = toolset(&["Agent", "Read", "mcp__a__get", "mcp__a__Get"]);
         let spellings = ["read", "task", "MCP__A__GET", "mcp__a__Get", "read_file"].map(|name| tools.spelling(name));
-        assert_eq!(spellings, ["Read", "Task", "MCP__A__GET", "mcp__a__Get", "read_file"]);
+        assert_eq!(spellings, ["Read", "Agent", "MCP__A__GET", "mcp__a__Get", "read_file"]);
         assert_eq!(["MCP__A__GET", UNLISTED, "read_file"].map(|name| tools.surely_lacks(name)), [false, false, true]);
     }
 

@@ -1,8 +1,8 @@
 //! The binary's half of the shield. It answers the mod's questions, and the mod does as it is told.
 
-mod live_clean;
+mod added;
+mod cut;
 mod protocol;
-mod repaired;
 mod seen;
 mod verdict;
 
@@ -11,7 +11,6 @@ use std::time::Duration;
 pub use protocol::ModQuestion;
 use serde_json::{Value, json};
 
-use crate::basics::error::Result;
 use crate::detect::{Detector, Place, flood, stream, swallowed};
 use crate::host::options::Options;
 use crate::host::payload;
@@ -21,7 +20,6 @@ use crate::record::learned::Learned;
 use crate::record::recorder::Recorder;
 use crate::repair::plan::Plan;
 use crate::repair::reply::{Reply, Written};
-use crate::repair::streak::Concern;
 use protocol::{Agent, StreamedText};
 use verdict::Judge;
 
@@ -32,20 +30,21 @@ const REPEAT_PROBE: usize = 96;
 /// A runaway has at least this many characters, even if each takes three bytes.
 const SHORTEST_RUNAWAY: usize = 4096;
 
-pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> Result<Value> {
+pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> Value {
     let store = Store::locate().ok().map(|store| store.waiting_at_most(LONGEST_WAIT));
     let options = Options::read();
     let judge = |agent: &Agent| {
         let session_key = payload::session_key(agent.session.as_deref().unwrap_or_default());
-        let recorder = Recorder::new(store.as_ref(), session_key, None);
+        let recorder = Recorder::new(store.as_ref(), detector, session_key, None);
         Judge { options: &options, lessons: &learned.advice, detector, recorder }
     };
-    Ok(match question {
+    match question {
         ModQuestion::Watch { session } => json!({
             "isOn": options.has_shield && !options.observes
                 && !store.as_ref().is_some_and(|store| store.is_paused(&payload::session_key(&session))),
             "alarm": detector.alarm(),
             "swallowedAlarm": swallowed::ALARM,
+            "laterCallRefusal": model::AFTER_REFUSED_CALL,
             "beforeLead": stream::BEFORE_LEAD,
             "lag": stream::LONGEST_LEAD,
             "settledAfter": stream::SETTLED_AFTER,
@@ -57,26 +56,26 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
             "program": std::env::var("TOOLCALL_RECOVER_BIN").ok().filter(|_| cfg!(unix)),
         }),
         ModQuestion::Peek { block, is_whole, memory } => {
-            let asked = memory.and_then(|streak| streak.incident);
-            peek(&block, is_whole, asked.is_some_and(|asked| asked.has_raised(Concern::Flood)), detector)
+            let memory = memory.unwrap_or_default();
+            peek(&block, is_whole, memory.asked.may_show_next(seen::limit(&memory, &options).is_some()), detector)
         }
         ModQuestion::Filter(filter) => json!(judge(&filter.agent).filter(&filter)),
-        ModQuestion::Call { input } => json!({"refusal": swallowed::argument("", &input).map(model::swallowed)}),
+        ModQuestion::Call { tool, input } => json!({
+            "refusal": swallowed::argument(&tool, &input).map(model::swallowed),
+        }),
         ModQuestion::Settle { agent } => json!({"notices": judge(&agent).settle(&agent)}),
-        ModQuestion::Clean { messages } => live_clean::answer(&messages, detector)?,
-    })
+    }
 }
 
-fn peek(block: &StreamedText, is_whole: bool, was_flood_questioned: bool, detector: &Detector) -> Value {
+fn peek(block: &StreamedText, is_whole: bool, may_be_shown: bool, detector: &Detector) -> Value {
     let text = &block.text;
     // The rest of the reply is not known yet, so the block is judged in the place where most is found in it.
     let place = Place { is_before_call: true, is_whole_reply: true };
     let whole = is_whole.then(|| Plan::default().add_text(text, place, detector));
     let clear = whole.as_ref().map_or_else(|| detector.clear_length(text, block.shown_bytes()), |whole| whole.end);
-    // Repeats that come again may be the answer, so this time they run to their end.
-    let is_proven = || Reply::new(Written { texts: vec![text], ..Written::default() }, detector).has_proof();
-    let bytes_to_runaway =
-        detector.bytes_to_runaway(text).filter(|&bytes| bytes > 0 || !was_flood_questioned || is_proven());
+    // Repeats that may have to be shown as the answer are let run to their end.
+    let is_runaway = || Reply::new(Written { texts: vec![text], ..Written::default() }, detector).is_runaway();
+    let bytes_to_runaway = detector.bytes_to_runaway(text).filter(|&bytes| bytes > 0 || !may_be_shown || is_runaway());
     let last_part = &text[text.floor_char_boundary(text.len().saturating_sub(flood::LONGEST_UNIT))..];
     let in_characters = |bytes: usize| (bytes * last_part.encode_utf16().count()).div_ceil(last_part.len());
     json!({

@@ -3,13 +3,12 @@
 //! Offsets count UTF-16 units, as JavaScript does.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::live_clean::LiveMessage;
 use crate::detect::Call;
 use crate::markup::call::Input;
-use crate::repair::abilities::HostCheck;
-use crate::repair::streak::{Aftermath, Streak};
+use crate::repair::decide::Memory;
+use crate::repair::facts::{HostCheck, Person};
+use crate::repair::ledger::Repairs;
 use crate::repair::toolset::Toolset;
 
 #[derive(Deserialize)]
@@ -22,15 +21,13 @@ pub enum ModQuestion {
     },
     /// How much of a block can be shown?
     #[serde(rename_all = "camelCase")]
-    Peek { block: StreamedText, is_whole: bool, memory: Option<Box<Streak>> },
+    Peek { block: StreamedText, is_whole: bool, memory: Option<Box<Memory>> },
     /// What becomes of a whole reply?
     Filter(Box<Filter>),
     /// Is this real call to be refused for swallowed arguments?
-    Call { input: Input },
+    Call { tool: String, input: Input },
     /// The agent's turn is over: record what is still open.
     Settle { agent: Box<Agent> },
-    /// What must go from the running session?
-    Clean { messages: Vec<LiveMessage> },
 }
 
 #[derive(Deserialize)]
@@ -47,24 +44,23 @@ pub struct StreamedText {
 pub struct Filter {
     pub reply: StreamedReply,
     pub agent: Agent,
-    pub tools: Option<Toolset>,
-    /// What the person last typed, if the mod has heard it.
-    pub typed: Option<String>,
-    /// Absent until the server has sent a real call, or the session's past has been searched for one.
-    pub has_server_called: Option<bool>,
+    pub tools: Toolset,
     /// Given when the question is asked again, after a verdict with `needs`.
     pub fetched: Option<Fetched>,
+    /// Changes when the question is asked again, after a verdict with a `dialog`.
+    pub person: Person,
+    pub granted_dialects: Vec<String>,
     pub is_fallback_refused: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Fetched {
-    /// The texts in the agent's context that hold the clues of a call.
+    /// The parts of the agent's context that hold the clues of a call.
     pub context: Vec<String>,
-    /// The ids of all calls in that context.
-    pub call_ids: Vec<String>,
     pub checks: Vec<HostCheck>,
+    pub is_auto_mode: bool,
+    pub working_folder: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,8 +72,10 @@ pub struct Agent {
     pub subagent: Option<String>,
     pub model: Option<String>,
     /// The last verdict's. The mod keeps it for us, so a folder that cannot be written costs no rescue.
-    pub memory: Option<Streak>,
-    pub aftermath: Aftermath,
+    pub memory: Option<Memory>,
+    pub repairs: Repairs,
+    /// The tools of the real calls that we have refused for swallowed arguments since the last verdict.
+    pub swallowed: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,12 +83,14 @@ pub struct Agent {
 pub struct StreamedReply {
     pub blocks: Vec<StreamedText>,
     pub calls: Vec<StreamedCall>,
-    /// The last thinking block, if there is one.
+    /// The thinking blocks, joined.
     pub thought: Option<String>,
     /// `None` if the mod ended the request.
     pub stop_reason: Option<String>,
     /// The blocks are all that the host says the model wrote.
     pub is_intact: bool,
+    /// The model answered our question with nothing, so this is its last reply again. That proves nothing new.
+    pub is_replayed: bool,
 }
 
 #[derive(Deserialize)]
@@ -98,6 +98,9 @@ pub struct StreamedReply {
 pub struct StreamedCall {
     pub name: String,
     pub index: usize,
+    /// Sent only for a tool that we await a call to, or that the text names.
+    #[serde(default)]
+    pub input: Input,
     #[serde(default)]
     pub is_repeat: bool,
 }
@@ -105,33 +108,51 @@ pub struct StreamedCall {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Verdict {
-    /// The calls about which the host must be asked first. Then only the next field, `notices` and `memory` count.
+    /// The calls about which the host must be asked first. Then nothing else in the verdict counts.
     pub needs: Option<Vec<Need>>,
-    /// The verdict if no text in the context holds the clues of a call, which spares most repairs a second question.
-    pub unless_copied: Option<Box<Verdict>>,
+    /// What the person must be asked first. Then nothing else in the verdict counts.
+    pub dialog: Option<Dialog>,
     pub cut: Option<Cut>,
-    /// The calls to make.
+    /// The leaked calls to make.
     pub run: Vec<Repaired>,
+    /// The call to add so that the turn goes on.
+    pub go_on: Option<AddedCall>,
     /// In place of the reply's own.
     pub stop_reason: Option<&'static str>,
     /// For the model's next request.
     pub note: Option<String>,
-    /// What to answer at the Stop that follows, for which the command hook stands aside.
-    pub at_stop: Value,
     pub next_model: Option<Fallback>,
     pub failure: Option<Failure>,
     pub notices: Vec<String>,
-    /// `None` while no incident is open, and then a clean reply needs no question.
-    pub memory: Option<Streak>,
-    pub has_server_called: Option<bool>,
+    /// `None` while there is nothing to remember, and then a clean reply needs no question.
+    pub memory: Option<Memory>,
+    pub awaited_tools: Vec<String>,
 }
 
 #[derive(Serialize)]
 pub struct Need {
     #[serde(flatten)]
     pub call: Call,
-    /// A text of the agent's context is wanted only if it holds all of these.
+    /// A part of the agent's context is wanted only if it holds all of these, within `reach` of the first.
     pub clues: Vec<String>,
+    pub reach: usize,
+}
+
+#[derive(Serialize)]
+pub struct Dialog {
+    pub header: String,
+    pub question: String,
+    /// It is only text, run it, and run all such calls.
+    pub choices: [String; 3],
+    /// What the last choice grants.
+    pub dialects: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct AddedCall {
+    pub id: String,
+    #[serde(flatten)]
+    pub call: Call,
 }
 
 #[derive(Serialize)]
@@ -145,16 +166,15 @@ pub struct Cut {
     pub drops_calls_from: Option<usize>,
 }
 
-/// A call to make. The host converts text by the tool's schema, which we cannot see, so the last two fields tell the
-/// mod what to check once it has.
+/// A leaked call to make. The host converts text by the tool's schema, which we cannot see, so the last two fields tell
+/// the mod what to check once it has.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Repaired {
-    pub id: String,
     #[serde(flatten)]
-    pub call: Call,
-    /// Set if the call may run only once a person has been asked, with the words for that question.
-    pub approval_reason: Option<String>,
+    pub added: AddedCall,
+    /// The refusal for when auto mode turns out to have no verdict on it.
+    pub if_unjudged: String,
     /// Arguments that get these values back if they are still text.
     pub as_written: Input,
     /// Arguments that must still be text, each with the refusal for when it is not.
@@ -172,10 +192,10 @@ pub struct Fallback {
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
     /// What the mod answers the host's retries with.
-    pub text: String,
-    pub note_for_parent: String,
-    /// What the model last wrote, for the user to read.
-    pub last_answer: Option<String>,
+    pub text: &'static str,
+    pub note_for_parent: &'static str,
+    /// Why the turn failed and what the model last wrote, for the user to read with the host's error.
+    pub explanation: String,
 }
 
 impl StreamedText {

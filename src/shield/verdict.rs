@@ -1,26 +1,24 @@
 //! Puts a streamed reply to the policy, and turns its decision into the record and a verdict for the mod.
 
-use serde_json::json;
-
-use super::protocol::{Agent, Cut, Failure, Fallback, Filter, Need, StreamedReply, Verdict};
-use super::repaired;
-use super::seen::{caught_up, facts, facts_without_host, origin, written};
+use super::protocol::{Agent, Dialog, Failure, Fallback, Filter, Verdict};
+use super::{added, cut, seen};
 use crate::basics::text;
-use crate::detect::{Call, Detector, defuse, flood, gravest, marker, thinking};
+use crate::detect::{Detector, defuse, flood};
 use crate::host::options::Options;
 use crate::host::payload;
 use crate::messages::{self, model};
 use crate::record::recorder::Recorder;
-use crate::repair::abilities::{Abilities, Facts, Repair};
-use crate::repair::advice::Lesson;
-use crate::repair::copied;
-use crate::repair::decision::{Action, Decision};
-use crate::repair::policy;
-use crate::repair::reply::Reply;
-use crate::repair::streak::{End, Streak};
+use crate::record::streaks::Streak;
+use crate::repair::decide::{Decision, Memory, Setting};
+use crate::repair::facts::{Facts, Person};
+use crate::repair::incident::{End, Incident};
+use crate::repair::reply::{Reply, Stop};
+use crate::repair::step::Action;
+use crate::repair::words::Lesson;
+use crate::repair::{dialog, gates};
 
-/// Stands in the marker if the text could not be kept.
-const NO_ID: &str = "0";
+/// The fallback model takes a step after two questions have failed, so every third question goes to it.
+const QUESTIONS_PER_FALLBACK: usize = 3;
 
 pub struct Judge<'a> {
     pub options: &'a Options,
@@ -30,116 +28,120 @@ pub struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    /// A verdict that asks for more changes nothing, so the mod can put the same question again with the answer.
     pub fn filter(mut self, filter: &Filter) -> Verdict {
-        let (streak, closed) = caught_up(&filter.agent);
-        self.recorder.record(closed);
-        let reply = Reply::new(written(&filter.reply), self.detector);
-        let abilities = Abilities {
-            holds_reply: true,
-            has_fallback: self.options.fallback_model.is_some() && !filter.is_fallback_refused,
-            lessons: self.lessons,
-            tools: filter.tools.as_ref(),
-            ..self.options.abilities()
-        };
-        let decide = |facts: Option<&Facts>| {
-            policy::decide(&reply, origin(&filter.agent), streak.clone(), &Abilities { facts, ..abilities })
-        };
-        let facts = filter.fetched.as_ref().map(|fetched| facts(filter, fetched));
-        let decision = decide(facts.as_ref());
-        let Action::NeedFacts(calls) = decision.action else {
-            let has_server_called = facts.map(|facts| facts.has_server_called);
-            return Verdict { has_server_called, ..self.carry_out(decision, &reply, filter) };
-        };
-        let notices = self.take_notices();
-        // What the host says of a call can only add a sign, so a call that runs without it runs with it too.
-        let unless_copied = facts_without_host(filter, calls.len())
-            .map(|facts| decide(Some(&facts)))
-            .filter(|decision| matches!(decision.action, Action::Run(_)) && !decision.effects.withholds)
-            .map(|decision| self.carry_out(decision, &reply, filter).into());
-        let need = |call: Call| Need { clues: copied::clues(&call).into_iter().map(String::from).collect(), call };
-        let needs = Some(calls.into_iter().map(need).collect());
-        Verdict { needs, unless_copied, notices, memory: Some(streak).filter(Streak::is_open), ..Verdict::default() }
+        let reply = Reply::new(seen::written(&filter.reply), self.detector);
+        if let Some(needs) = seen::needs(&reply).filter(|_| filter.fetched.is_none()) {
+            return Verdict { needs: Some(needs), ..Verdict::default() };
+        }
+        let mut facts = seen::facts(filter, self.options);
+        let dialog = (facts.person == Person::NotAskedYet).then(|| dialog_about(&reply, &facts)).flatten();
+        if facts.person == Person::NotAskedYet && dialog.is_none() {
+            facts.person = Person::Absent;
+        }
+        let (mut memory, repairs) = seen::caught_up(&filter.agent);
+        let limit = seen::limit(&memory, self.options);
+        let setting = Setting { origin: seen::origin(&filter.agent), limit, lessons: self.lessons };
+        let decision = memory.decide(&reply, &facts, &setting);
+        if decision.action == Action::AskPerson {
+            return Verdict { dialog, ..Verdict::default() };
+        }
+        self.recorder.record(repairs);
+        let verdict = self.carry_out(decision, &mut memory, &reply, filter);
+        // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
+        if verdict.run.is_empty() || !memory.ledger.awaiting.is_empty() {
+            self.save(&filter.agent, &memory);
+        }
+        Verdict {
+            notices: self.take_notices(),
+            awaited_tools: memory.ledger.awaited_tools(),
+            memory: Some(memory).filter(|memory| !memory.is_empty()),
+            ..verdict
+        }
     }
 
     /// Records what is still open when a turn is over, and gives the notices.
     pub fn settle(mut self, agent: &Agent) -> Vec<String> {
-        let (mut streak, closed) = caught_up(agent);
-        self.recorder.record(closed);
-        self.recorder.record(streak.end(End::Lost(messages::why_turn_ended())));
-        self.save(agent, &streak);
+        let (mut memory, repairs) = seen::caught_up(agent);
+        self.recorder.record(repairs);
+        self.recorder.record_and_tell(memory.end_turn(Some(End::Lost(messages::why_turn_ended()))));
+        self.save(agent, &memory);
         self.take_notices()
     }
 
-    fn carry_out(&mut self, Decision { action, memory, effects }: Decision, reply: &Reply, filter: &Filter) -> Verdict {
-        let withholds = effects.withholds && reply.can_be_cut();
-        let id = withholds.then(|| self.recorder.attempt(|store| store.withhold(&reply.text()))).flatten();
-        let is_flood = reply.has(|finding| finding.signature == flood::SIGNATURE);
-        // Text that cannot be kept stays in the reply, unless it would do harm there.
-        let cuts = withholds && (id.is_some() || is_flood || reply.invented_turn.is_some());
-        let marker = cuts.then(|| self.marker(reply, id.as_deref().unwrap_or(NO_ID)));
-        let mut verdict =
-            Verdict { cut: marker.map(|it| cut(reply, &filter.reply, it)), at_stop: json!({}), ..Verdict::default() };
-        // The host goes on with an unfinished reply by itself, unless a cut has taken the items that tell it to.
-        let is_unfinished = matches!(filter.reply.stop_reason.as_deref(), Some("max_tokens" | "pause_turn"));
-        let ending = (cuts || !is_unfinished).then_some("end_turn");
-        let mut after_notice = id.map(messages::kept_as).unwrap_or_default();
+    fn carry_out(&mut self, decision: Decision, memory: &mut Memory, reply: &Reply, filter: &Filter) -> Verdict {
+        let Decision { action, words, mut closed } = decision;
+        let (streamed, agent) = (&filter.reply, &filter.agent);
+        let removes_words = match action {
+            Action::AskModel(..) | Action::Warn(_) | Action::Lose(_) => reply.can_be_cut(),
+            Action::Run(_) => reply.leaked_calls().has_invented_result(),
+            _ => false,
+        };
+        let kept =
+            removes_words.then(|| self.recorder.attempt(|store| cut::keep(reply, agent.session.as_deref(), store)));
+        let may_cut = matches!(kept, Some(Some(_)));
+        let id = kept.flatten().flatten();
+        let mut line = words.for_user.map(|line| line + &id.as_ref().map(messages::kept_as).unwrap_or_default());
+        let mut verdict = Verdict { cut: cut::calls_only(reply, streamed), ..Verdict::default() };
         match &action {
-            Action::Pass | Action::NeedFacts(_) => {}
+            Action::Pass | Action::AskPerson | Action::Show(_) => verdict.cut = None,
+            Action::ShowWithoutCalls => verdict.stop_reason = verdict.cut.is_some().then_some("end_turn"),
             Action::Run(cleared) => {
-                let signature = reply.leaked_calls().leaks.first().map_or("", |(leak, _)| leak.finding.signature);
-                verdict.run = repaired::calls(cleared, signature);
-                verdict.cut = Some(cut(reply, &filter.reply, String::new()));
+                let signature = reply.leaked_calls().leaks.first().map_or("", |placed| placed.leak.finding.signature);
+                verdict.run = added::repaired(cleared, signature);
+                verdict.cut = (may_cut || !removes_words).then(|| cut::before_call(reply, streamed));
                 verdict.stop_reason = Some("tool_use");
             }
-            Action::Warn(_) => verdict.note = effects.advice,
-            // Under `never` the user's other Stop hooks run too, which only a block allows.
-            Action::Ask(_) if self.options.repair == Repair::Never && ending.is_some() => {
-                (verdict.at_stop, verdict.stop_reason) = (json!({"block": effects.advice}), ending);
-            }
-            // Added context continues the turn and shows no error. But after an interrupt the host would send it
-            // behind the user's next prompt, so it is empty, and the advice goes as a note.
-            Action::Ask(_) => {
-                (verdict.at_stop, verdict.stop_reason) = (json!({"additionalContext": [""]}), ending);
-                verdict.note = effects.advice;
-            }
-            Action::GiveUp { is_failure: false } => verdict.stop_reason = ending,
-            Action::GiveUp { is_failure: true } => {
-                let is_worth_reading = !is_flood && !reply.text().trim().is_empty();
+            Action::AskModel(..) => {
+                verdict.cut = may_cut.then(|| cut::before_call(reply, streamed)).or(verdict.cut);
+                verdict.note = words.for_model.map(|advice| note(advice + model::CALL_IS_OURS, may_cut, id.as_deref()));
+                verdict.go_on = Some(added::go_on());
                 verdict.stop_reason = Some("tool_use");
-                verdict.failure = Some(Failure {
-                    text: model::turn_was_lost(),
-                    note_for_parent: model::subagent_was_lost(),
-                    last_answer: is_worth_reading.then(|| messages::last_answer(defuse(&reply.text(), self.detector))),
-                });
-                after_notice =
-                    if filter.agent.id.is_some() { messages::remedy_subagent() } else { messages::remedy_main() };
+                verdict.next_model = self.fallback(memory, filter);
+            }
+            Action::Warn(_) => {
+                verdict.cut = may_cut.then(|| cut::as_last_words(reply, streamed, id.as_deref())).or(verdict.cut);
+                verdict.note = words.for_model.map(|advice| note(advice, may_cut, id.as_deref()));
+            }
+            Action::Lose(_) => {
+                let remedy = if agent.id.is_some() { messages::remedy_subagent() } else { messages::remedy_main() };
+                line = line.map(|line| line + &remedy);
+                verdict.cut = may_cut.then(|| cut::as_last_words(reply, streamed, id.as_deref())).or(verdict.cut);
+                verdict.failure = Some(self.failure(reply, line.clone().unwrap_or_default()));
+                verdict.stop_reason = Some("tool_use");
             }
         }
-        let fallback = self.options.fallback_model.clone().filter(|_| effects.uses_fallback);
-        verdict.next_model =
-            fallback.map(|model| Fallback { refusal_notice: messages::fallback_refused(&model), model });
-        self.recorder.notices.extend(effects.notice.map(|notice| notice + &after_notice));
-        self.recorder.record(effects.closed);
-        // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
-        if !matches!(action, Action::Run(_)) || !memory.awaiting.is_empty() {
-            self.save(&filter.agent, &memory);
+        let incidents = closed.iter_mut().map(|(incident, _)| incident);
+        let just_asked_about = memory.ledger.incident.iter_mut().chain(memory.ledger.awaiting.last_mut());
+        for Incident { withheld, .. } in incidents.chain(just_asked_about).filter(|it| it.withheld.is_none()) {
+            withheld.clone_from(&id);
         }
-        Verdict { notices: self.take_notices(), memory: Some(memory).filter(Streak::is_open), ..verdict }
+        line.into_iter().for_each(|line| self.recorder.tell(agent.subagent.as_deref(), line));
+        self.recorder.record_and_tell(closed);
+        verdict
     }
 
-    /// A model imitates what stands in its own voice, so the marker is only for a reply that would be empty, and for
-    /// `repair: never`, where an imitation cannot run.
-    fn marker(&self, reply: &Reply, id: &str) -> String {
-        let keeps_no_text = reply.texts.iter().all(|planned| planned.text[..planned.end].trim().is_empty());
-        let is_empty = keeps_no_text && reply.calls_before_cut().next().is_none();
-        let is_wanted = is_empty || self.options.repair == Repair::Never && !reply.starts_with_invented_turn();
-        gravest(&reply.findings()).filter(|_| is_wanted).map(|leak| marker::write(leak, id)).unwrap_or_default()
+    fn fallback(&self, memory: &Memory, filter: &Filter) -> Option<Fallback> {
+        let is_its_turn = memory.asked.times.is_multiple_of(QUESTIONS_PER_FALLBACK) && !filter.is_fallback_refused;
+        let model = self.options.fallback_model.clone().filter(|_| is_its_turn)?;
+        Some(Fallback { refusal_notice: messages::fallback_refused(text::without_account(&model)), model })
     }
 
-    fn save(&mut self, agent: &Agent, streak: &Streak) {
+    fn failure(&self, reply: &Reply, why: String) -> Failure {
+        let answer = reply.text();
+        let is_worth_reading = !reply.has_signature(flood::SIGNATURE) && reply.stop != Stop::CutShort;
+        let last_answer = is_worth_reading.then(|| format!("\n\n{}", messages::last_answer(answer)));
+        Failure {
+            text: model::TURN_WAS_LOST,
+            note_for_parent: model::SUBAGENT_WAS_LOST,
+            explanation: defuse(&(why + &last_answer.unwrap_or_default()), self.detector),
+        }
+    }
+
+    fn save(&mut self, agent: &Agent, memory: &Memory) {
         let session = payload::session_key(agent.session.as_deref().unwrap_or_default());
         let key = format!("{session}-{}-shield", text::fingerprint(agent.id.as_deref().unwrap_or_default()));
-        self.recorder.attempt(|store| store.save_streak(&key, streak));
+        self.recorder.attempt(|store| store.save_streak(&key, &Streak { memory: memory.clone(), ..Streak::default() }));
     }
 
     fn take_notices(&mut self) -> Vec<String> {
@@ -147,14 +149,20 @@ impl Judge<'_> {
     }
 }
 
-/// A thinking block is signed, so it stays whole. Thinking in the text keeps its closing tag.
-fn cut(reply: &Reply, streamed: &StreamedReply, marker: String) -> Cut {
-    let end = |position: usize| if reply.is_thought { 0 } else { reply.texts[position].end };
-    let mut in_thinking = reply.texts.iter().filter(|it| it.leaks.iter().any(|leak| leak.is_in_thinking));
-    let closing_tag = in_thinking.find_map(|planned| thinking::closing_tag(planned.text)).unwrap_or_default();
-    Cut {
-        keep: streamed.blocks.iter().enumerate().map(|(position, block)| block.units(end(position))).collect(),
-        marker: format!("{closing_tag}\n\n{marker}").trim().into(),
-        drops_calls_from: reply.invented_turn.map(|position| streamed.blocks[position].index),
-    }
+/// What the person would be asked about the reply's calls, unless those cannot be shown in full.
+fn dialog_about(reply: &Reply, facts: &Facts) -> Option<Dialog> {
+    let leaked = reply.leaked_calls();
+    Some(Dialog {
+        header: messages::dialog_header(),
+        question: dialog::question(&gates::preview(&leaked, facts))?,
+        choices: [messages::choice_text(), messages::choice_run(), messages::choice_grant()],
+        dialects: leaked.leaks.iter().map(|placed| placed.leak.finding.signature.into()).collect(),
+    })
+}
+
+/// The advice, with what only the shield can add. By the id, `scan` finds the text that was cut.
+fn note(advice: String, is_cut: bool, id: Option<&str>) -> String {
+    let cut = if is_cut { model::TEXT_IS_CUT } else { "" };
+    let reference = id.map(|id| format!("{}{id}", model::BEFORE_ID)).unwrap_or_default();
+    advice + cut + &reference
 }

@@ -14,7 +14,7 @@ use crate::detect::{Detector, Literal, stray::TELLTALE};
 use crate::messages;
 use crate::record::Store;
 use crate::record::learned::{ADVICE, SIGNATURES};
-use crate::repair::advice::{LONGEST_LEARNED, Lesson};
+use crate::repair::words::{LONGEST_LESSON, Lesson};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("action").required(true).args(["signature", "advice", "list", "forget"]))]
@@ -22,7 +22,7 @@ use crate::repair::advice::{LONGEST_LEARNED, Lesson};
 pub struct Args {
     #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true, requires = "example", help = messages::help_learn_signature())]
     signature: Option<String>,
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["advice", "list", "forget"], help = messages::help_learn_example())]
+    #[arg(long, value_name = "ID|FILE", conflicts_with_all = ["advice", "list", "forget"], help = messages::help_learn_example())]
     example: Option<PathBuf>,
     #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true, help = messages::help_learn_advice())]
     advice: Option<String>,
@@ -59,8 +59,8 @@ fn signature(text: &str, example: &Path, store: &Store, console: &Console) -> Re
 
 fn advice(text: &str, store: &Store, console: &Console) -> Result<Status> {
     let length = text.chars().count();
-    if length > LONGEST_LEARNED {
-        return Ok(console.refuse(messages::advice_too_long(length, LONGEST_LEARNED)));
+    if length > LONGEST_LESSON {
+        return Ok(console.refuse(messages::advice_too_long(length, LONGEST_LESSON)));
     }
     let has_stray_word = text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.eq_ignore_ascii_case(TELLTALE));
     if has_stray_word || console.defuse(text) != text || !Detector::default().find(text).is_empty() {

@@ -6,11 +6,11 @@ use indicatif::ProgressBar;
 
 use crate::basics::error::Result;
 use crate::basics::text;
-use crate::cli::console::read_text;
+use crate::cli::source;
 use crate::detect::{Detector, Literal, Strength, mask};
 use crate::host::folders;
+use crate::host::transcript::parallel;
 use crate::host::transcript::scan::{Scanned, Scanner};
-use crate::host::transcript::{files, parallel};
 use crate::messages;
 use crate::record::learned::SHORTEST_SIGNATURE;
 
@@ -33,10 +33,10 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<(Literal, String), S
     if literal.text.contains(['\n', '\r']) || literal.text.chars().count() < SHORTEST_SIGNATURE {
         return Ok(Err(messages::signature_shape(SHORTEST_SIGNATURE)));
     }
-    let reply = match files::is_transcript(example) {
-        true => first_reply_with(&literal.text, example, &detector)?,
-        false => read_text(example)?.replace('‹', "<"),
-    };
+    let replies = source::replies(example)?.into_iter().map(|reply| reply.replace('‹', "<"));
+    let is_caught = |reply: &str| detector.find(reply).iter().any(|finding| finding.signature == literal.id);
+    let reply =
+        replies.filter(|reply| reply.contains(&literal.text)).max_by_key(|reply| is_caught(reply)).unwrap_or_default();
     let mut calls = detector.find(&reply).into_iter().filter(|finding| finding.strength == Strength::Call);
     let Some(at) = calls.find_map(|call| Some(call.range.start + reply[call.range].find(&literal.text)?)) else {
         let is_quoted = reply.contains(&literal.text);
@@ -51,12 +51,6 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<(Literal, String), S
     let kept = reply.ceil_char_boundary(at.saturating_sub(KEPT_AROUND))
         ..reply.floor_char_boundary(at + literal.text.len() + KEPT_AROUND);
     Ok(Ok((literal, reply[kept].into())))
-}
-
-fn first_reply_with(text: &str, transcript: &Path, detector: &Detector) -> Result<String> {
-    let Scanned { leaks, error, .. } = scan(transcript, detector);
-    let mut replies = leaks.into_iter().filter_map(|leak| leak.text);
-    error.map_or_else(|| Ok(replies.find(|reply| reply.contains(text)).unwrap_or_default()), Err)
 }
 
 fn scan(transcript: &Path, detector: &Detector) -> Scanned {

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
+use crate::basics::text;
 use crate::cli::console::Console;
-use crate::cli::table::pad_right;
+use crate::cli::table;
 use crate::host::transcript::files;
 use crate::host::transcript::scan::{Handling, PastLeak, Scanned};
 use crate::messages;
@@ -25,21 +26,24 @@ pub fn print(Scanned { path, leaks, .. }: &Scanned, as_json: bool, console: &Con
         return leaks.iter().try_for_each(|leak| console.say_json(&LeakJson { file, session, leak }));
     }
     console.say(format!("{}\n  {file}", messages::session(session)))?;
-    leaks.iter().try_for_each(|leak| console.say_styled(&row(leak, console)))?;
+    let rows: Vec<_> = leaks.iter().map(|leak| cells(leak).iter().map(|cell| console.defuse(cell)).collect()).collect();
+    let alarm = anstyle::AnsiColor::Red.on_default().bold();
+    for (leak, row) in leaks.iter().zip(table::lay_out(&rows).lines()) {
+        console.say_styled(&if leak.recovered { format!("  {row}") } else { format!("{alarm}! {row}{alarm:#}") })?;
+    }
     console.say("")
 }
 
-fn row(leak: &PastLeak, console: &Console) -> String {
+fn cells(leak: &PastLeak) -> [String; 8] {
     let time = leak.time.as_deref().and_then(Time::parse);
     let time = time.map_or_else(messages::no_time, |time| format!("{} {}", time.date(), time.of_day()));
-    let [model, tool] = [&leak.model, &leak.tool].map(|name| name.as_deref().unwrap_or("-"));
-    let cells = [(&*messages::line(leak.line), 10), (&time, 21), (model, 18), (tool, 10), (&leak.signature, 12)];
-    let row = console.defuse(&cells.map(|(cell, width)| pad_right(cell, width)).join(" "));
-    let alarm = anstyle::AnsiColor::Red.on_default().bold();
-    match (leak.recovered, leak.handling) {
-        (true, Some(Handling::Repaired)) => format!("  {row} {}", messages::leak_repaired()),
-        (true, Some(_)) => format!("  {row} {}", messages::leak_rescued()),
-        (true, None) => format!("  {row} {}", messages::leak_recovered()),
-        (false, _) => format!("{alarm}! {row} {}{alarm:#}", messages::leak_never_ran()),
-    }
+    let outcome = match (leak.recovered, leak.handling) {
+        (true, Some(Handling::Repaired)) => messages::leak_repaired(),
+        (true, Some(_)) => messages::leak_rescued(),
+        (true, None) => messages::leak_recovered(),
+        (false, _) => messages::leak_never_ran(),
+    };
+    let [model, tool, id, target] =
+        [&leak.model, &leak.tool, &leak.id, &leak.target].map(|cell| text::one_line(cell.as_deref().unwrap_or("-")));
+    [messages::line(leak.line), time, model, tool, leak.signature.clone(), outcome, id, target]
 }

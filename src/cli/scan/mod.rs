@@ -13,10 +13,12 @@ use summary::Summary;
 use super::console::{Console, Status};
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
+use crate::detect::Detector;
 use crate::host::folders;
 use crate::host::transcript::scan::{Scanned, Scanner};
 use crate::host::transcript::{files, parallel};
 use crate::messages;
+use crate::record::Store;
 
 #[derive(clap::Args)]
 #[command(about = messages::about_scan(), after_help = messages::example("scan --since 7d"))]
@@ -37,6 +39,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     for scanned in parallel::read_each(&roots, |path| scanner.scan(path, &progress)) {
         let mut scanned = scanned.unwrap_or_else(|error| Scanned { error: Some(error), ..Scanned::default() });
         copies.leave_out(&mut scanned);
+        add_withheld_targets(&mut scanned, scanner.detector);
         summary.add(&scanned);
         progress.suspend(|| {
             tell_of_problems(&scanned, console);
@@ -73,6 +76,13 @@ fn roots(names: &[PathBuf], console: &Console, summary: &mut Summary) -> Result<
         }
     }
     Ok(roots)
+}
+
+/// The transcript no longer has a call that we cut, but the text that we kept does.
+fn add_withheld_targets(scanned: &mut Scanned, detector: &Detector) {
+    for leak in scanned.leaks.iter_mut().filter(|leak| leak.target.is_none()) {
+        leak.target = leak.id.as_ref().and_then(|id| Store::locate().ok()?.withheld_target(id, None, detector));
+    }
 }
 
 fn tell_of_problems(Scanned { path, bad_lines, first_bad_lines, error, .. }: &Scanned, console: &Console) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::basics::error::Result;
 use crate::cli::console::{Console, Status};
-use crate::cli::table;
+use crate::cli::{slash, table};
 use crate::host::transcript::entry::GAVE_UP_SIGNATURE;
 use crate::host::transcript::scan::{Handling, PastLeak, Scanned};
 use crate::messages;
@@ -74,11 +74,12 @@ impl Summary {
             let [replies, leaks, repaired, withheld] = [replies, leaks, repaired, withheld].map(|it| it.to_string());
             rows.push(vec![model, replies, leaks, rate, repaired, withheld, share]);
         }
-        let Totals { replies, leaks, recovered, repaired, rescued, .. } = self.all;
+        let Totals { replies, leaks, recovered, repaired, withheld, rescued } = self.all;
         let lines = [
             (!self.models.is_empty(), table::lay_out(&rows)),
             (true, messages::scan_total(leaks, replies, self.files, recovered)),
             (repaired + rescued > 0, messages::scan_helped(repaired, rescued)),
+            (withheld > 0, messages::scan_show_hint(slash::as_typed("show ID"))),
             (self.gave_up > 0, messages::scan_gave_up(self.gave_up)),
             (self.bad_lines + self.unreadable > 0, messages::scan_skipped(self.bad_lines, self.unreadable)),
         ];

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::files;
 use super::rewrite::Rewrite;
 use crate::basics::error::{During, Result};
-use crate::basics::folder::UNFINISHED;
+use crate::basics::folder::{self, DAY, UNFINISHED, create_private, create_private_file};
 use crate::detect::Detector;
 use crate::host::folders;
 
@@ -57,19 +57,20 @@ impl Session {
 
     fn write_as(&self, id: &str, transcript: &Path) -> io::Result<()> {
         let project = transcript.parent().unwrap_or(Path::new("."));
+        folder::remove_older(project, DAY, UNFINISHED);
         let staging = tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(project)?;
         let (staged_main, staged_side) = (staging.path().join("main"), staging.path().join("side"));
         let old_side = files::side_folder(&self.main.path);
         let staged = |path: &Path| {
             let copy = staged_side.join(path.strip_prefix(&old_side).unwrap_or(path));
-            copy.parent().map_or(Ok(()), fs::create_dir_all).map(|()| copy)
+            copy.parent().map_or(Ok(()), create_private).map(|()| copy)
         };
         write_copy(&self.main, id, &staged_main)?;
         for rewrite in &self.subagents {
             write_copy(rewrite, id, &staged(&rewrite.path)?)?;
         }
         for path in &self.other_files {
-            fs::copy(path, staged(path)?)?;
+            io::copy(&mut File::open(path)?, &mut create_private_file(&staged(path)?)?)?;
         }
         // The transcript goes last: until it is there, the host sees no session.
         let side = files::side_folder(transcript);
@@ -81,10 +82,7 @@ impl Session {
 }
 
 fn write_copy(rewrite: &Rewrite, session_id: &str, path: &Path) -> io::Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut copy = BufWriter::new(options.write(true).create_new(true).open(path)?);
+    let mut copy = BufWriter::new(create_private_file(path)?);
     rewrite.write(session_id, &mut copy)?;
     copy.flush()?;
     copy.get_ref().sync_all()
@@ -94,8 +92,9 @@ fn copy_folder(original: &Path, copy: &Path) -> io::Result<()> {
     for entry in WalkDir::new(original).into_iter().flatten() {
         let target = copy.join(entry.path().strip_prefix(original).unwrap_or(entry.path()));
         if entry.file_type().is_dir() {
-            fs::create_dir_all(target)?
+            create_private(&target)?
         } else {
+            // A backup keeps its mode, which `/rewind` gives back to the file. Its folder keeps others out.
             fs::copy(entry.path(), target).map(drop)?
         }
     }

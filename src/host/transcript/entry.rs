@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::basics::json::{self, Field};
+use crate::detect::marker;
+use crate::host::call_id;
 use crate::markup::line;
 use crate::messages::NOTICE_TAG;
 use crate::messages::model::{self, TAG as ADVICE_TAG};
@@ -15,21 +17,25 @@ pub const GAVE_UP_SIGNATURE: &str = "host-gave-up";
 const BLOCK_OPENING: &str = "Stop hook feedback:";
 const WAKE_OPENING: &str = "<task-notification>\n<summary>Stop hook feedback";
 
-/// The tool that a piece of our advice is about.
+/// The tool that a piece of our advice is about, if it is about a call that names one.
 pub fn advised_tool(advice: &str) -> Option<&str> {
-    line::identifier(advice.split_once(ADVICE_TAG)?.1.strip_prefix(model::BEFORE_TOOL)?)
-        .filter(|&tool| tool != model::ANY_TOOL)
+    let subject = advice.split_once(ADVICE_TAG)?.1.strip_prefix(model::BEFORE_TOOL)?;
+    line::identifier(subject).filter(|&word| word != model::ANY_TOOL && word != model::WHOLE_REPLY)
+}
+
+/// The id of the withheld text that our advice or our marker is about.
+pub fn withheld_id(text: &str) -> Option<&str> {
+    let (_, rest) = text.rsplit_once(model::BEFORE_ID).or_else(|| text.rsplit_once(marker::KEPT_AS))?;
+    rest.split(|c: char| !c.is_ascii_hexdigit()).next().filter(|id| id.len() > 1)
+}
+
+fn is_go_on(id: Field) -> bool {
+    call_id::signature(id.raw().trim_matches('"')) == Some(call_id::GO_ON)
 }
 
 /// Whether a message in the user's role is our wake and nothing else. A prompt that quotes one goes on after it.
-pub fn is_our_wake(text: &str) -> bool {
+fn is_our_wake(text: &str) -> bool {
     text.starts_with(WAKE_OPENING) && text.contains(ADVICE_TAG) && text.trim_end().ends_with('>')
-}
-
-/// Whether a message in the user's role was typed, or is a subagent's task, as opposed to news from the host.
-pub fn is_typed(text: &str) -> bool {
-    let of_host = ["<task-notification>", "[Request interrupted", "<local-command-"];
-    !text.is_empty() && !of_host.iter().any(|opening| text.starts_with(opening))
 }
 
 /// Whether `message` is the host's word that its retries of a malformed call ran out.
@@ -76,6 +82,7 @@ struct RawContent<'a> {
     name: Field<'a>,
     id: Field<'a>,
     input: Field<'a>,
+    tool_use_id: Field<'a>,
     thinking: Field<'a>,
     content: Field<'a>,
 }
@@ -90,9 +97,18 @@ struct Attachment<'a> {
 
 pub enum Content<'a> {
     Text(Field<'a>),
-    Call { name: Cow<'a, str>, id: Field<'a>, input: Field<'a> },
+    Call {
+        name: Cow<'a, str>,
+        id: Field<'a>,
+        input: Field<'a>,
+    },
     Result(Field<'a>),
-    Thinking { whole: Field<'a>, thought: Field<'a> },
+    /// The call with which the shield went on with the turn, or the host's answer to it.
+    GoOn(Field<'a>),
+    Thinking {
+        whole: Field<'a>,
+        thought: Field<'a>,
+    },
     Other,
 }
 
@@ -105,6 +121,8 @@ pub enum Role<'a> {
     Results(Message<'a>),
     OurBlock,
     OurWake,
+    /// What we added only to go on with a turn or to fail it: the answer to our own call, or a reply of ours.
+    OurFiller,
     /// The shield's advice, as the JSON that holds it.
     OurNote(&'a str),
     /// Said to the model by the host or another hook, within a turn.
@@ -120,6 +138,7 @@ impl<'a> Message<'a> {
         }
         let block = |item: Field<'a>, raw: RawContent<'a>| match raw.r#type.text().as_deref() {
             Some("text") => Content::Text(raw.text),
+            Some("tool_use" | "tool_result") if is_go_on(raw.id) || is_go_on(raw.tool_use_id) => Content::GoOn(item),
             Some("tool_use") => {
                 Content::Call { name: raw.name.text().unwrap_or_default(), id: raw.id, input: raw.input }
             }
@@ -168,6 +187,7 @@ impl<'a> Entry<'a> {
             Some("assistant") => {
                 let is_hosts = self.is_api_error_message.is_true() || message.model.is("<synthetic>");
                 match is_hosts {
+                    _ if is_our_failure(message) => Role::OurFiller,
                     false => Role::Reply(message),
                     true if is_giving_up(&message.first_text()) => Role::HostGaveUp,
                     true => Role::Other,
@@ -188,8 +208,12 @@ impl<'a> Entry<'a> {
     }
 
     fn user_role(&self, message: Message<'a>) -> Role<'a> {
-        if message.blocks().iter().any(|block| matches!(block, Content::Result(_))) {
+        let blocks = message.blocks();
+        if blocks.iter().any(|block| matches!(block, Content::Result(_))) {
             return Role::Results(message);
+        }
+        if let [Content::GoOn(_)] = blocks[..] {
+            return Role::OurFiller;
         }
         let text = message.first_text();
         if text.starts_with(BLOCK_OPENING) && text.contains(ADVICE_TAG) && self.is_meta.is_true() {
@@ -212,6 +236,11 @@ impl<'a> Entry<'a> {
             || are_all_ours(self.hook_errors)
             || are_all_ours(self.hook_additional_context)
     }
+}
+
+fn is_our_failure(message: Message) -> bool {
+    const LONGEST: usize = 256;
+    message.content.raw().len() < LONGEST && message.first_text() == model::TURN_WAS_LOST
 }
 
 fn are_all_ours(texts: Field) -> bool {

@@ -1,71 +1,46 @@
-//! Streams the lines of a transcript out of one buffer.
+//! Streams the lines of a transcript.
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::io::{self, Read};
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, BufRead, BufReader, Read};
 
+use bstr::io::BufReadExt;
 use encoding_rs::{Encoding, UTF_8};
-use memchr::memchr_iter;
 
 use crate::basics::error::BadInput;
 use crate::basics::text::{LARGEST_INPUT, MEBIBYTE};
 
 /// Small enough to stay in the processor's cache from the read to the search.
 const CHUNK: usize = 64 * 1024;
-const HUGE: usize = 2 * MEBIBYTE;
-
-/// Held while a huge line is in memory, so that the peak does not grow with the number of threads.
-static HUGE_LINE: Mutex<()> = Mutex::new(());
-
-thread_local! {
-    /// The last file's buffer, since a new one costs more than reading a small file.
-    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
-}
 
 /// Calls `visit` with each line, its ending included. Only the last can be without one.
-pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-    let mut turn = None;
-    let mut buffer = SPARE.take();
-    // The start of an unfinished line is kept at the front.
-    let mut kept = 0;
-    let mut is_first_read = true;
-    loop {
-        if kept > LARGEST_INPUT {
+pub fn for_each(source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let since_last_line = Cell::new(0);
+    let mut reader = BufReader::with_capacity(CHUNK, LineLimit { source, since_last_line: &since_last_line });
+    // UTF-16 has a NUL beside the first brace, with or without a BOM.
+    if reader.fill_buf()?.iter().take(4).any(|&byte| byte == 0) {
+        return Err(BadInput::TranscriptNotUtf8.into());
+    }
+    reader.for_byte_line_with_terminator(|line| {
+        since_last_line.set(0);
+        visit(line).map(|()| true)
+    })
+}
+
+/// Fails once too much has been read with no line's end, so that a huge line cannot take all the memory.
+struct LineLimit<'a, R> {
+    source: R,
+    since_last_line: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for LineLimit<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.since_last_line.get() > LARGEST_INPUT {
             return Err(BadInput::LineOverMebibytes(LARGEST_INPUT / MEBIBYTE).into());
         }
-        if kept >= HUGE && turn.is_none() {
-            turn = Some(HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
-        }
-        if buffer.len() < kept + CHUNK {
-            buffer.resize(kept + CHUNK, 0);
-        }
-        let filled = match source.read(&mut buffer[kept..kept + CHUNK])? {
-            0 if kept == 0 => {
-                SPARE.set(buffer);
-                return Ok(());
-            }
-            0 => return visit(&buffer[..kept]),
-            count => kept + count,
-        };
-        // UTF-16 has a NUL beside the first brace, with or without a BOM.
-        if std::mem::take(&mut is_first_read) && buffer[..filled.min(4)].contains(&0) {
-            return Err(BadInput::TranscriptNotUtf8.into());
-        }
-        let mut start = 0;
-        for newline in memchr_iter(b'\n', &buffer[kept..filled]) {
-            visit(&buffer[start..=kept + newline])?;
-            start = kept + newline + 1;
-        }
-        kept = filled - start;
-        if start > 0 {
-            buffer.copy_within(start..filled, 0);
-            if turn.is_some() {
-                buffer.truncate(2 * CHUNK);
-                buffer.shrink_to_fit();
-                turn = None;
-            }
-        }
+        let count = self.source.read(buffer)?;
+        self.since_last_line.update(|so_far| so_far + count);
+        Ok(count)
     }
 }
 

@@ -6,7 +6,7 @@ pub mod entry;
 pub mod files;
 mod lines;
 pub mod parallel;
-mod reader;
+pub mod reader;
 pub mod rewrite;
 pub mod scan;
 mod sieve;

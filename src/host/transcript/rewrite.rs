@@ -16,7 +16,7 @@ use crate::messages;
 use crate::repair::plan::Plan;
 
 /// Stands in for a text that must go where its entry cannot.
-pub const PLACEHOLDER: &str = "(no content)";
+const PLACEHOLDER: &str = "(no content)";
 
 type Splice = (Range<usize>, String);
 
@@ -47,6 +47,8 @@ pub struct Rewrite {
     /// What the host appends later is left out, so both passes see the same lines.
     length: u64,
     edits: HashMap<usize, Edit>,
+    /// For a line of a reply that must continue the reply before it, the id of that one.
+    joined: HashMap<usize, String>,
 }
 
 /// The reply whose entries are being read.
@@ -56,6 +58,32 @@ struct ReplySoFar<'a> {
     ends_in_thinking: bool,
 }
 
+/// Keeps the user and the model speaking in turn, as some chat templates demand. Where our advice stood between two
+/// replies, the second gets the id of the first, and the host then sends them as one message.
+#[derive(Default)]
+struct LastSpeaker {
+    /// The id of the reply that came last in the copy, unless something was said to the model after it.
+    reply: Option<String>,
+    has_lost_answer: bool,
+}
+
+impl LastSpeaker {
+    /// Takes note of one entry, and gives the id that it must have in place of its own.
+    fn hear(&mut self, role: Role, is_dropped: bool) -> Option<String> {
+        match role {
+            Role::Other | Role::HostGaveUp => {}
+            Role::Reply(_) if is_dropped => {}
+            Role::Reply(message) => match &self.reply {
+                Some(id) if self.has_lost_answer => return Some(id.clone()),
+                _ => self.reply = Some(message.id.raw().to_owned()).filter(|id| !id.is_empty()),
+            },
+            _ if is_dropped => self.has_lost_answer = self.reply.is_some(),
+            _ => *self = Self::default(),
+        }
+        None
+    }
+}
+
 impl Rewrite {
     pub fn new(path: &Path, detector: &Detector) -> io::Result<Self> {
         let file = File::open(path)?;
@@ -63,6 +91,7 @@ impl Rewrite {
         let new_reply = || ReplySoFar { detector, plan: Plan::default(), ends_in_thinking: false };
         let mut reply = new_reply();
         let mut pinned = String::new();
+        let mut speaker = LastSpeaker::default();
         let source = file.take(rewrite.length);
         let visit = |line: Line| {
             if line.starts_reply {
@@ -72,6 +101,8 @@ impl Rewrite {
                 rewrite.has_entries = true;
                 pinned += entry.compact_metadata.raw();
                 let edit = rewrite.edit(&line, entry, &mut reply);
+                let is_dropped = matches!(edit, Some(Edit::Drop { .. }));
+                rewrite.joined.extend(speaker.hear(line.role, is_dropped).map(|id| (line.number, id)));
                 rewrite.edits.extend(edit.map(|edit| (line.number, edit)));
             } else if !line.bytes.ends_with(b"\n") && line.text.starts_with('{') {
                 rewrite.has_cut_last_line = true;
@@ -94,6 +125,7 @@ impl Rewrite {
                 let can_drop = is_emptied && !follows_thinking;
                 (!splices.is_empty()).then(|| if can_drop { drop(Some(splices)) } else { Edit::Splice(splices) })
             }
+            Role::OurFiller => Some(drop(None)),
             role if matches!(role, Role::OurBlock | Role::OurWake | Role::OurNote(_)) || entry.echoes_our_hook() => {
                 self.feedback += usize::from(!matches!(role, Role::Other));
                 Some(drop(entry.message.content.span(line.text).map(|span| vec![(span, format!("\"{PLACEHOLDER}\""))])))
@@ -111,10 +143,8 @@ impl Rewrite {
             let is_after_edit = !self.edits.is_empty() || !splices.is_empty();
             reply.ends_in_thinking = matches!(block, Content::Thinking { .. }) && !is_after_edit;
             match block {
-                Content::Thinking { whole, .. } if is_after_edit => {
-                    let placeholder = format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#);
-                    splices.extend(whole.span(line.text).map(|span| (span, placeholder)));
-                }
+                Content::Thinking { whole, .. } if is_after_edit => splices.extend(placeholder_for(whole, line)),
+                Content::GoOn(whole) => splices.extend(placeholder_for(whole, line)),
                 Content::Text(field) => is_emptied &= self.splice_text(line, field, reply, &mut splices),
                 _ => is_emptied = false,
             }
@@ -171,6 +201,7 @@ impl Rewrite {
                 let links = [entry.parent_uuid, entry.logical_parent_uuid, entry.leaf_uuid].into_iter();
                 splices.extend(links.filter_map(|link| link.span(&line).zip(surviving_ancestor(link))));
                 splices.extend(entry.session_id.span(&line).map(|span| (span, format!("\"{session_id}\""))));
+                splices.extend(entry.message.id.span(&line).zip(self.joined.get(&number).cloned()));
                 // Two sessions with one title cannot be told apart in the host's list.
                 let titles = [entry.custom_title, entry.ai_title].into_iter().filter(|title| title.text().is_some());
                 let ends = titles.filter_map(|title| title.span(&line)).map(|span| span.end - 1..span.end - 1);
@@ -190,6 +221,10 @@ impl Edit {
             _ => None,
         }
     }
+}
+
+fn placeholder_for(block: Field, line: &Line) -> Option<Splice> {
+    block.span(line.text).map(|span| (span, format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#)))
 }
 
 fn write_spliced(line: &[u8], mut splices: Vec<Splice>, copy: &mut impl Write) -> io::Result<()> {

@@ -14,9 +14,13 @@ use super::sieve;
 use crate::basics::clock::Time;
 use crate::basics::error::{During, Error};
 use crate::basics::json::Field;
-use crate::detect::{self, Detector, Place, Strength, marker, swallowed};
+use crate::basics::text;
+use crate::detect::{self, Detector, Place, Strength, flood, invented, marker, stray, swallowed};
 use crate::host::call_id;
+use crate::markup::tools;
 use crate::messages::model;
+use crate::repair::awaited;
+use crate::repair::reply::PlacedLeak;
 
 /// Bad lines beyond this many are only counted: the file may be no transcript at all.
 const MOST_NAMED: usize = 10;
@@ -41,6 +45,10 @@ pub struct PastLeak {
     pub recovered: bool,
     /// What the plugin did, if it did anything.
     pub handling: Option<Handling>,
+    /// The call's first value, shortened.
+    pub target: Option<String>,
+    /// What `show` takes, if the text was withheld.
+    pub id: Option<String>,
     #[serde(skip)]
     pub text: Option<String>,
     #[serde(skip)]
@@ -89,6 +97,8 @@ struct ScanState {
     reply: Identity,
     /// The reply has had text or a real call.
     has_spoken: bool,
+    /// The tools of its real calls.
+    called: Vec<String>,
     model: Option<String>,
     compactions: usize,
 }
@@ -123,19 +133,8 @@ impl Scanner<'_> {
         match line.role {
             Role::HostGaveUp => state.waiting.push(state.leak(line, GAVE_UP_SIGNATURE)),
             Role::OurBlock | Role::OurWake => drop(state.handle_last_reply(Handling::Blocked)),
-            // The shield leaves nothing in the reply, so its advice is the only trace of the leak.
-            Role::OurNote(advice) if !state.handle_last_reply(Handling::Blocked) => {
-                let tool = entry::advised_tool(advice).map(String::from);
-                let leak = state.leak(line, marker::CALL_SIGNATURE);
-                state.waiting.push(PastLeak { tool, handling: Some(Handling::Withheld), ..leak });
-            }
-            // A refusal for swallowed arguments is the call's result.
-            Role::Results(message) if message.content.raw().contains(model::TAG) => {
-                let refused = state.waiting.iter_mut().filter(|leak| leak.signature == swallowed::SIGNATURE);
-                refused
-                    .filter(|leak| leak.line >= state.reply_start)
-                    .for_each(|leak| leak.handling = Some(Handling::Blocked));
-            }
+            Role::OurNote(advice) => state.read_note(line, advice),
+            Role::Results(message) if is_our_refusal(&message) => state.read_refusal(),
             Role::Reply(message) => {
                 if line.starts_reply {
                     state.start_reply(line.number, entry, &message);
@@ -170,16 +169,34 @@ impl Scanner<'_> {
     }
 
     fn describe(&self, leaks: Vec<detect::Leak>, text: &str, line: &Line, state: &ScanState) -> Vec<PastLeak> {
-        let describe = |detect::Leak { finding, is_in_thinking, .. }| PastLeak {
-            strength: finding.strength,
-            tool: finding.tool.map(String::from),
-            handling: marker::is_marker(&finding).then_some(Handling::Withheld),
-            text: self.keeps_text.then(|| text.to_string()),
-            is_in_thinking,
-            ..state.leak(line, finding.signature)
+        // What names no tool, in a text that has a call, is a piece of that call or follows from it.
+        let has_named_call = leaks.iter().any(|leak| leak.finding.tool.is_some());
+        let is_own_leak = |leak: &&detect::Leak| {
+            let finding = &leak.finding;
+            !has_named_call || finding.tool.is_some() || self.detector.is_learned(finding.signature)
         };
-        leaks.into_iter().map(describe).collect()
+        let describe = |leak: &detect::Leak| {
+            let placed = PlacedLeak { leak, block: text };
+            let is_marker = marker::is_marker(&leak.finding);
+            PastLeak {
+                strength: leak.finding.strength,
+                tool: leak.finding.tool.map(String::from),
+                handling: is_marker.then_some(Handling::Withheld),
+                target: awaited::target(&placed),
+                id: entry::withheld_id(placed.written()).filter(|_| is_marker).map(String::from),
+                text: self.keeps_text.then(|| text.to_string()),
+                is_in_thinking: leak.is_in_thinking,
+                ..state.leak(line, leak.finding.signature)
+            }
+        };
+        leaks.iter().filter(is_own_leak).map(describe).collect()
     }
+}
+
+/// A result that only quotes our words, as a file that holds them does, is no error.
+fn is_our_refusal(results: &Message) -> bool {
+    let content = results.content.raw();
+    content.contains(model::TAG) && content.contains(r#""is_error":true"#)
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -190,9 +207,10 @@ fn hash(value: impl Hash) -> u64 {
 
 impl ScanState {
     fn start_reply(&mut self, line: usize, entry: &Entry, message: &Message) {
-        self.model = message.model.text().map(String::from);
+        self.model = message.model.text().map(|name| text::without_account(&name));
         self.reply_start = line;
         self.has_spoken = false;
+        self.called.clear();
         // Some gateways give every reply the same id, so the time counts too.
         let reply = hash((message.id.raw(), entry.timestamp.raw()));
         self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
@@ -202,18 +220,56 @@ impl ScanState {
     /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
     fn read_call(&mut self, line: &Line, name: &str, id: Field, input: Field) -> Vec<PastLeak> {
         self.hear_speech();
+        self.called.push(name.into());
         for leak in &mut self.waiting {
             // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
             let can_recover = leak.signature != swallowed::SIGNATURE || leak.handling.is_some();
-            leak.recovered |= can_recover && leak.tool.as_ref().is_none_or(|tool| tool.eq_ignore_ascii_case(name));
+            leak.recovered |= can_recover && leak.tool.as_ref().is_none_or(|tool| tools::is_same(tool, name));
         }
-        let leak = |signature| PastLeak { tool: Some(name.into()), ..self.leak(line, signature) };
+        let leak = |signature| {
+            let target = input.object().and_then(|input| awaited::target_of(&input));
+            PastLeak { tool: Some(name.into()), target, ..self.leak(line, signature) }
+        };
         if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
             return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
         }
         let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
         let has_swallowed = input.is_some_and(|input| swallowed::argument(name, &input).is_some());
         Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
+    }
+
+    /// The shield leaves nothing in the reply, so its advice is most often the only trace of the leak.
+    fn read_note(&mut self, line: &Line, advice: &str) {
+        if advice.contains(model::SUBAGENT_WAS_LOST) || self.handle_last_reply(Handling::Blocked) {
+            return;
+        }
+        let suspects = [
+            (model::FLOOD, flood::SIGNATURE),
+            (model::INVENTED_TURN, invented::SIGNATURE),
+            (model::STRAY_WORD, stray::SIGNATURE),
+        ];
+        let suspect = suspects.into_iter().find(|(words, _)| advice.contains(words)).map(|(_, signature)| signature);
+        let tool = entry::advised_tool(advice).map(String::from);
+        // Advice about a leak beside a real call comes after that call.
+        let recovered = self.called.iter().any(|name| tool.as_ref().is_some_and(|tool| tools::is_same(tool, name)));
+        self.waiting.push(PastLeak {
+            strength: if suspect.is_some() { Strength::Suspect } else { Strength::Call },
+            tool,
+            recovered,
+            handling: Some(Handling::Withheld),
+            id: entry::withheld_id(advice).map(String::from),
+            ..self.leak(line, suspect.unwrap_or(marker::CALL_SIGNATURE))
+        });
+    }
+
+    /// We refused a call of the last reply: for swallowed arguments, or a repaired one that auto mode could not judge.
+    fn read_refusal(&mut self) {
+        let is_call =
+            |leak: &PastLeak| leak.signature == swallowed::SIGNATURE || leak.handling == Some(Handling::Repaired);
+        for leak in self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start && is_call(leak)) {
+            leak.handling = Some(Handling::Blocked);
+            leak.recovered = false;
+        }
     }
 
     fn hear_speech(&mut self) {
@@ -241,6 +297,8 @@ impl ScanState {
             tool: None,
             recovered: false,
             handling: None,
+            target: None,
+            id: None,
             text: None,
             reply: self.reply,
             is_in_thinking: false,

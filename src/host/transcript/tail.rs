@@ -7,6 +7,7 @@ use std::path::Path;
 use super::entry::{Content, Role};
 use super::reader::{self, Line};
 use crate::basics::error::{During, Result};
+use crate::repair::reply::RealCall;
 
 const FIRST_WINDOW: u64 = 512 * 1024;
 const LAST_WINDOW: u64 = 32 * 1024 * 1024;
@@ -14,7 +15,7 @@ const LAST_WINDOW: u64 = 32 * 1024 * 1024;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Moment {
     Prompt,
-    Call(String),
+    Call(RealCall),
     OurBlock,
     OurWake,
 }
@@ -81,7 +82,7 @@ impl Tail {
             self.reply = LastReply::default();
         }
         match line.role {
-            Role::Other => return,
+            Role::Other | Role::OurFiller => return,
             Role::Prompt => self.moments.push((offset, Moment::Prompt)),
             Role::OurBlock => self.moments.push((offset, Moment::OurBlock)),
             Role::OurWake => self.moments.push((offset, Moment::OurWake)),
@@ -90,7 +91,11 @@ impl Tail {
                 self.model = message.model.text().map(String::from).or(self.model.take());
                 for content in message.blocks() {
                     match content {
-                        Content::Call { name, .. } => self.moments.push((offset, Moment::Call(name.into()))),
+                        Content::Call { name, input, .. } => {
+                            let input = input.object().unwrap_or_default();
+                            let call = RealCall { name: name.into(), input, ..RealCall::default() };
+                            self.moments.push((offset, Moment::Call(call)));
+                        }
                         Content::Text(text) => self.reply.texts.push(text.text().unwrap_or_default().into()),
                         Content::Thinking { thought, .. } => self.reply.thought = thought.text().map(String::from),
                         _ => {}

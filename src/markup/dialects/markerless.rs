@@ -11,8 +11,7 @@ use crate::markup::{line, tools};
 pub const FENCED: &str = "fenced-json";
 
 /// How a call in JSON starts, up to the quote that opens its first value.
-pub static BROKEN_JSON: Pattern =
-    Pattern::new(r#"(?:\[? \{ "\w*name" : "%" , "\w+" :|%) \{ "[\w-]+" : ""#);
+pub static BROKEN_JSON: Pattern = Pattern::new(r#"(?:\[? \{ "\w*name" : "%" , "\w+" :|%) \{ "[\w-]+" : ""#);
 
 const QUOTES: [char; 2] = ['"', '\''];
 const FENCE: &str = "```json";
@@ -98,6 +97,7 @@ pub fn beginning() -> String {
     let tool = format!(r"(?:function)?(?:{tools})(?:[({{>]|\s*\n\s*[{{`])|{}", tools::MCP_PREFIX);
     let object = format!(r#"\{{\s*["'](?:{})["']"#, keys().collect::<Vec<_>>().join("|"));
     let labels = LABEL_STARTS.map(regex_lite::escape).join("|");
-    let at_line_start = format!(r"(?:\n|think>)(?:(?:{FENCE}\s*)?[\[<>]*\s*(?:{object}|{tool}|(?:{CLINE_TOOLS})>)|{labels})");
+    let at_line_start =
+        format!(r"(?:\n|think>)(?:(?:{FENCE}\s*)?[\[<>]*\s*(?:{object}|{tool}|(?:{CLINE_TOOLS})>)|{labels})");
     format!(r#"{at_line_start}|[.!?。！？…>] *(?:\[?{object}|(?:{tools}|mcp__[\w-]+)(?::\d+)?\{{["'])"#)
 }
