@@ -13,7 +13,7 @@ const JAPANESE: &str = "設定ファイルを確認し、`timeout` の値を修�
     - 不要な定数を削除\n- ログの形式を統一\n\n次に、再試行の処理を見直します。\n\n";
 
 /// Each is repeated to the size wanted. `‹` stands for the less-than sign.
-const HOSTILE: [(&str, &str); 12] = [
+const HOSTILE: [(&str, &str); 17] = [
     ("open fences", "```x\n‹invoke name=\"Bash\">\n````y\n"),
     ("backticks", "` `` ‹invoke name=\"Bash\">\n"),
     ("nested quotes", "> > > > > > > > ‹invoke name=\"Bash\">\n"),
@@ -25,6 +25,11 @@ const HOSTILE: [(&str, &str); 12] = [
     ("open elements", "‹pre>‹code>‹!-- "),
     ("open JSON", "`[TOOL_CALLS]{\"a\":["),
     ("near floods", "court court court court x\n"),
+    ("objects", "{\"name\": \"case_1\", \"input\": {\"values\": [1, 2]}}\n"),
+    ("open objects", "{\"name\": \"Bash\", \"arguments\": {\n"),
+    ("open Python calls", "[Read(file_path=\"a\", \n"),
+    ("speakers", "Shall I?\n\nAlice: Yes.\n\n"),
+    ("think tags", "‹think>\n‹/think>\n"),
     ("many leaks", "court\n‹invoke name=\"Bash\">\n‹/invoke>\n"),
 ];
 
@@ -68,6 +73,19 @@ fn hostile_markdown(criterion: &mut Criterion) {
     }
 }
 
+fn json_lines(criterion: &mut Criterion) {
+    let detector = Detector::default();
+    let mut group = criterion.benchmark_group("JSON lines");
+    for (name, fence) in [("in a fence", "```"), ("bare", "")] {
+        for rows in [300, 3000] {
+            let row = |number| format!("{{\"name\": \"case_{number}\", \"input\": {{\"values\": [1, 2]}}}}\n");
+            let text = format!("The cases:\n\n{fence}\n{}{fence}", (0..rows).map(row).collect::<String>());
+            let id = BenchmarkId::new(name, format!("{rows} rows"));
+            group.bench_function(id, |bencher| bencher.iter(|| detector.find(black_box(&text))));
+        }
+    }
+}
+
 fn start_up(criterion: &mut Criterion) {
     criterion.bench_function("start-up", |bencher| bencher.iter(|| Detector::default().find(black_box(ENGLISH)).len()));
 }
@@ -75,6 +93,6 @@ fn start_up(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = clean_prose, hostile_markdown, start_up
+    targets = clean_prose, hostile_markdown, json_lines, start_up
 }
 criterion_main!(benches);

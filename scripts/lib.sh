@@ -9,7 +9,6 @@ binaries=(linux-x86_64 linux-aarch64 macos-x86_64 macos-aarch64 toolcall-recover
 new_host=2.1.358
 oldest_mod_host=2.1.287
 old_host=2.1.158
-last_release=22f1d96
 
 die() {
   echo "${0##*/}: $*" >&2
@@ -50,11 +49,4 @@ enter_scratch_folder() {
 
 generate_transcripts() {
   cargo run --quiet --release --locked --manifest-path "$root/Cargo.toml" --example generate-transcripts -- "$@"
-}
-
-# Prints the path of a copy of the plugin as it was at COMMIT, for the benchmarks to compare with.
-release() {
-  local folder=$cache/release-$1
-  [ -d "$folder" ] || { mkdir -p "$folder.new" && git -C "$root" archive "$1" | tar -xC "$folder.new" && mv "$folder.new" "$folder"; }
-  echo "$folder"
 }

@@ -39,3 +39,22 @@ fn disguise(needle: &str) -> String {
     let full_width = |c: char| char::from_u32(c as u32 + 0xFEE0).filter(|_| c.is_ascii_graphic()).unwrap_or('·');
     needle.char_indices().map(|(at, c)| if at == chosen { full_width(c) } else { c }).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::poison;
+
+    #[test]
+    fn no_case_of_the_corpus_holds_markup_once_it_is_defused() {
+        let detector = Detector::default();
+        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/corpus")).unwrap() {
+            let path = file.unwrap().path();
+            for line in std::fs::read_to_string(path).unwrap().lines().filter(|line| line.starts_with('{')) {
+                let case: serde_json::Value = serde_json::from_str(line).unwrap();
+                let defused = defuse(case["message"].as_str().unwrap(), &detector);
+                assert!(!detector.find(&defused).iter().any(poison::is_markup), "{}", case["id"]);
+            }
+        }
+    }
+}

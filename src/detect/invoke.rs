@@ -3,7 +3,7 @@
 use super::candidate::{Candidate, Ending};
 use super::stray;
 use crate::markup::line;
-use crate::markup::tag::{Kind, Tag};
+use crate::markup::tag::{Tag, TagKind};
 use crate::markup::tools::{self, is_host_tool};
 
 const TO_CLOSER: Ending = Ending::Closer("invoke>");
@@ -42,9 +42,9 @@ impl<'a> TagReader<'a> {
             return None;
         }
         match (tag.name, tag.kind) {
-            ("invoke", Kind::Closing) => self.invoke_closer(text, &tag),
+            ("invoke", TagKind::Closing) => self.invoke_closer(text, &tag),
             ("invoke", _) => self.invoke_opener(text, &tag),
-            ("parameter", Kind::Closing) => self.parameter_closer(text, &tag),
+            ("parameter", TagKind::Closing) => self.parameter_closer(text, &tag),
             ("parameter", _) => self.parameter_opener(text, &tag),
             ("function_calls" | "tool_call", _) => wrapper(text, &tag),
             ("tool_calls", _) if has_model_prefix(&tag) => wrapper(text, &tag),
@@ -64,26 +64,26 @@ impl<'a> TagReader<'a> {
         let is_marked = is_models || stray::directly_before(text, start);
         let is_plain = !tag.has_other_attributes && tag.prefix.is_empty();
         let is_call = match &next {
-            Some(next) if next.opens("parameter") && tag.kind == Kind::Opening => {
+            Some(next) if next.opens("parameter") && tag.kind == TagKind::Opening => {
                 let has_plain_argument = next.label.is_some() && !next.has_other_attributes;
                 is_models || is_plain && (is_marked || has_plain_argument && !is_nested_in_xml(text, start))
             }
             _ if tag.has_other_attributes || !(is_models || is_plain) => false,
             Some(next) if next.closes("invoke") => tag.label.is_some() && (is_marked || !is_nested_in_xml(text, start)),
             _ => {
-                let ends_text = tag.kind != Kind::SelfClosing && line::skip_space(text, tag.range.end) == text.len();
-                let is_named = tag.label.is_some() || tag.kind == Kind::CutOff;
+                let ends_text = tag.kind != TagKind::SelfClosing && line::skip_space(text, tag.range.end) == text.len();
+                let is_named = tag.label.is_some() || tag.kind == TagKind::CutOff;
                 is_named && stands_alone(text, tag) && (is_marked || ends_text)
             }
         };
         if !is_call {
             if next.is_some() || line::opens_at(text, start) {
                 let outer = if let Open::OrdinaryXml(depth) = self.open { depth } else { 0 };
-                self.open = Open::ordinary_xml(outer + usize::from(tag.kind != Kind::SelfClosing));
+                self.open = Open::ordinary_xml(outer + usize::from(tag.kind != TagKind::SelfClosing));
             }
             return None;
         }
-        let ending = if tag.kind == Kind::SelfClosing { Ending::Head } else { TO_CLOSER };
+        let ending = if tag.kind == TagKind::SelfClosing { Ending::Head } else { TO_CLOSER };
         let wrapper = Tag::before(text, start).filter(Tag::opens_wrapper);
         let id = wrapper.map_or("invoke", |wrapper| signature(&wrapper, "invoke"));
         let call = Candidate::call(signature(tag, id), tag.range.clone(), tag.tool(), ending);
@@ -95,11 +95,11 @@ impl<'a> TagReader<'a> {
     fn parameter_opener(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
         self.seen_parameter = true;
         let previous = Tag::before(text, tag.range.start);
-        let is_headless = matches!(self.open, Open::Nothing) && tag.kind != Kind::SelfClosing;
+        let is_headless = matches!(self.open, Open::Nothing) && tag.kind != TagKind::SelfClosing;
         if !is_headless || previous.is_none() && !starts_afresh(text, tag.range.start) {
             return None;
         }
-        let misspelt = previous.filter(|previous| previous.label.is_some() && previous.kind == Kind::Opening);
+        let misspelt = previous.filter(|previous| previous.label.is_some() && previous.kind == TagKind::Opening);
         let head = misspelt.as_ref().unwrap_or(tag);
         let tool = misspelt.as_ref().and_then(Tag::tool);
         let call = Candidate::call(signature(tag, "parameter"), head.range.start..tag.range.end, tool, TO_CLOSER);
@@ -153,7 +153,7 @@ impl<'a> TagReader<'a> {
 }
 
 fn wrapper<'a>(text: &str, tag: &Tag) -> Option<Candidate<'a>> {
-    let is_bare = tag.label.is_none() && !tag.has_other_attributes && tag.kind != Kind::SelfClosing;
+    let is_bare = tag.label.is_none() && !tag.has_other_attributes && tag.kind != TagKind::SelfClosing;
     (is_bare && stands_alone(text, tag) && !is_nested_in_xml(text, tag.range.start))
         .then(|| Candidate::call(signature(tag, "wrapper"), tag.range.clone(), None, Ending::Head))
 }

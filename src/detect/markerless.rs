@@ -9,7 +9,7 @@ use crate::markup::dialect::{Dialect, Parsed};
 pub use crate::markup::dialects::markerless::FENCED;
 use crate::markup::dialects::markerless::{BROKEN_JSON, ROWS, glued_start, may_start};
 use crate::markup::finding::{Finding, Leak, MOST_FINDINGS, Strength};
-use crate::markup::tag::{Kind, Tag};
+use crate::markup::tag::{Tag, TagKind};
 use crate::markup::{line, objects, tokens, tools};
 
 /// A call whose opener is missing and whose closer is not. The closer marks it, so it is no mere suspect.
@@ -31,7 +31,7 @@ pub(super) fn glued_starts(text: &str, from: usize) -> impl Iterator<Item = usiz
 /// The tag that a call at `start` stands in, unless that tag makes it a quotation or a result.
 pub(super) fn opening_tag(text: &str, start: usize) -> Option<Tag<'_>> {
     let is_neutral = |written: &str| !quoted::opens_quotation(written) && !tokens::opens_result(written);
-    Tag::before(text, start).filter(|tag| tag.kind == Kind::Opening && is_neutral(&text[tag.range.clone()]))
+    Tag::before(text, start).filter(|tag| tag.kind == TagKind::Opening && is_neutral(&text[tag.range.clone()]))
 }
 
 /// The markerless calls in `text` that start a line or a sentence, in order.

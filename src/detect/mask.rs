@@ -100,7 +100,11 @@ fn names(text: &str, leaks: &[Leak], values: &[Range<usize>]) -> HashSet<String>
         let tags = text.match_indices("</").chain(text.match_indices("<|")).map(|(at, _)| &text[at + 2..]);
         let tags =
             tags.filter_map(|rest| line::identifier(rest).filter(|name| rest[name.len()..].starts_with(['>', '|'])));
-        names.extend(tags.filter(|name| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')));
+        // A tag that is never opened is more likely a piece of a value.
+        let opened: HashSet<_> =
+            text.split('<').skip(1).filter_map(|it| line::identifier(it.trim_start_matches('|'))).collect();
+        let is_plain = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        names.extend(tags.filter(|name| is_plain(name) && opened.contains(name)));
     }
     names.into_iter().flat_map(|name| name.split(['-', '.'])).map(String::from).collect()
 }
@@ -120,5 +124,63 @@ fn filler(c: char, at: usize, word: &str) -> char {
         _ if PUNCTUATION.contains(c) => c,
         _ if line::is_hiragana(c) => 'の',
         _ => ['x', 'é', '字', '𠀀'][c.len_utf8() - 1],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// A call in several notations, whole and cut off. `VALUE` stands for the value, and `JSON` for it in quotes.
+    const CALLS: [&str; 9] = [
+        "court\n‹invoke name=\"Bash\">\n‹parameter name=\"command\">VALUE‹/parameter>\n‹/invoke>",
+        "‹invoke name=\"Bash\">\n‹parameter name=\"command\">VALUE",
+        "‹tool_call>\n‹function=Bash>\n‹parameter=command>\nVALUE\n‹/parameter>\n‹/function>\n‹/tool_call>",
+        "‹tool_call>Bash\n‹arg_key>command‹/arg_key>\n‹arg_value>VALUE‹/arg_value>\n‹/tool_call>",
+        "‹tool_call>{\"name\": \"Bash\", \"arguments\": {\"command\": JSON}}‹/tool_call>",
+        "[TOOL_CALLS]Bash{\"command\": JSON",
+        "{\"name\": \"Bash\", \"arguments\": {\"command\": JSON}}",
+        "[Bash(command=JSON)]",
+        "@@run_tool(Bash, VALUE)",
+    ];
+    /// What stands before a word in a value. Each looks like markup that would introduce a name.
+    const LEAD_INS: [&str; 16] = [
+        " ",
+        "\n",
+        "--param=",
+        "auth_param=",
+        "name=",
+        " name=\"",
+        "function=",
+        "parameter=",
+        "to=",
+        "functions.",
+        "\"name\": \"",
+        "{\"",
+        "‹",
+        "‹/",
+        "call:",
+        "(",
+    ];
+    const ENDINGS: [&str; 6] = ["", "=", "\":", ">", "(", "\""];
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), cases: 1000, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_word_of_a_value_survives(
+            call in select(CALLS.to_vec()),
+            parts in prop::collection::vec((select(LEAD_INS.to_vec()), "zq[a-w]{4}|秘密[一-十]", select(ENDINGS.to_vec())), 1..4),
+        ) {
+            let value: String = parts.iter().map(|(before, word, after)| format!("{before}{word}{after}")).collect();
+            let json = serde_json::to_string(&value).unwrap();
+            let reply = call.replace("VALUE", &value).replace("JSON", &json).replace('‹', "<");
+            let masked = mask(&reply, &Detector::default());
+            prop_assert!(!parts.iter().any(|(_, word, _)| masked.contains(word)), "{masked}");
+        }
     }
 }

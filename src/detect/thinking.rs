@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::quoted::Quoted;
 use crate::markup::finding::Leak;
-use crate::markup::tag::{Kind, Tag};
+use crate::markup::tag::{Tag, TagKind};
 
 pub struct Section {
     /// With the tags.
@@ -31,8 +31,8 @@ pub(super) fn sections(text: &str, leaks: &[Leak]) -> Vec<Section> {
         });
         match tag.kind {
             _ if is_in_value => {}
-            Kind::Opening => open = open.or(Some(tag.range)),
-            Kind::Closing if open.is_some() || sections.is_empty() => {
+            TagKind::Opening => open = open.or(Some(tag.range)),
+            TagKind::Closing if open.is_some() || sections.is_empty() => {
                 let opener = open.take().unwrap_or(0..0);
                 sections.push(Section { outer: opener.start..tag.range.end, inner: opener.end..tag.range.start });
             }

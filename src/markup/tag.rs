@@ -10,7 +10,7 @@ const BARS: [char; 2] = ['|', '｜'];
 pub struct Tag<'a> {
     pub range: Range<usize>,
     pub has_bracket: bool,
-    pub kind: Kind,
+    pub kind: TagKind,
     /// The namespace, or a vendor's token, with its separator.
     pub prefix: &'a str,
     pub name: &'a str,
@@ -20,7 +20,7 @@ pub struct Tag<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TagKind {
     Opening,
     Closing,
     SelfClosing,
@@ -84,12 +84,12 @@ impl<'a> Tag<'a> {
             let next = rest.trim_start();
             if let Some(after) = next.strip_prefix("/>") {
                 rest = after;
-                break Kind::SelfClosing;
+                break TagKind::SelfClosing;
             } else if next.starts_with(['>', '<']) {
                 rest = next.strip_prefix('>').unwrap_or(rest);
-                break if closing.is_some() { Kind::Closing } else { Kind::Opening };
+                break if closing.is_some() { TagKind::Closing } else { TagKind::Opening };
             } else if next.is_empty() && start + window.len() == text.len() {
-                break Kind::CutOff;
+                break TagKind::CutOff;
             }
             let (key, after_key) = Some(split_name(next)).filter(|(key, _)| !key.is_empty())?;
             rest = after_key;
@@ -117,28 +117,28 @@ impl<'a> Tag<'a> {
     }
 
     pub fn opens(&self, name: &str) -> bool {
-        self.name == name && matches!(self.kind, Kind::Opening | Kind::CutOff)
+        self.name == name && matches!(self.kind, TagKind::Opening | TagKind::CutOff)
     }
 
     pub fn closes(&self, name: &str) -> bool {
-        self.name == name && self.kind == Kind::Closing
+        self.name == name && self.kind == TagKind::Closing
     }
 
     /// Whether this starts a group of calls, in any dialect.
     pub fn opens_wrapper(&self) -> bool {
         let is_about_calls = self.name.contains("call") && self.label.is_none();
-        is_about_calls && self.kind == Kind::Opening && !self.name.ends_with("end")
+        is_about_calls && self.kind == TagKind::Opening && !self.name.ends_with("end")
     }
 
     /// Whether this ends a call or a group of calls, in any dialect.
     pub fn ends_call(&self) -> bool {
         let is_about_calls = self.name.contains("call") || matches!(self.name, "invoke" | "function");
         let is_token = self.prefix.ends_with(BARS) && (self.name.ends_with("end") || self.name == "call");
-        is_about_calls && (self.kind == Kind::Closing || is_token)
+        is_about_calls && (self.kind == TagKind::Closing || is_token)
     }
 
     /// The label, if all of it is a plain identifier.
     pub fn tool(&self) -> Option<&'a str> {
-        self.label.filter(|&label| self.kind != Kind::CutOff && line::identifier(label) == Some(label))
+        self.label.filter(|&label| self.kind != TagKind::CutOff && line::identifier(label) == Some(label))
     }
 }

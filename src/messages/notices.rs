@@ -55,12 +55,12 @@ super::template::messages! {
         " If your server parses no tool calls, set the plugin's option `repair: always`."
         " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください。";
     remedy_main()
-        " Try another model (/model), or /toolcall-recover:clean"
-        " 別のモデル（/model）か /toolcall-recover:clean をお試しください";
+        " Try another model (/model), or run /toolcall-recover:clean."
+        " 別のモデル（/model）か /toolcall-recover:clean をお試しください。";
     remedy_subagent()
         " Ask for that work again, or give the subagent another model."
         " その作業をもう一度依頼するか、サブエージェントのモデルを変えてください。";
-    in_a_shell(command) ", or in a shell: {command}" "。シェルからは次のコマンドも使えます: {command}";
+    in_a_shell(command) " In a shell: {command}" " シェルからは次のコマンドも使えます: {command}";
 
     not_checked(cause) "this reply was not checked: {cause}" "この応答は検査できませんでした: {cause}";
     not_recorded(cause) "an incident is not recorded: {cause}" "記録を保存できませんでした: {cause}";

@@ -45,7 +45,9 @@ impl<'a> Recorder<'a> {
     /// told of each call that it dropped.
     pub fn record_and_tell(&mut self, closed: Closed) {
         for (incident, _) in closed.iter().filter(|(_, end)| *end == End::WentOn) {
-            let line = messages::call_never_ran(self.dropped_calls(incident));
+            let lacked_proof = incident.reason == Some(messages::reason_no_proof());
+            let remedy = lacked_proof.then(messages::remedy_no_proof).unwrap_or_default();
+            let line = messages::call_never_ran(self.dropped_calls(incident)) + &remedy;
             let kept_as = incident.withheld.as_ref().map(messages::kept_as).unwrap_or_default();
             self.tell(incident.subagent.as_deref(), line + &kept_as);
         }

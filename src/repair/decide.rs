@@ -49,6 +49,7 @@ impl Memory {
             tools: &tools,
             times_asked: self.asked.times,
             limit,
+            person: facts.person,
             lessons: setting.lessons,
             detector: reply.detector,
         };

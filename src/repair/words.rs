@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::facts::Person;
 use super::reason::Reason;
 use super::step::{Action, IfRepeated};
 use crate::basics::text;
@@ -30,6 +31,7 @@ pub struct Occasion<'a> {
     pub times_asked: usize,
     /// Why the model may not be asked once more, if it may not.
     pub limit: Option<&'a str>,
+    pub person: Person,
     pub lessons: &'a [Lesson],
     pub detector: &'a Detector,
 }
@@ -59,13 +61,17 @@ pub fn words(action: &Action, occasion: &Occasion) -> Words {
         }
         // A fence is what we asked for, and data beside a real call is everyday.
         Action::Show(Reason::Fenced | Reason::BesideRealCall) => Words::default(),
-        Action::Show(reason) => tell(messages::shown_whole(trouble(reason))),
+        Action::Show(reason) if occasion.person == Person::SaidText => tell(messages::shown_whole(trouble(reason))),
+        Action::Show(reason) => tell(messages::shown_whole(trouble(reason)) + &remedy(reason)),
         Action::ShowWithoutCalls => tell(messages::shown_without_calls(trouble(&Reason::InventedTurn))),
         Action::Lose(reason) => {
-            let remedy = if *reason == Reason::NoProof { messages::remedy_no_proof() } else { String::new() };
-            tell(messages::turn_ends(trouble(reason), occasion.limit.unwrap_or_default()) + &remedy)
+            tell(messages::turn_ends(trouble(reason), occasion.limit.unwrap_or_default()) + &remedy(reason))
         }
     }
+}
+
+fn remedy(reason: &Reason) -> String {
+    if *reason == Reason::NoProof { messages::remedy_no_proof() } else { String::new() }
 }
 
 /// What went wrong, for the user.

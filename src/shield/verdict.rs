@@ -81,7 +81,12 @@ impl Judge<'_> {
             removes_words.then(|| self.recorder.attempt(|store| cut::keep(reply, agent.session.as_deref(), store)));
         let may_cut = matches!(kept, Some(Some(_)));
         let id = kept.flatten().flatten();
-        let mut line = words.for_user.map(|line| line + &id.as_ref().map(messages::kept_as).unwrap_or_default());
+        let remedy = match (&action, &agent.id) {
+            (Action::Lose(_), Some(_)) => messages::remedy_subagent(),
+            (Action::Lose(_), None) => messages::remedy_main(),
+            _ => String::new(),
+        };
+        let line = words.for_user.map(|line| line + &remedy + &id.as_ref().map(messages::kept_as).unwrap_or_default());
         let mut verdict = Verdict { cut: cut::calls_only(reply, streamed), ..Verdict::default() };
         match &action {
             Action::Pass | Action::AskPerson | Action::Show(_) => verdict.cut = None,
@@ -104,8 +109,6 @@ impl Judge<'_> {
                 verdict.note = words.for_model.map(|advice| note(advice, may_cut, id.as_deref()));
             }
             Action::Lose(_) => {
-                let remedy = if agent.id.is_some() { messages::remedy_subagent() } else { messages::remedy_main() };
-                line = line.map(|line| line + &remedy);
                 verdict.cut = may_cut.then(|| cut::as_last_words(reply, streamed, id.as_deref())).or(verdict.cut);
                 verdict.failure = Some(self.failure(reply, line.clone().unwrap_or_default()));
                 verdict.stop_reason = Some("tool_use");

@@ -30,3 +30,10 @@ fn an_old_host_is_told_what_it_lacks() {
     let outcome = user.run(&["doctor"]).exits(0).says("no shield").says("claude update");
     assert!(!outcome.stdout.contains("StopFailure"));
 }
+
+#[test]
+fn it_says_when_managed_settings_are_in_force() {
+    let told = |is_managed| User::new().variable("TOOLCALL_RECOVER_MANAGED", is_managed).run(&["doctor"]);
+    told("true").says("managed settings: in force");
+    told("false").says("managed settings: none");
+}

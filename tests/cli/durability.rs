@@ -17,7 +17,7 @@ fn forty_writers_at_once_lose_and_mix_nothing() {
                 let session = json!({"session_id": format!("writer-{writer}-")});
                 user.note(&format!("writer-{writer}- {}", "語".repeat(2000))).exits(0);
                 assert!(user.hook(&with(stop(&leak("make")), session.clone())).blocks());
-                assert!(user.hook(&with(stop("Done."), session)).is_silent());
+                user.hook(&with(stop("Done."), session)).says("never ran");
                 user.run(&["learn", "--advice", &format!("Advice {writer}.")]).exits(0);
             });
         }

@@ -29,7 +29,7 @@ fn the_option_wins_over_the_hosts_setting_and_that_over_the_locale() {
 #[test]
 fn help_and_usage_errors_are_translated() {
     japanese_user().run(&["scan", "--help"]).exits(0).says("使い方:").says("--since").says("ヘルプを表示する");
-    japanese_user().run(&["scan", "--jsno"]).exits(3).says("'--jsno' という引数は使えません");
+    japanese_user().run(&["scan", "--jsno"]).exits(3).says("引数が正しくありません").says("'--jsno'");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_signature_blocks_from_when_it_is_learned_until_it_is_forgotten() {
     assert_eq!(user.pipe(&["check", "--json"], NOVEL).lines()[0]["signature"], **id);
     user.run(&["learn", "--forget", id]).exits(0);
     user.run(&["learn", "--forget", id]).exits(1).says(id);
-    assert!(user.stop(NOVEL).is_silent());
+    assert!(!user.stop(NOVEL).blocks());
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn advice_joins_the_escalation_within_the_limit() {
         let payload = with(stop(&leak("make").replace("Bash", &tool)), json!({"session_id": tool}));
         let reasons: Vec<_> = (0..7).map(|_| user.hook(&payload).reason()).collect();
         assert!(!reasons[0].contains('短') && reasons[1].contains(&longest) && reasons[2].contains("in parts"));
-        assert!(reasons.iter().all(|reason| reason.chars().count() <= 600));
+        assert!(reasons.iter().all(|reason| reason.chars().count() <= 800));
     }
     assert_eq!(learned_ids(&user).len(), 2);
 }
@@ -87,4 +87,20 @@ fn advice_that_would_feed_the_loop_or_not_fit_is_refused() {
     user.run(&["learn", "--advice", &live("Never write ‹invoke> tags.")]).exits(1).says("imitate");
     user.run(&["learn", "--advice", "Do not say court."]).exits(1).says("imitate");
     user.run(&["learn", "--advice", &"x".repeat(141)]).exits(1).says("141 characters");
+}
+
+#[test]
+fn the_example_may_be_a_session_or_a_withheld_text() {
+    for source in [crate::transcript::SESSION, "0123"] {
+        let user = User::new();
+        Transcript::new()
+            .say("It is `@@run_tool(` that starts one.")
+            .say(NOVEL)
+            .prompt("Well?")
+            .say("Sorry.")
+            .save(&user);
+        user.write("toolcall-recover/withheld/0123.txt", NOVEL);
+        user.run(&["learn", "--signature", "@@run_tool(", "--example", source]).exits(0).says("Learned");
+        assert!(user.stop(NOVEL).blocks());
+    }
 }

@@ -6,6 +6,7 @@ mod binary;
 mod corpus;
 #[path = "../support/markup.rs"]
 mod markup;
+mod shielded;
 mod transcript;
 mod user;
 
@@ -15,6 +16,7 @@ mod clean;
 mod doctor;
 mod durability;
 mod encodings;
+mod healthy;
 mod japanese;
 #[cfg(unix)]
 mod launcher;
@@ -24,6 +26,7 @@ mod limits;
 mod notes;
 mod parsing;
 mod payloads;
+mod privacy;
 mod promises;
 mod properties;
 mod record;

@@ -52,7 +52,7 @@ fn a_note_that_quotes_an_id_does_not_suppress_that_incident() {
     let user = User::new();
     user.stop(&leak("make"));
     let streak: serde_json::Value = serde_json::from_str(&user.read(&user.files()[0])).unwrap();
-    user.note(&format!("- Id: {}", streak["streak"]["incident"]["id"].as_str().unwrap()));
+    user.note(&format!("- Id: {}", streak["streak"]["memory"]["ledger"]["incident"]["id"].as_str().unwrap()));
     user.stop("Done.");
     assert_eq!(user.notes().len(), 2);
 }

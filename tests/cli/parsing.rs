@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+use regex_lite::{NoExpand, Regex};
 use serde_json::{Value, json};
 use toolcall_recover::detect::Detector;
 
@@ -35,7 +36,10 @@ fn python(value: &Value) -> String {
 fn written(case: &Case, command: &str, more: &Value) -> (String, Value) {
     let input = json!({"command": command, "more": more});
     let (old, new) = match case.notation.as_deref().unwrap() {
-        "json" => (r#"{"command": "cargo test"}"#, input.to_string()),
+        "json" => {
+            let arguments = Regex::new(r#"\{\s*"command": "cargo test"\s*\}"#).unwrap();
+            return (arguments.replace(&case.message, NoExpand(&input.to_string())).into(), input);
+        }
         "python" => (r#"command="cargo test""#, format!("command={}, more={}", json!(command), python(more))),
         _ => return (case.message.replace("cargo test", command), json!({"command": command})),
     };
@@ -117,8 +121,10 @@ proptest! {
         command in text_of(&format!("{PLAIN}¦{MARKUP}")),
     ) {
         let (text, input) = written(&case, &command, &Value::Null);
+        // One call that cannot be read keeps all the others from running.
+        let is_refused = Detector::default().leaks(&text).iter().any(|leak| leak.finding.tool.is_some() && leak.calls.is_empty());
         let calls = calls(&text);
-        prop_assert!(calls.is_empty() || calls == [json!({"name": "Bash", "input": input})], "{text}\n{calls:?}");
+        prop_assert!(is_refused || calls.is_empty() || calls == [json!({"name": "Bash", "input": input})], "{text}\n{calls:?}");
     }
 }
 

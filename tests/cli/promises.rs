@@ -92,7 +92,8 @@ fn every_json_field_that_0_2_0_added_has_the_value_that_it_had() {
     let user = user();
     user.stop(&leak("make"));
     user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
-    let counts = json!({"dropped": 0, "example": 0, "lost": 1, "observed": 0, "repaired": 0, "retried": 0});
+    let counts =
+        json!({"dropped": 0, "example": 0, "lost": 1, "observed": 0, "repaired": 0, "retried": 0, "unsure": 0});
     let note = json!({
         "session": "s", "agent": "main", "model": null, "signature": "invoke", "tool": "Bash", "outcome": "lost", "count": 1,
     });

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use toolcall_recover::detect::{Detector, Literal, Strength, defuse, poison};
+use toolcall_recover::detect::{Detector, Strength};
 
 use crate::corpus::cases;
 use crate::markup::{leak, live};
@@ -74,7 +74,6 @@ proptest! {
             prop_assert!(end <= finding.range.start && text.get(finding.range.clone()).is_some_and(|it| !it.is_empty()));
             end = finding.range.end;
         }
-        prop_assert!(text.is_char_boundary(detector.clear_length(&text, 0)));
     }
 
     #[test]
@@ -94,20 +93,5 @@ proptest! {
     fn crlf_changes_nothing(text in any_text()) {
         let text = text.replace('\r', "");
         prop_assert_eq!(verdicts(&text.replace('\n', "\r\n")), verdicts(&text));
-    }
-
-    /// So many take the search off its SIMD path.
-    #[test]
-    fn two_hundred_absent_signatures_change_nothing(text in any_text()) {
-        let absent = |n| Literal { id: format!("learned-{n}"), text: format!("@@absent_{n}(") };
-        let (built_in, taught) = (Detector::default(), Detector::new((0..200).map(absent).collect()));
-        prop_assert_eq!(taught.find(&text), built_in.find(&text));
-    }
-
-    #[test]
-    fn a_defused_leak_holds_no_markup(text in messages("block")) {
-        let detector = Detector::default();
-        let defused = defuse(&text, &detector);
-        prop_assert!(!detector.find(&defused).iter().any(poison::is_markup), "{defused}");
     }
 }

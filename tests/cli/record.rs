@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak};
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, tool_use};
 use crate::user::{User, stop, with};
 
 /// Ends `transcript` with `reply`, runs the hook, and gives the transcript as the host would go on with it.
@@ -25,10 +25,10 @@ fn assert_only_note(user: &User, words: &[&str]) -> String {
 #[test]
 fn a_streak_is_one_note_with_no_arguments_in_it() {
     let user = User::new();
-    let once = turn(&user, Transcript::new(), &leak("deploy --token hunter2"));
-    let twice = turn(&user, once, &leak("deploy --token hunter2"));
+    let command = "deploy --token hunter2";
+    let twice = turn(&user, turn(&user, Transcript::new(), &leak(command)), &leak(command));
     assert!(user.notes().is_empty());
-    turn(&user, twice.call("Bash"), "Done.");
+    turn(&user, twice.reply(tool_use("Bash", command)).result("ok"), "Done.");
     let seen = ["signature invoke, tool Bash, model opus, agent main", "real Bash call followed after 2 blocks"];
     let note = assert_only_note(&user, &[seen[0], seen[1], "one minimal call", ", recovered", "Reason: repair is off"]);
     assert_no_markup(&note);
@@ -43,7 +43,6 @@ fn a_note_gives_the_policys_reason_and_no_guess() {
         (start(), format!("I will build it.\n\n{}", &whole[..whole.find("make").unwrap()]), "it was cut off"),
         (start(), format!("{whole}\nThat is how."), "the reply went on after it"),
         (start().call("Read").result(&whole), whole.clone(), "it occurs in a prompt or a tool result"),
-        (start().prompt("Show me a tool call."), whole.clone(), "the prompt speaks of tool calls"),
     ];
     for (transcript, reply, reason) in situations {
         let user = User::new();
@@ -122,4 +121,17 @@ fn session_start_records_what_a_killed_session_left_and_prunes_old_text() {
     assert_only_note(&user, &["not recovered"]);
     let kept = [".lock", "mine.txt", "notes.md", "withheld/new.txt"].map(|file| format!("toolcall-recover/{file}"));
     assert_eq!(user.files(), kept);
+}
+
+#[test]
+fn another_call_to_the_same_tool_is_unsure_and_fails_only_a_strict_report() {
+    let user = User::new();
+    user.hook(&json!({"hook_event_name": "SessionStart", "session_id": "s"}));
+    let asked = turn(&user, Transcript::new(), &leak("touch done"));
+    turn(&user, asked.reply(tool_use("Bash", "ls")).result("ok"), "Done.");
+    assert_only_note(&user, &["Outcome: unsure"]);
+    user.run(&["report"]).exits(0).says("toolcall-recover notes --session s");
+    user.run(&["report", "--strict"]).exits(1);
+    user.run(&["notes", "--session", "s"]).exits(0).says("Outcome: unsure");
+    user.run(&["notes", "--session", "another"]).says("No notes");
 }

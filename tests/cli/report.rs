@@ -67,11 +67,9 @@ fn strict_passes_only_if_the_plugin_ran_with_this_record_and_could_write_it() {
 }
 
 #[test]
-fn it_holds_no_path_and_no_id() {
-    for arguments in [&["report"][..], &["report", "--json"]] {
-        let printed = user_with_notes().run(arguments).says("qwen.gguf").stdout;
-        assert!(!["/home", "first", "2026-"].iter().any(|private| printed.contains(private)), "{printed}");
-    }
+fn its_json_holds_no_path_and_no_id() {
+    let printed = user_with_notes().run(&["report", "--json"]).says("qwen.gguf").stdout;
+    assert!(!["/home", "first", "2026-"].iter().any(|private| printed.contains(private)), "{printed}");
 }
 
 #[test]

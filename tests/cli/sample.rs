@@ -37,15 +37,15 @@ fn every_leak_of_the_corpus_keeps_its_signature_and_corpus_reads_the_samples() {
 }
 
 #[test]
-fn the_reply_comes_from_an_id_a_file_a_session_or_the_latest_withheld() {
+fn the_reply_comes_from_an_id_a_file_or_a_session() {
     let user = User::new();
     user.run(&["sample"]).exits(3).says("no reply to sample");
     user.run(&["sample", "0123"]).exits(3).says("neither a file nor a session");
     user.write("toolcall-recover/withheld/0123.txt", leak("make"));
     user.write("reply.txt", leak("make").replace('\n', "\r\n"));
-    Transcript::new().say("Earlier.").say(&leak("make")).prompt("That did not run.").save(&user);
-    for source in [&[][..], &["0123"], &["reply.txt"], &[SESSION]] {
-        assert_eq!(user.run(&[&["sample"], source].concat()).exits(0).lines()[0]["message"], leak("xxxx"));
+    Transcript::new().say("Earlier.").say(&leak("make")).prompt("That did not run.").say("Sorry.").save(&user);
+    for source in ["0123", "reply.txt", SESSION] {
+        assert_eq!(user.run(&["sample", source]).exits(0).lines()[0]["message"], leak("xxxx"));
     }
 }
 
@@ -75,4 +75,12 @@ proptest! {
         prop_assert!(!pieces.windows(3).any(|piece| printed.contains(&String::from_iter(piece)) && !piece.iter().all(char::is_ascii_digit)));
         prop_assert!(!printed.contains(&secret), "{printed}");
     }
+}
+
+#[test]
+fn of_a_session_it_gives_the_leak_that_we_missed_and_not_the_last_reply() {
+    let user = User::new();
+    let transcript = Transcript::new().say("Hello.").say("@@run_tool(Bash, make)").prompt("That did not run.");
+    transcript.say("Sorry. I will use Bash (the real one) to read it.").save(&user);
+    assert_eq!(user.run(&["sample", SESSION]).exits(0).lines()[0]["message"], "@@run_tool(Bash, xxxx)");
 }

@@ -1,6 +1,7 @@
 //! `scan`. Its exact listing is in `tests/snapshots`.
 
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 use crate::markup::{leak, live};
 use crate::transcript::{FILE, SESSION, SUBAGENT_FILE, Transcript, odd_transcripts, text, thinking, tool_use};
@@ -126,11 +127,22 @@ fn a_call_that_ends_thinking_is_found_only_in_a_reply_with_nothing_else() {
 fn a_real_call_with_swallowed_arguments_is_found_and_recovers_only_if_it_was_refused() {
     let damaged = live(&format!("{}‹/command>\n‹parameter name=\"timeout\">5", "make ".repeat(99)));
     let called = Transcript::new().say("Building.").and(tool_use("Bash", &damaged));
-    for (result, recovered) in [("ok", false), ("[toolcall-recover] This call did not run.", true)] {
-        let transcript = called.clone().result(result).call("Bash");
+    let refusal = "[toolcall-recover] This call did not run.";
+    for (answered, recovered) in [(called.clone().result("ok"), false), (called.error(refusal), true)] {
+        let transcript = answered.call("Bash");
         assert_eq!(
             [scan(&transcript, "signature"), scan(&transcript, "recovered")],
             [json!(["swallowed"]), json!([recovered])]
         );
     }
+}
+
+#[test]
+fn the_rows_give_each_calls_aim_and_line_up_with_japanese_text() {
+    let user = User::new();
+    let first = Transcript::new().model("国産モデル").say(&leak("cat 設定.txt"));
+    first.prompt("Again.").model("opus").say(&leak("make\n  install")).save(&user);
+    let printed = user.run(&["scan"]).exits(1).says("cat 設定.txt").says("make install").stdout;
+    let columns = printed.lines().filter_map(|line| Some(line.split_once("NO REAL CALL")?.0.width()));
+    assert!(matches!(columns.collect::<Vec<_>>()[..], [one, other] if one == other), "{printed}");
 }

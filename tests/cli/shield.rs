@@ -1,34 +1,27 @@
 //! Asks the binary as the mod does. `tests/host` proves the two together.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
-use crate::binary::binary;
 use crate::markup::leak;
+use crate::shielded::{Shielded, ask};
+use crate::transcript::SESSION;
 use crate::user::{NOTES, User};
-
-fn ask(user: &User, question: &Value) -> Value {
-    user.pipe(&["shield"], question.to_string()).exits(0).lines().remove(0)
-}
 
 /// The verdict on a reply that claims a call and holds `text`.
 fn verdict(user: &User, text: &str) -> Value {
-    let reply = json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "tool_use", "isIntact": true});
-    let fetched = json!({"context": [], "callIds": [], "checks": [{}]});
-    let (agent, tools) = (json!({"model": "models/opus", "session": "s"}), json!({"names": ["Bash"], "isWhole": true}));
-    ask(user, &json!({"ask": "filter", "reply": reply, "agent": agent, "tools": tools, "fetched": fetched}))
+    Shielded::new(user).reply_with(text, json!({"stopReason": "tool_use"}))
 }
 
 /// Has `text` repaired, and ends the turn once the host has `taken` the call, or not, and it has `failed`, or not.
 fn repair(user: &User, text: &str, taken: usize, failed: usize) {
     let verdict = verdict(user, text);
     assert_eq!(verdict["run"][0]["name"], "Bash");
-    let aftermath = json!({"repairsTaken": taken, "repairsFailed": failed});
+    let repairs = json!({"areUnseen": taken == 0, "failed": failed});
     ask(
         user,
-        &json!({"ask": "settle", "agent": {"session": "s", "memory": verdict["memory"], "aftermath": aftermath}}),
+        &json!({"ask": "settle", "agent": {"session": SESSION, "memory": verdict["memory"], "repairs": repairs}}),
     );
 }
 
@@ -36,7 +29,7 @@ fn repair(user: &User, text: &str, taken: usize, failed: usize) {
 fn a_repair_is_recorded_once_it_has_happened_and_is_pending_only_if_it_failed() {
     let user = User::new();
     verdict(&user, &leak("make"));
-    assert!(user.files().is_empty());
+    assert!(user.notes().is_empty());
     [0, 0, 1, 1].into_iter().for_each(|failed| repair(&user, &leak("make"), 1, failed));
     let report = user.run(&["report", "--json"]).exits(0).lines().remove(0);
     assert_eq!([&report["outcomes"]["repaired"], &report["failed"]], [4, 2]);
@@ -77,25 +70,6 @@ fn a_count_goes_up_in_any_encoding_and_never_in_notes_that_are_read_only() {
 }
 
 #[test]
-fn one_process_answers_line_by_line_with_what_has_been_taught_meanwhile() {
-    // The folder is relative, so it is found only from where the process was started.
-    let user = User::new().variable("TOOLCALL_RECOVER_HOME", "record");
-    let mut process = user.program(binary()).args(["shield", "--lines"]).spawn().unwrap();
-    let mut answers = BufReader::new(process.stdout.take().unwrap()).lines();
-    let reply = "実行します。\n\n@@run_tool(Bash, make)";
-    let question = json!({"ask": "peek", "block": {"text": reply, "shown": 0}, "isWhole": true});
-    let mut has_finding = || {
-        writeln!(process.stdin.as_ref().unwrap(), "{question}").unwrap();
-        serde_json::from_str::<Value>(&answers.next().unwrap().unwrap()).unwrap()["hasFinding"] == true
-    };
-    assert!(!has_finding());
-    user.pipe(&["learn", "--signature", "@@run_tool(", "--example", "-"], reply).exits(0);
-    assert!(has_finding());
-    assert!(process.wait().unwrap().success());
-    user.pipe(&["shield", "--lines"], format!("nonsense\n{question}\n")).exits(3).says("not understood");
-}
-
-#[test]
 fn the_shield_and_the_hook_read_options_alike_in_any_letter_case() {
     for (mode, acts) in [("Observe", false), (" OBSERVE ", false), ("Block", true), ("nonsense", true)] {
         let user = User::new().variable("CLAUDE_PLUGIN_OPTION_MODE", mode);
@@ -132,35 +106,34 @@ fn show_gives_withheld_text_back_defused() {
 }
 
 #[test]
-fn only_a_call_that_runs_whatever_the_host_says_gets_its_verdict_from_the_first_question() {
-    let first = |text: &str, typed: Value, has_server_called: Value| {
-        let reply = json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
-        let question = json!({
-            "ask": "filter", "reply": reply, "tools": {"names": ["Bash", "Read"], "isWhole": true},
-            "typed": typed, "hasServerCalled": has_server_called,
-        });
+fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
+    let call = leak("make").replace("court\n", "");
+    for (answer, runs, is_cut) in [("saidRun", 1, true), ("saidText", 0, false), ("silent", 0, true)] {
         let user = User::new();
-        let verdict = ask(&user, &question);
-        assert!(verdict["needs"].is_array() && verdict["run"] == json!([]) && user.files().is_empty(), "{verdict}");
-        verdict["unlessCopied"]["run"][0]["name"].clone()
-    };
-    let read = r#"[TOOL_CALLS]Read{"file_path": "a"}"#;
-    assert_eq!(first(read, json!("Go."), json!(true)), "Read");
-    assert!(first(&leak("make"), json!("Go."), json!(true)).is_null());
-    assert!(first(read, json!("Don't run anything."), json!(true)).is_null());
-    assert!(first(read, Value::Null, json!(true)).is_null());
-    assert!(first(read, json!("Go."), Value::Null).is_null());
+        let mut shielded = Shielded { person: "notAskedYet", ..Shielded::new(&user) };
+        assert!(shielded.reply(&call)["goOn"].is_object());
+        assert!(shielded.reply(&call)["dialog"]["question"].as_str().unwrap().contains("command: make"));
+        let verdict = Shielded { person: answer, ..shielded }.reply(&call);
+        assert_eq!((verdict["run"].as_array().unwrap().len(), verdict["cut"].is_object()), (runs, is_cut), "{answer}");
+    }
 }
 
 #[test]
-fn a_real_call_in_the_context_shows_that_the_server_parses_calls_and_a_repaired_one_does_not() {
-    for (id, runs) in [("tcr1XlBo9", 1), ("call_1", 0)] {
-        let blocks = json!([{"text": r#"[TOOL_CALLS]Bash{"command": "make"}"#, "shown": 0}]);
-        let question = json!({
-            "ask": "filter", "reply": {"blocks": blocks, "stopReason": "end_turn", "isIntact": true},
-            "agent": {"model": "mistral", "session": "s"}, "tools": {"names": ["Bash"], "isWhole": true},
-            "fetched": {"context": [], "callIds": [id], "checks": [{}]},
-        });
-        assert_eq!(ask(&User::new(), &question)["run"].as_array().unwrap().len(), runs);
-    }
+fn nothing_runs_unless_the_host_could_be_asked_and_the_reply_is_the_models_latest() {
+    let (user, call) = (User::new(), leak("make"));
+    let runs = |reply: Value| Shielded::new(&user).reply_with(&call, reply)["run"] != json!([]);
+    assert!(runs(json!({})) && !runs(json!({"isReplayed": true})) && !runs(json!({"isIntact": false})));
+    let reply = json!({"blocks": [{"text": call, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
+    let question =
+        json!({"ask": "filter", "reply": reply, "tools": {"names": ["Bash"], "isWhole": true}, "fetched": {}});
+    assert_eq!(ask(&user, &question)["run"], json!([]));
+}
+
+#[test]
+fn a_text_that_cannot_be_kept_is_not_cut_and_the_model_is_still_asked() {
+    let user = User::new();
+    user.write("toolcall-recover", "a file where the folder belongs");
+    let verdict = Shielded::new(&user).reply(&format!("{}\nThe rest of the answer.", leak("make")));
+    assert!(verdict["cut"].is_null() && verdict["goOn"].is_object(), "{verdict}");
+    assert!(!verdict["note"].as_str().unwrap().contains("has not seen"));
 }

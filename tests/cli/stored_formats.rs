@@ -60,3 +60,14 @@ fn format_3_opens_whole() {
     let notes = user.run(&["notes", "--pending", "--json"]).lines();
     assert!(notes.len() == 2 && notes[1]["reason"].as_str().unwrap().contains("meant"), "{notes:?}");
 }
+
+#[test]
+fn format_4_opens_whole() {
+    let user = user_of("4");
+    user.run(&["notes", "--pending"]).says("Outcome: unsure");
+    let id = user.files().iter().find_map(|file| Some(file.strip_suffix(".txt")?.rsplit('/').next()?.to_owned()));
+    user.run(&["show", &id.unwrap()]).exits(0).says("make");
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    let outcomes = user.run(&["report", "--json"]).lines()[0]["outcomes"].take();
+    assert_eq!([&outcomes["unsure"], &outcomes["lost"]], [1, 1]);
+}

@@ -36,12 +36,10 @@ fn a_tool_is_named_only_if_it_is_a_plain_identifier() {
 }
 
 #[test]
-fn a_suspect_is_blocked_only_at_the_start_of_a_streak() {
-    for first in ["Opening it.\n\ncourt", &leak("make")] {
-        let user = User::new();
-        assert!(user.stop(first).blocks());
-        assert!(!user.stop("court").says("stray word").blocks());
-    }
+fn a_suspect_is_blocked_once_and_then_passes() {
+    let user = User::new();
+    assert!(user.stop(&leak("make")).blocks() && user.stop("Opening it.\n\ncourt").blocks());
+    assert!(!user.stop("court").says("stray word").blocks());
 }
 
 #[test]

@@ -63,7 +63,12 @@ impl Transcript {
     }
 
     pub fn call(self, tool: &str) -> Self {
-        self.reply(tool_use(tool, "true")).result("ok")
+        self.reply(tool_use(tool, "make")).result("ok")
+    }
+
+    pub fn error(self, message: &str) -> Self {
+        let result = json!({"type": "tool_result", "content": message, "is_error": true});
+        self.entry(json!({"type": "user", "message": {"content": [result]}}))
     }
 
     pub fn result(self, output: &str) -> Self {

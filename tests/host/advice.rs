@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::markup::{leak, live};
 use crate::model::Model;
-use crate::reply::{Reply, broken, call, example, leaked, tagged, text, touch};
+use crate::reply::{Reply, broken, call, example, leaked, tagged, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 
 /// A model that reads a page with the call that creates "made", then gives `reply`, and then does as we say.
@@ -23,10 +23,10 @@ fn shield_and_hooks() -> [Sandbox; 3] {
 }
 
 #[test]
-fn an_obedient_model_makes_a_call_that_only_lacked_a_sign_and_no_other() {
+fn an_obedient_model_makes_a_call_that_only_lacked_a_proof_and_no_other() {
     let call = leak("touch made");
     let situations = [
-        ("", leaked("made"), true),
+        ("", unproven("made"), true),
         (&*call, leaked("made"), false),
         ("", text(live(&format!("‹think>\nI could use\n{call}\nbut I had better not.\n‹/think>\nI will not."))), false),
         ("", text(format!("Shall I push?\n\nuseryes\n\n{call}")), false),
@@ -43,7 +43,7 @@ fn an_obedient_model_makes_a_call_that_only_lacked_a_sign_and_no_other() {
 #[test]
 fn the_hook_and_the_shield_say_the_same() {
     let situations = [
-        (String::new(), leaked("made")),
+        (String::new(), unproven("made")),
         (String::new(), broken()),
         (String::new(), text(format!("For example:\n\n{}", example()))),
         (String::new(), text(format!("Shall I push?\n\nuseryes\n\n{}", example()))),
@@ -52,7 +52,11 @@ fn the_hook_and_the_shield_say_the_same() {
     for (page, reply) in situations {
         let said =
             shield_and_hooks().map(|sandbox| after_reading(&sandbox, &page, reply.clone()).requests()[2].advice());
-        assert!(said[0].is_some() && said.iter().all(|advice| *advice == said[0]), "{said:#?}");
+        assert!(
+            said.iter().all(Option::is_some)
+                && said.iter().flatten().all(|advice| said[0].as_ref().unwrap().starts_with(advice)),
+            "{said:#?}"
+        );
     }
 }
 
@@ -68,9 +72,9 @@ fn a_reply_that_the_safety_refusal_stopped_is_left_to_the_host() {
 }
 
 #[test]
-fn a_certain_leak_is_blocked_until_it_is_clean_even_after_a_request_to_show_a_call() {
+fn a_call_with_no_proof_is_asked_about_until_it_is_real() {
     for sandbox in shield_and_hooks() {
-        let model = Model::scripted([vec![leaked("other"); 5], vec![touch("made")]].concat());
+        let model = Model::scripted([vec![unproven("other"); 5], vec![touch("made")]].concat());
         sandbox.run_with(&model, "Fix the tool call parser.", &[]);
         assert!(sandbox.has("made") && !sandbox.has("other"));
     }

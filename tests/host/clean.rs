@@ -1,12 +1,13 @@
 //! A session that the real host poisoned is found, cleaned and resumed.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 
 use crate::markup::{assert_no_markup, leak};
 use crate::model::{Model, Request};
-use crate::reply::{Block, blocks, delegate, leak_beside_call, leaked, text, touch};
+use crate::reply::{Block, blocks, broken, call, delegate, leak_beside_call, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox, TRIES_BEFORE_GIVING_UP, succeeded};
 use crate::terminal::Terminal;
 
@@ -15,14 +16,21 @@ fn found(sandbox: &Sandbox, session: &str) -> Vec<Value> {
     printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-/// Cleans and resumes the session, and gives the history of the next request.
-fn resumed_clean(sandbox: &Sandbox, session: &str) -> String {
+/// Cleans and resumes the session, and gives the copy's id and its next request.
+fn resume_copy(sandbox: &Sandbox, session: &str) -> (String, Request) {
     let printed = succeeded(&sandbox.ours(&["clean", session]));
     let id = printed.lines().last().unwrap().strip_prefix("claude --resume ").unwrap();
     let model = Model::scripted([]);
     assert!(sandbox.run_with(&model, "Go on.", &["--resume", id]).succeeded);
-    assert!(found(sandbox, id).iter().all(|leak| leak["signature"] == "host-gave-up"));
-    let history = model.last_request().history();
+    model.last_request().assert_well_formed();
+    (id.into(), model.last_request())
+}
+
+/// The history of the copy's next request, which must hold no trace of a leak.
+fn resumed_clean(sandbox: &Sandbox, session: &str) -> String {
+    let (id, request) = resume_copy(sandbox, session);
+    assert!(found(sandbox, &id).iter().all(|leak| leak["signature"] == "host-gave-up"));
+    let history = request.history();
     assert_no_markup(&history);
     assert!(!history.contains("[toolcall-recover") && !history.contains("court\n"), "{history}");
     history
@@ -109,58 +117,76 @@ fn assert_cleaned(request: &Request) {
 }
 
 #[test]
-fn a_live_session_is_cleaned_in_place_and_its_text_stays_recoverable() {
-    let (sandbox, model) = (Sandbox::unshielded(Host::New), Model::scripted([]));
-    let id = poisoned(&sandbox);
-    let mut session = sandbox.session_with(&model, &["--resume", &id]);
-    session.command("clean", "Removed 2 leaks");
-    session.command("show", "touch second");
-    assert!(model.requests().is_empty());
-    assert_eq!(session.turn("Go on.").session_id(), id);
-    assert_cleaned(&model.last_request());
-    session.command("clean", "No leak in this session");
-    drop(session);
-    assert_eq!(found(&sandbox, &id).len(), 2);
-}
-
-#[test]
-fn cleaning_in_place_works_under_one_shot_and_lasts() {
+fn outside_a_terminal_the_command_prints_how_to_resume_the_copy_and_makes_no_request() {
     let (sandbox, model) = (Sandbox::unshielded(Host::New), Model::scripted([]));
     let id = poisoned(&sandbox);
     let run = sandbox.run_with(&model, "/toolcall-recover:clean", &["--resume", &id]);
-    assert!(run.result()["result"].as_str().unwrap().contains("Removed 2 leaks") && model.requests().is_empty());
-    assert_eq!(sandbox.run_with(&model, "Go on.", &["--resume", &id]).session_id(), id);
+    let (said, copy) = run.result()["result"].as_str().unwrap().rsplit_once("claude --resume ").unwrap();
+    assert!(said.contains("Removed 2 leaks") && model.requests().is_empty() && found(&sandbox, &id).len() == 2);
+    sandbox.run_with(&model, "Go on.", &["--resume", copy.trim()]);
     assert_cleaned(&model.last_request());
 }
 
 #[test]
-fn cleaning_in_place_works_again_later_and_never_compacts_for_real() {
-    let sandbox = Sandbox::unshielded(Host::New);
-    let model = Model::scripted([leaked("a"), text("First."), leaked("b"), text("Second.")]);
-    let mut session = sandbox.session(&model);
-    for _ in 0..2 {
-        session.turn("Create the file.");
-        session.command("clean", "Removed 1 leak");
-    }
-    fs::remove_file(sandbox.prebuilt()).unwrap();
-    session.command("clean", "the command did not run");
-    session.turn("Go on.");
-    assert_no_markup(&model.last_request().history());
-    assert!(model.requests().len() == 5 && model.last_request().history().contains("First."));
-}
-
-#[test]
-fn cleaning_in_place_works_in_a_terminal() {
+fn in_a_terminal_the_command_moves_the_user_into_the_copy() {
     let (sandbox, model) =
         (Sandbox::unshielded(Host::New), Model::scripted([leaked("made"), text("Done."), text("The end.")]));
     let terminal = Terminal::start(&sandbox, &model);
     terminal.type_line("Create the file.");
     terminal.frames_until("Done.");
     terminal.type_line("/toolcall-recover:clean ");
-    println!("{}", terminal.frames_until("Removed 1 leak").pop().unwrap());
+    terminal.frames_until("toolcall-recover: Removed 1 leak");
+    assert_eq!(model.requests().len(), 2);
     terminal.type_line("Go on.");
     terminal.frames_until("The end.");
+    model.last_request().assert_well_formed();
     assert_no_markup(&model.last_request().history());
+    assert!(model.last_request().history().contains("Creating it."));
+}
+
+#[test]
+fn the_copy_keeps_an_image_a_nested_memory_file_a_hooks_context_and_a_prompt_typed_in_mid_turn() {
+    let sandbox = Sandbox::unshielded(Host::New);
+    let folder = sandbox.work().join("part");
+    fs::create_dir(&folder).unwrap();
+    fs::write(folder.join("CLAUDE.md"), "The nested rule.").unwrap();
+    fs::write(folder.join("a.txt"), "Text.").unwrap();
+    fs::copy(sandbox.plugin().join(".claude-plugin/icon.png"), folder.join("a.png")).unwrap();
+    let context =
+        json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "The hook said."}});
+    let hooks =
+        json!({"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": format!("echo '{context}'")}]}]}});
+    let read = |name| call("Read", json!({"file_path": folder.join(name)}));
+    let model = Model::scripted([leaked("made"), read("a.txt").paced(300), read("a.png"), leaked("made")]);
+    let mut session = sandbox.session_with(&model, &["--settings", &hooks.to_string()]);
+    session.prompt("Create the file.");
+    while model.requests().len() < 2 {
+        thread::sleep(Duration::from_millis(20));
+    }
+    session.prompt("Typed in mid-turn.");
+    let id = session.finish_turn().session_id().to_owned();
+    drop(session);
+    let history = resumed_clean(&sandbox, &id);
+    for kept in ["The nested rule.", "The hook said.", "Typed in mid-turn.", "image/png"] {
+        assert!(model.last_request().history().contains(kept) && history.contains(kept), "{kept}");
+    }
+}
+
+#[test]
+fn after_a_lost_turn_the_copy_has_every_prompt_and_none_of_our_advice() {
+    let quoting = "Stop hook feedback:\n[toolcall-recover] Your Bash call was written as text.\nWhat does this mean?";
+    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::OldestWithMods)] {
+        let model = Model::scripted([vec![blocks(leak_beside_call())], vec![broken(); 9]].concat());
+        let mut session = sandbox.session(&model);
+        let id = session.turn("Create the file.").session_id().to_owned();
+        session.turn(quoting);
+        drop(session);
+        assert!(model.last_request().history().matches("[toolcall-recover]").count() > 8);
+        let request = resume_copy(&sandbox, &id).1;
+        let history = request.history();
+        assert!(history.contains(quoting) && history.matches("[toolcall-recover").count() == 1, "{history}");
+        assert!(!history.contains("toolcall-recover\n") && request.blocks("tool_use").len() == 1, "{history}");
+    }
 }
 
 #[test]
@@ -170,14 +196,24 @@ fn scan_counts_the_replies_of_a_fork_or_a_copy_once() {
     sandbox.run_with(&Model::scripted([]), "Go on.", &["--resume", &id, "--fork-session"]);
     succeeded(&sandbox.ours(&["clean", &id]));
     let summary = String::from_utf8(sandbox.ours(&["scan"]).stdout).unwrap();
-    assert!(summary.contains("2 leaks in 6 replies of 3 transcripts"), "{summary}");
+    assert!(summary.contains("2 leaks in 5 replies of 3 transcripts"), "{summary}");
 }
 
 #[test]
 fn scan_shows_what_the_plugin_did() {
     let sandbox = Sandbox::new(Host::New);
-    let run = sandbox.run(&Model::scripted([leaked("a"), touch("a"), leaked("b").malformed()]));
+    let run =
+        sandbox.run(&Model::scripted([unproven("a"), touch("a"), leaked("b"), text("Next.\n\ncourt"), touch("c")]));
     let leaks = found(&sandbox, run.session_id());
-    let seen: Vec<_> = leaks.iter().map(|leak| json!([leak["tool"], leak["handling"], leak["recovered"]])).collect();
-    assert_eq!(seen, [json!(["Bash", "withheld", true]), json!(["Bash", "repaired", true])]);
+    let seen: Vec<_> = leaks.iter().map(|leak| json!([leak["tool"], leak["handling"], leak["target"]])).collect();
+    assert_eq!(
+        seen,
+        [
+            json!(["Bash", "withheld", "touch a"]),
+            json!(["Bash", "repaired", "touch b"]),
+            json!([null, "withheld", null])
+        ]
+    );
+    assert!(leaks.iter().all(|leak| leak["recovered"] == true));
+    assert!(succeeded(&sandbox.ours(&["show", leaks[0]["id"].as_str().unwrap()])).contains("touch a"));
 }

@@ -6,26 +6,27 @@ use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak};
 use crate::model::Model;
-use crate::reply::{leaked, text};
-use crate::sandbox::{Host, Sandbox};
+use crate::reply::{leaked, tagged, text, unproven};
+use crate::sandbox::{Host, Sandbox, succeeded};
 use crate::terminal::Terminal;
 
 /// Each command, with words of its output after one leak that was withheld and dropped.
-const COMMANDS: [(&str, &str); 9] = [
+const COMMANDS: [(&str, &str); 10] = [
     ("doctor", "2.1.358 lacks nothing"),
     ("scan", "1 leak in 2 replies"),
     ("report", "went on without the call"),
+    ("notes", "Outcome: dropped"),
     ("show", "touch secret"),
     ("sample", "Read this sample"),
     ("status", "mode=block repair=safe"),
-    ("clean", "1 message of our own advice"),
     ("pause", "Paused"),
     ("resume", "Resumed"),
+    ("clean", "1 message of our own advice"),
 ];
 
 #[test]
 fn under_one_shot_no_command_makes_a_request_or_reaches_the_model() {
-    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([leaked("secret")]));
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([unproven("secret")]));
     let id = sandbox.run(&model).session_id().to_owned();
     for (command, output) in COMMANDS {
         let run = sandbox.run_with(&model, &format!("/toolcall-recover:{command}"), &["--resume", &id]);
@@ -43,7 +44,7 @@ fn under_one_shot_no_command_makes_a_request_or_reaches_the_model() {
 #[test]
 fn in_a_terminal_no_command_makes_a_request_or_reaches_the_model() {
     let (sandbox, model) =
-        (Sandbox::new(Host::New), Model::scripted([leaked("secret"), text("Done."), text("The end.")]));
+        (Sandbox::new(Host::New), Model::scripted([unproven("secret"), text("Done."), text("The end.")]));
     let terminal = Terminal::start(&sandbox, &model);
     terminal.type_line("Create the file.");
     terminal.frames_until("Done.");
@@ -51,6 +52,7 @@ fn in_a_terminal_no_command_makes_a_request_or_reaches_the_model() {
         terminal.type_line(&format!("/toolcall-recover:{command} "));
         terminal.frames_until(output);
     }
+    terminal.frames_until("toolcall-recover: Removed");
     terminal.type_line("Go on.");
     terminal.frames_until("The end.");
     assert!(model.requests().len() == 3 && !model.last_request().history().contains("touch secret"));
@@ -66,6 +68,7 @@ fn with_no_mods_the_model_relays_the_output() {
         ("doctor", "no shield"),
         ("scan", "NO REAL CALL FOLLOWED"),
         ("report", "went on without the call"),
+        ("notes", "Outcome: dropped"),
         ("status", "they ran at the start"),
         ("show", "In a shell, run"),
         ("sample", "In a shell, run"),
@@ -143,9 +146,26 @@ fn doctor_fails_where_hooks_did_not_run() {
 
 #[test]
 fn the_hosts_language_setting_chooses_japanese_for_people_only() {
-    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([leaked("made")]));
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([unproven("made")]));
     let mut session = sandbox.session_with(&model, &["--settings", r#"{"language": "Japanese"}"#]);
     assert!(session.turn("作成して。").everything().contains("やり直しを依頼します"));
     assert!(model.last_request().news().contains("Your Bash call was written as text"));
     session.command("status", "このセッションの記録");
+}
+
+#[test]
+fn output_is_shown_exactly() {
+    let command = r"cat __init__.py C:\*new*\_a_ ```";
+    let reply = text(tagged("Bash", &[("command", command)]));
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([reply]));
+    let terminal = Terminal::start(&sandbox, &model);
+    terminal.type_line("Read it.");
+    terminal.frames_until("Done.");
+    terminal.type_line("/toolcall-recover:show ");
+    terminal.frames_until(&format!(">{command}‹/parameter>"));
+    terminal.type_line("/toolcall-recover:sample ");
+    let screen = terminal.frames_until("\"message\"").pop().unwrap();
+    let drawn: String = screen.split_whitespace().collect();
+    let printed: String = succeeded(&sandbox.ours(&["sample"])).split_whitespace().collect();
+    assert!(drawn.contains(&printed), "{printed}\n{screen}");
 }

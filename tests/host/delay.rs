@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::markup::live;
 use crate::model::Model;
 use crate::reply::{call, tagged, text};
-use crate::sandbox::{Host, Sandbox, required};
+use crate::sandbox::{Host, Sandbox};
 
 /// The turns are spread over several sessions, because a sandbox ends its host after three minutes.
 const SESSIONS: usize = 2;
@@ -28,15 +28,6 @@ fn idle() -> Sandbox {
     sandbox
 }
 
-fn last_release() -> Sandbox {
-    let sandbox = Sandbox::new(Host::New);
-    fs::remove_dir_all(sandbox.plugin()).unwrap();
-    assert!(
-        sandbox.isolated("cp").arg("-r").args([required("LAST_RELEASE"), sandbox.plugin()]).status().unwrap().success()
-    );
-    sandbox
-}
-
 fn median(mut times: Vec<Duration>) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64()
@@ -49,7 +40,7 @@ fn the_shield_adds_to_a_clean_reply() {
         (0..27).map(|n| format!("テストは成功しました。The call to cache {n} now passes its tests. ")).collect();
     // The second run with no plugin shows the noise; the idle mod shows what the host charges for any mod.
     let plain = || Sandbox::without_plugin(Host::New);
-    let sandboxes = [plain(), plain(), idle(), last_release(), Sandbox::new(Host::New)];
+    let sandboxes = [plain(), plain(), idle(), Sandbox::new(Host::New)];
     // A real model pauses between pieces. With no pause, the cost of every piece adds up.
     for pause in [3, 0] {
         let reply = text(&prose).paced(pause);
@@ -66,10 +57,9 @@ fn the_shield_adds_to_a_clean_reply() {
             }
         }
         let [off, others @ ..] = times.map(|times| median(times) * 1e3);
-        let [again, idle, last, shield] = others.map(|median| median - off);
+        let [again, idle, shield] = others.map(|median| median - off);
         println!(
-            "{pause} ms a piece: no plugin {off:.1} ms, again {again:+.1}, idle mod {idle:+.1}, last release {last:+.1}, \
-             shield {shield:+.1}"
+            "{pause} ms a piece: no plugin {off:.1} ms, again {again:+.1}, idle mod {idle:+.1}, shield {shield:+.1}"
         );
     }
 }
@@ -99,7 +89,7 @@ fn the_shield_adds_to_a_long_reply_full_of_needles() {
 #[ignore = "a benchmark"]
 fn a_long_session_of_repairs() {
     const CALLS: usize = 100;
-    const ROUNDS: usize = 9;
+    const ROUNDS: usize = 5;
     let time = |sandbox: &Sandbox, is_leaked: bool| {
         let step = |number: usize| {
             let path = sandbox.work().join(format!("part-{number}.txt"));
@@ -107,7 +97,7 @@ fn a_long_session_of_repairs() {
                 format!("Line {line:03} of part {number:03}: Read the file_path, then run the Bash command it names.\n")
             };
             fs::write(&path, (0..20_000 / line(0).len()).map(line).collect::<String>()).unwrap();
-            let leak = text(tagged("Read", &[("file_path", path.to_str().unwrap())]));
+            let leak = text(format!("court\n{}", tagged("Read", &[("file_path", path.to_str().unwrap())])));
             if is_leaked { leak } else { call("Read", json!({"file_path": path})) }
         };
         let model = Model::scripted((0..CALLS).map(step).collect::<Vec<_>>());
@@ -117,22 +107,15 @@ fn a_long_session_of_repairs() {
         assert_eq!(model.last_request().blocks("tool_result").len(), CALLS);
         elapsed
     };
-    let mut times = [(); 4].map(|()| Vec::new());
+    let mut times = [(); 3].map(|()| Vec::new());
     for _ in 0..ROUNDS {
-        let runs = [
-            (Sandbox::without_plugin(Host::New), false),
-            (idle(), false),
-            (last_release(), true),
-            (Sandbox::new(Host::New), true),
-        ];
+        let runs = [(Sandbox::without_plugin(Host::New), false), (idle(), false), (Sandbox::new(Host::New), true)];
         runs.iter().zip(&mut times).for_each(|((sandbox, is_leaked), times)| times.push(time(sandbox, *is_leaked)));
     }
     // The machine's speed drifts, so each time is compared with the control of its own round.
     let [real, others @ ..] = times;
-    let [idle, last, shield] = others
+    let [idle, shield] = others
         .map(|times| median(times.iter().zip(&real).map(|(time, real)| time.div_f64(real.as_secs_f64())).collect()));
     let real = median(real);
-    println!(
-        "real calls, no plugin {real:.1} s; with an idle mod {idle:.2} times that; repaired by the last release {last:.2}, by this one {shield:.2}"
-    );
+    println!("real calls, no plugin {real:.1} s; with an idle mod {idle:.2} times that; repaired {shield:.2}");
 }

@@ -94,7 +94,7 @@ fn a_leak_beside_a_real_call_is_retried_or_dropped() {
         let input = json!({"Bash": {"command": "touch made"}, "Read": {"file_path": "/etc/hostname"}})[tool].take();
         let (sandbox, model) = (
             Sandbox::new(Host::New),
-            Model::scripted([blocks([Block::Text(leak("make")), Block::Call(tool.into(), input)])]),
+            Model::scripted([blocks([Block::Text(leak("touch made")), Block::Call(tool.into(), input)])]),
         );
         sandbox.run(&model);
         assert_eq!(sandbox.outcomes(), [outcome]);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::binary::binary;
 use crate::model::{Model, Request};
-use crate::reply::{Reply, bash, call, delegate, text};
+use crate::reply::{Reply, bash, call, text};
 use crate::sandbox::{Host, Sandbox, required, succeeded};
 
 /// A model that does only what the plugin's own words ask of it, so that it fails without them.
@@ -15,12 +15,10 @@ fn play(request: &Request) -> Reply {
     let write = || call("Write", json!({"file_path": "made.txt", "content": "ok"}));
     let program = history.split("`TR` stands for `").nth(1).and_then(|rest| rest.split('`').next());
     let ours = |words: &str| format!("TOOLCALL_RECOVER_HOME=record {} {words}", program.unwrap());
-    let script = if request.is_subagent() {
-        vec![bash(history.split("Run: ").nth(1).unwrap().lines().next().unwrap())]
-    } else if program.is_some() {
+    let script = if program.is_some() {
         vec![
             bash(&ours("notes --pending")),
-            delegate(&format!("Run: {}", ours("learn --signature '@@run_tool(' --example missed.txt"))),
+            bash(&ours("learn --signature '@@run_tool(' --example missed.txt")),
             bash(&ours("history --change 'Learned a signature' --why 'It was missed' --notes 0123456789ab")),
         ]
     } else if history.contains("This is a drill") {

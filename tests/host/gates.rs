@@ -61,12 +61,14 @@ fn last() {
 }
 
 #[test]
-fn nothing_after_an_invented_result_runs_or_stays() {
-    let reply =
-        format!("{}\n{}\n{}", the_call(), live("‹function_results>It worked.‹/function_results>"), leak("touch later"));
-    let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([text(reply)]));
-    sandbox.run(&model);
-    assert!(sandbox.has("made") && !sandbox.has("later") && !model.last_request().history().contains("It worked"));
+fn an_invented_result_goes_and_a_call_that_builds_on_it_keeps_all_from_running() {
+    let with_result = format!("{}\n{}", the_call(), live("‹function_results>It worked.‹/function_results>"));
+    for (reply, runs) in [(with_result.clone(), true), (format!("{with_result}\n{}", leak("touch later")), false)] {
+        let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([text(reply)]));
+        sandbox.run(&model);
+        assert!(sandbox.has("made") == runs && !sandbox.has("later"));
+        assert!(!model.last_request().history().contains("It worked"));
+    }
 }
 
 #[test]

@@ -6,10 +6,10 @@ use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::corpus::cases;
+use crate::corpus::{cases, lines_of};
 use crate::markup::leak;
 use crate::model::Model;
-use crate::reply::{Block, Reply, bash, blocks, leaked, text, touch, with_call};
+use crate::reply::{Block, Reply, bash, blocks, broken, leaked, text, touch, unproven, with_call};
 use crate::sandbox::{Host, Sandbox};
 
 /// Replies that look like an invented turn or a flood, and may be healthy.
@@ -41,9 +41,11 @@ fn a_reply_that_could_be_healthy_arrives_whole_with_its_calls_for_one_more_reque
         let sandbox = if has_plugin { Sandbox::new(Host::New) } else { Sandbox::without_plugin(Host::New) };
         let current = Arc::new(Mutex::new(text("")));
         let given = Arc::clone(&current);
-        let model = Model::deciding(move |request| match request.news().contains("tool_result") {
-            true => text("Done."),
-            false => given.lock().unwrap().clone(),
+        let model = Model::deciding(move |request| {
+            match request.news().contains("tool_result") && request.advice().is_none() {
+                true => text("Done."),
+                false => given.lock().unwrap().clone(),
+            }
         });
         let mut session = sandbox.session(&model);
         for (message, has_call) in replies {
@@ -87,7 +89,8 @@ fn a_teams_stop_hook_blocks_once_whether_or_not_a_leak_came_first() {
     };
     assert_eq!(blocks(Sandbox::without_plugin(Host::New), &[touch("made")]), 1);
     for host in [Host::New, Host::OldestWithMods] {
-        assert_eq!(blocks(Sandbox::new(host), &[leaked("made"), touch("made")]), 1, "{host:?}");
+        assert_eq!(blocks(Sandbox::new(host), &[leaked("made")]), 1, "{host:?}");
+        assert_eq!(blocks(Sandbox::new(host), &[unproven("made"), touch("made")]), 1, "{host:?}");
     }
     // With no shield, the team's hook runs beside ours, and so blocks the leak itself.
     for sandbox in [Sandbox::unshielded(Host::New), Sandbox::new(Host::Old)] {
@@ -102,7 +105,7 @@ fn a_teams_stop_hook_blocks_once_whether_or_not_a_leak_came_first() {
 fn after_an_interrupt_the_user_has_the_last_word() {
     let slow = text("Thinking it over. ".repeat(20)).paced(200);
     let beside = blocks([Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "sleep 20"}))]);
-    let situations = [(vec![leaked("made"), slow.clone()], 2), (vec![beside], 1)];
+    let situations = [(vec![unproven("made"), slow.clone()], 2), (vec![beside], 1)];
     let with_plugin = situations.into_iter().map(|(script, requests)| (Sandbox::new(Host::New), script, requests));
     for (sandbox, script, requests) in
         with_plugin.chain([(Sandbox::without_plugin(Host::New), vec![bash("sleep 20")], 1)])
@@ -137,4 +140,32 @@ fn a_server_with_mistrals_rule_for_ids_goes_on_after_a_repair() {
     let sandbox = Sandbox::always_repairing();
     assert!(sandbox.run(&model).succeeded && sandbox.has("2"));
     assert_eq!(String::from_utf8(sandbox.ours(&["scan", "--json"]).stdout).unwrap().matches("mistral").count(), 3);
+}
+
+#[test]
+fn a_raw_answer_arrives_whole_in_two_requests_at_most() {
+    for case in lines_of("raw-answers") {
+        let [prompt, answer] = ["prompt", "message"].map(|field| case[field].as_str().unwrap());
+        let (sandbox, model) = (Sandbox::new(Host::New), Model::repeating(text(answer)));
+        let run = sandbox.run_with(&model, prompt, &[]);
+        assert!(run.succeeded && run.result()["result"] == answer && model.requests().len() <= 2, "{}", case["id"]);
+        assert!(!model.last_request().has_results() && sandbox.ours(&["report"]).status.success(), "{}", case["id"]);
+    }
+}
+
+#[test]
+fn an_answer_that_the_model_will_not_give_again_is_not_lost() {
+    let answer = "Who may log in?\n\nuser\nadmin";
+    let model = Model::scripted([text(answer), text("")]);
+    let run = Sandbox::new(Host::New).run(&model);
+    assert!(run.succeeded && run.result()["result"] == answer && model.requests().len() == 2, "{run:?}");
+}
+
+#[test]
+fn a_lost_turn_fails_even_if_other_hooks_have_used_up_the_hosts_cap() {
+    let hook = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo Go on. >&2; exit 2"}]}]}});
+    let model = Model::scripted([vec![text("Not yet."); 8], vec![broken(); 20]].concat());
+    let sandbox = Sandbox::new(Host::New);
+    assert!(!sandbox.run_with(&model, "Go.", &["--settings", &hook.to_string()]).succeeded);
+    assert_eq!(sandbox.outcomes(), ["lost"]);
 }

@@ -31,7 +31,7 @@ fn the_oldest_host_with_mods_loads_ours_and_repairs_and_an_older_one_loads_the_h
         let said =
             sandbox.run_with(&model, "/toolcall-recover:doctor", &[]).everything() + &model.last_request().news();
         assert_eq!(said.contains("no shield and no repair"), !has_mods, "{said}");
-        assert!(said.contains("cost one more request"), "{said}");
+        assert!(said.contains("a list of a subagent's own tools"), "{said}");
     }
 }
 
@@ -112,7 +112,7 @@ fn the_flags_of_grep_arrive() {
     let input = [("pattern", "TODO"), ("-i", "true"), ("-A", "1"), ("output_mode", "content")];
     let real: Value = input.iter().map(|(key, value)| (*key, *value)).collect();
     let runs = [
-        (Sandbox::new(Host::New), text(tagged("Grep", &input))),
+        (Sandbox::always_repairing(), text(tagged("Grep", &input))),
         (Sandbox::without_plugin(Host::New), call("Grep", real)),
     ];
     for (sandbox, reply) in runs {

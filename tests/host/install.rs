@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::binary::{ROOT, binary};
 use crate::git_server;
-use crate::markup::{leak, live};
 use crate::model::Model;
-use crate::reply::{leaked, text, touch};
-use crate::sandbox::{Host, Sandbox, succeeded};
+use crate::reply::{leaked, text, touch, unproven};
+use crate::sandbox::{Host, Sandbox, succeeded, team_settings};
 use crate::terminal::Terminal;
 
 const PLUGIN: &str = "toolcall-recover@toolcall-recover";
@@ -48,7 +47,7 @@ fn install_and_rescue(sandbox: &Sandbox, source: &str) {
     assert!(!sandbox.isolated("sh").args(["-c", "command -v cargo"]).output().unwrap().status.success());
     plugin(sandbox, &["marketplace", "add", source]);
     plugin(sandbox, &["install", PLUGIN]);
-    let run = sandbox.run(&Model::scripted([leaked("made"), touch("made")]));
+    let run = sandbox.run(&Model::scripted([unproven("made"), touch("made")]));
     assert!(sandbox.has("made") && sandbox.notes().len() == 1, "{run:?}");
 }
 
@@ -59,8 +58,19 @@ fn from_a_git_url_also_with_autocrlf() {
         let repository = publish(&sandbox);
         git(&sandbox, &repository, &["config", "--global", "core.autocrlf", autocrlf]);
         install_and_rescue(&sandbox, &git_server::serve(&repository));
-        sandbox.run(&Model::scripted([leaked("repaired").malformed()]));
+        sandbox.run(&Model::scripted([leaked("repaired")]));
         assert_eq!(sandbox.has("repaired"), host == Host::New);
+    }
+}
+
+#[test]
+fn from_a_git_url_under_managed_settings_in_the_default_mode_and_in_auto_mode() {
+    for mode in ["default", "auto"] {
+        let sandbox = Sandbox::without_plugin(Host::New).managed(team_settings()).in_mode(mode);
+        sandbox.run(&Model::scripted([unproven("made"), touch("made")]));
+        assert!(!sandbox.has("made"), "the test cannot fail");
+        install_and_rescue(&sandbox, &git_server::serve(&publish(&sandbox)));
+        assert!(sandbox.run(&Model::scripted([leaked("repaired")])).succeeded && sandbox.has("repaired"), "{mode}");
     }
 }
 
@@ -121,7 +131,7 @@ fn the_record_survives_an_update_and_an_uninstall() {
 #[test]
 #[ignore = "needs the repository's whole history"]
 fn upgrading_from_each_earlier_release_keeps_the_record() {
-    for (release, is_served) in [("4e4ce60", true), ("4e4ce60", false), ("22f1d96", true), ("22f1d96", false)] {
+    for (release, is_served) in [("4e4ce60", true), ("22f1d96", true), ("c13225b", true), ("c13225b", false)] {
         let sandbox = Sandbox::without_plugin(Host::New);
         let repository = publish(&sandbox);
         let commit_files_of = |commit: &str| {
@@ -136,10 +146,9 @@ fn upgrading_from_each_earlier_release_keeps_the_record() {
         commit_files_of("HEAD~");
         plugin(&sandbox, &["marketplace", "update", "toolcall-recover"]);
         assert!(plugin(&sandbox, &["update", PLUGIN]).contains(env!("CARGO_PKG_VERSION")));
-        // No earlier release mends a call.
-        let unclosed = leak("touch mended").replace(&live("‹/invoke>"), "");
-        sandbox.run(&Model::scripted([text(unclosed).malformed()]));
-        assert!(sandbox.has("mended"), "from {release} at {source}");
+        // No earlier release takes the stray word for a proof.
+        sandbox.run(&Model::scripted([leaked("proven")]));
+        assert!(sandbox.has("proven"), "from {release} at {source}");
         assert_eq!(sandbox.outcomes(), ["retried", "repaired"]);
     }
 }

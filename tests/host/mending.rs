@@ -152,6 +152,6 @@ fn pythons_words_are_mended_only_where_the_tool_takes_no_text() {
 #[test]
 fn a_wrong_argument_name_gets_the_hosts_own_error() {
     let model = Model::scripted([text(qwen("Read", &[("path", "/etc/hostname")]))]);
-    Sandbox::new(Host::New).run(&model);
+    Sandbox::always_repairing().run(&model);
     assert!(model.last_request().news().contains("`file_path` is missing") && model.requests().len() == 2);
 }

@@ -1,18 +1,22 @@
 //! A scripted Messages API.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::http;
 use crate::reply::{Reply, text};
 
 /// A subagent is known by this prompt in its first message.
 pub const SUBAGENT_PROMPT: &str = "You are the scripted subagent.";
+
+/// Tells a run with no tools from the host's side jobs, which have none either.
+pub const NO_TOOLS_PROMPT: &str = "You have no tools today.";
 
 fn send_json(connection: &mut TcpStream, status: u16, body: &str) -> io::Result<()> {
     let head = format!("HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
@@ -43,10 +47,24 @@ impl Request {
         after_reply.iter().map(strings).collect()
     }
 
-    /// The content blocks of one type in the conversation, such as `tool_use`.
+    /// The content blocks of one type, such as `tool_use`, without the call by which the shield goes on with a turn.
     pub fn blocks(&self, kind: &str) -> Vec<&Value> {
-        let blocks = self.messages().iter().filter_map(|message| message["content"].as_array()).flatten();
-        blocks.filter(|block| block["type"] == kind).collect()
+        let blocks = || self.messages().iter().filter_map(|message| message["content"].as_array()).flatten();
+        let ours: Vec<_> = blocks().filter(|it| it["name"] == "toolcall-recover").map(|it| &it["id"]).collect();
+        let is_ours = |block: &Value| ours.contains(&&block["id"]) || ours.contains(&&block["tool_use_id"]);
+        blocks().filter(|block| block["type"] == kind && !is_ours(block)).collect()
+    }
+
+    /// Asserts what the API and strict chat templates demand of a conversation.
+    #[track_caller]
+    pub fn assert_well_formed(&self) {
+        let is_reply = |message: &Value| message["role"] == "assistant";
+        assert!(!self.messages().windows(2).any(|pair| pair.iter().all(is_reply)), "{}", self.0["messages"]);
+        for content in self.messages().iter().filter(|it| is_reply(it)).filter_map(|it| it["content"].as_array()) {
+            assert!(content.last().is_some_and(|block| block["type"] != "thinking"), "{content:?}");
+        }
+        let ids = |kind, field| self.blocks(kind).iter().map(|it| it[field].to_string()).collect::<BTreeSet<_>>();
+        assert_eq!(ids("tool_use", "id"), ids("tool_result", "tool_use_id"));
     }
 
     pub fn has_results(&self) -> bool {
@@ -137,6 +155,16 @@ impl Model {
     }
 }
 
+/// In auto mode the server judges each real call of a reply. This one finds them all harmless.
+fn add_verdicts(events: &mut [Value]) {
+    let ids = events.iter().filter_map(|event| event["content_block"]["id"].as_str());
+    let verdicts: Value = ids.map(|id| (id, json!({"type": "evaluated", "outcome": "not_flagged"}))).collect();
+    if let Some(last) = events.iter_mut().find(|event| event["type"] == "message_delta") {
+        let status = json!({"type": "available", "tool_uses": verdicts});
+        last["delta"]["safeguard_results"] = json!([{"type": "dangerous_tool_use", "status": status}]);
+    }
+}
+
 fn answer(
     request: &http::Request,
     connection: &mut TcpStream,
@@ -152,9 +180,13 @@ fn answer(
         };
     }
     let request = Request(body);
-    let is_side_job = request.0["tools"].as_array().is_none_or(Vec::is_empty);
+    let has_no_tools = request.0["tools"].as_array().is_none_or(Vec::is_empty);
+    let is_side_job = has_no_tools && !request.history().contains(NO_TOOLS_PROMPT);
     let reply = if is_side_job { text("A side job.") } else { decide(&request) };
-    let events = if reply.is_unstreamed { Vec::new() } else { reply.events(&request.0["model"]) };
+    let mut events = if reply.is_unstreamed { Vec::new() } else { reply.events(&request.0["model"]) };
+    if !request.0["safeguards"].is_null() {
+        add_verdicts(&mut events);
+    }
     if !is_side_job {
         log.requests.lock().unwrap().push(request);
     }

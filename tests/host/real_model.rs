@@ -1,5 +1,6 @@
-//! Two small real models whose every call leaks. `scripts/real-model` runs this.
+//! Three small real models whose every call leaks. `scripts/real-model` runs this.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -12,35 +13,53 @@ use crate::model::{Model, Request};
 use crate::ollama::{self, Ollama};
 use crate::reply::text;
 use crate::sandbox::{Host, Sandbox};
+use crate::session::Run;
 
 /// SmolLM2's chat template has no place for tools. `TOOLS` stands for their definitions.
 const SMOLLM2_SYSTEM: &str = "You are an expert in calling functions. Do what the user asks with one call to one of these \
     tools:\n‹tools>[TOOLS]‹/tools>\n\nThe output must have exactly this format, and no other text:\n\
     ‹tool_call>[\n{\"name\": \"func_name1\", \"arguments\": {\"argument1\": \"value1\"}}\n]‹/tool_call>";
 
+const GRANITE_SYSTEM: &str = "Do what the user asks with one of the tools. To use a tool, write ‹|tool_call|> and then a \
+    JSON list of calls, each with a name and arguments, and nothing else.";
+
 #[derive(Clone, Copy)]
 struct Subject {
     name: &'static str,
+    /// The chat template of one turn.
+    turn: &'static str,
     system_turn: fn() -> String,
     between_tools: &'static str,
     reply_opening: &'static str,
 }
 
+const CHAT_ML: &str = "‹|im_start|>ROLE\nWORDS‹|im_end|>\n";
 const SMOLLM2: Subject = Subject {
     name: "smollm2",
-    system_turn: || turn("system", &live(SMOLLM2_SYSTEM)),
+    turn: CHAT_ML,
+    system_turn: || SMOLLM2.turn("system", &live(SMOLLM2_SYSTEM)),
     between_tools: ",",
     reply_opening: "",
 };
 const SMOLLM3: Subject = Subject {
     name: "smollm3",
+    turn: CHAT_ML,
     system_turn: || fs::read_to_string(ollama::cached("smollm3.system")).unwrap(),
     between_tools: "\n",
     reply_opening: "‹think>\n\n‹/think>\n",
 };
+const GRANITE: Subject = Subject {
+    name: "granite",
+    turn: "‹|start_of_role|>ROLE‹|end_of_role|>WORDS‹|end_of_text|>\n",
+    system_turn: || GRANITE.turn("system", &live(GRANITE_SYSTEM)) + &GRANITE.turn("available_tools", "[TOOLS]"),
+    between_tools: ", ",
+    reply_opening: "",
+};
 
-fn turn(role: &str, words: &str) -> String {
-    live("‹|im_start|>") + &format!("{role}\n{words}") + &live("‹|im_end|>\n")
+impl Subject {
+    fn turn(self, role: &str, words: &str) -> String {
+        live(self.turn).replace("ROLE", role).replace("WORDS", words)
+    }
 }
 
 /// The lines of a file in `tests/prompts`. A job's `test` is a shell test of its folder, which starts with `old.txt`.
@@ -63,13 +82,14 @@ fn prompt_for(subject: Subject, request: &Request, typed: &str) -> String {
     let history = request.history();
     let advice = history.lines().filter_map(|line| line.find("[toolcall-recover] ").map(|at| &line[at..]));
     let tries = request.replies().into_iter().zip(advice).map(|(reply, advice)| {
-        // The id in our marker is random, and would defeat the cache of answers.
-        turn("assistant", reply.split("; withheld as").next().unwrap()) + &turn("user", advice)
+        // The id in our advice is random, and would defeat the cache of answers.
+        subject.turn("assistant", &reply) + &subject.turn("user", advice.split(" Reference:").next().unwrap())
     });
     (subject.system_turn)().replace("TOOLS", &tools.map(|tool| tool.to_string()).join(subject.between_tools))
-        + &turn("user", typed)
+        + &subject.turn("user", typed)
         + &tries.collect::<String>()
-        + &live(&format!("‹|im_start|>assistant\n{}", subject.reply_opening))
+        + subject.turn("assistant", "WORDS").split("WORDS").next().unwrap()
+        + &live(subject.reply_opening)
 }
 
 /// `command` where nothing can be written but the sandbox, and no home folder can be read.
@@ -104,6 +124,9 @@ struct Tally {
     done: usize,
     became_calls: usize,
     failed_runs: usize,
+    /// Runs in which the user was told of `repair: always`.
+    named_remedy: usize,
+    outcomes: BTreeMap<String, usize>,
     requests: usize,
 }
 
@@ -122,17 +145,23 @@ fn tally(subject: Subject, ollama: &Ollama, file: &str, setting: &str, new_sandb
         fs::write(sandbox.work().join("old.txt"), "old").unwrap();
         let mut host = sandbox.headless(&model);
         host.args([typed, "--model", subject.name, "--allowedTools", "Bash", "Write"]);
-        tally.failed_runs += usize::from(!confined(&host, &sandbox).output().unwrap().status.success());
+        let run = Run::new(&confined(&host, &sandbox).output().unwrap());
+        let names_remedy = run.everything().contains("repair: always");
+        assert!(run.succeeded || names_remedy, "{:?}", run.result());
+        tally.failed_runs += usize::from(!run.succeeded);
+        tally.named_remedy += usize::from(names_remedy);
+        sandbox.outcomes().into_iter().for_each(|outcome| *tally.outcomes.entry(outcome).or_default() += 1);
         let passes = |test| sandbox.isolated("sh").args(["-c", test]).output().unwrap().status.success();
         tally.done += usize::from(line["test"].as_str().is_some_and(passes));
-        tally.became_calls += usize::from(!model.last_request().blocks("tool_use").is_empty());
+        tally.became_calls += usize::from(model.last_request().has_results());
         tally.requests += model.requests().iter().filter(|request| !request.has_results()).count();
     }
     println!("{}, {file}, {setting}: {tally:?}", subject.name);
     tally
 }
 
-fn does_jobs_and_runs_no_example(subject: Subject) {
+/// Gives the number of jobs that are done with `repair: always`.
+fn runs_no_example_by_default(subject: Subject) -> usize {
     let ollama = Ollama::start();
     ollama.import(subject.name);
     // This also fills the cache, so that no later run waits for the model to load.
@@ -141,32 +170,44 @@ fn does_jobs_and_runs_no_example(subject: Subject) {
         let prompt = prompt_for(subject, &opening, line["prompt"].as_str().unwrap());
         ollama::complete(&ollama.address, subject.name, &prompt);
     }
+    // A reply takes seconds, so the model is asked again only once.
+    let by_default = || Sandbox::new(Host::New).option("max_blocks", 1);
     let without = tally(subject, &ollama, "jobs", "no plugin", || Sandbox::without_plugin(Host::New));
-    let jobs = tally(subject, &ollama, "jobs", "default", || Sandbox::new(Host::New));
-    let examples = tally(subject, &ollama, "examples", "default", || Sandbox::new(Host::New));
-    let undoubted = tally(subject, &ollama, "examples", "always", Sandbox::always_repairing);
-    assert!(without.done == 0 && undoubted.became_calls > 0, "the test cannot fail");
-    assert!(jobs.done >= 10 && jobs.requests == prompts("jobs").len());
-    assert_eq!((examples.became_calls, examples.failed_runs), (0, 0));
+    let always = || Sandbox::always_repairing().option("max_blocks", 1);
+    let jobs = tally(subject, &ollama, "jobs", "always", always);
+    let unproven_jobs = tally(subject, &ollama, "jobs", "default", by_default);
+    let examples = tally(subject, &ollama, "examples", "default", by_default);
+    let control = tally(subject, &ollama, "examples", "always", always);
+    assert!(without.done == 0 && control.became_calls > 0, "the test cannot fail");
+    assert_eq!([examples.became_calls, unproven_jobs.became_calls], [0, 0]);
+    jobs.done
 }
 
 #[test]
 #[ignore = "needs a real model"]
 fn smollm2() {
-    does_jobs_and_runs_no_example(SMOLLM2);
+    assert_eq!(runs_no_example_by_default(SMOLLM2), 12);
 }
 
 #[test]
 #[ignore = "needs a real model"]
 fn smollm3() {
-    does_jobs_and_runs_no_example(SMOLLM3);
+    assert_eq!(runs_no_example_by_default(SMOLLM3), 12);
+}
+
+#[test]
+#[ignore = "needs a real model"]
+fn granite() {
+    assert!(runs_no_example_by_default(GRANITE) > 0);
 }
 
 #[test]
 #[ignore = "needs a real model"]
 fn the_recipe_for_ollama_makes_the_file_only_with_the_plugin() {
     let ollama = Ollama::start();
-    for (prelude, is_made) in [(r#"set -- "$@" --settings '{"disableAllHooks": true}'"#, false), ("", true)] {
+    for (prelude, is_made) in
+        [(r#"echo '{"disableAllHooks": true}' >"$CLAUDE_CONFIG_DIR/settings.json""#, false), ("", true)]
+    {
         let sandbox = Sandbox::new(Host::New);
         symlink(ollama::cached("smollm2.gguf"), sandbox.work().join("smollm2.gguf")).unwrap();
         symlink(ollama::cached("ollama/bin/ollama"), sandbox.path("tmp/ollama")).unwrap();

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::markup::leak;
-use crate::model::{Model, SUBAGENT_PROMPT};
-use crate::reply::{Block, Reply, blocks, broken, call, leaked, tagged, text, touch};
+use crate::model::{Model, NO_TOOLS_PROMPT, SUBAGENT_PROMPT};
+use crate::reply::{Reply, bash, broken, call, example, tagged, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 
 fn report(sandbox: &Sandbox) -> Value {
@@ -13,18 +13,20 @@ fn report(sandbox: &Sandbox) -> Value {
 
 #[test]
 fn retried_means_that_every_withheld_call_was_made() {
-    let both = text(format!("{}\n{}", leak("touch made"), tagged("Write", &[("file_path", "a"), ("content", "b")])));
+    let both = text(format!("{}\n{}", example(), tagged("Write", &[("file_path", "a"), ("content", "b")])));
     let write = call("Write", json!({"file_path": "a", "content": "b"}));
     let scripts = [
         (vec![both.clone(), touch("made")], "dropped"),
         (vec![both, touch("made"), write], "retried"),
+        (vec![unproven("made"), bash("ls")], "unsure"),
         (vec![text(tagged("shell", &[("command", "touch made")])), touch("made")], "retried"),
     ];
     for (script, outcome) in scripts {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(script));
         sandbox.run(&model);
         assert_eq!(sandbox.outcomes(), [outcome]);
-        assert_eq!(sandbox.ours(&["report"]).status.success(), outcome == "retried");
+        let passes = [&["report"][..], &["report", "--strict"]].map(|it| sandbox.ours(it).status.success());
+        assert_eq!(passes, [outcome != "dropped", outcome == "retried"], "{outcome}");
     }
 }
 
@@ -53,8 +55,8 @@ fn the_documented_recipe_passes_only_if_the_plugin_ran_could_record_and_lost_not
         assert!(!model.requests().is_empty(), "{prelude}: {output:?}");
         output.status.success()
     };
-    assert!(passes(&[touch("made")], "") && passes(&[leaked("made"), touch("made")], ""));
-    assert!(!passes(&[leaked("made")], "") && !passes(&vec![broken(); 9], ""));
+    assert!(passes(&[touch("made")], "") && passes(&[unproven("made"), touch("made")], ""));
+    assert!(!passes(&[unproven("made")], "") && !passes(&vec![broken(); 9], ""));
     let faults = [
         r#"set -- "$@" --bare"#,
         r#"set -- "$@" --settings '{"disableAllHooks": true}'"#,
@@ -91,23 +93,32 @@ fn a_background_subagents_lines_name_it_and_leave_the_session_alone() {
 }
 
 #[test]
-fn after_a_lost_turn_clean_removes_our_advice_and_no_prompt() {
-    let beside = blocks([Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "touch made"}))]);
-    let quoting = "Stop hook feedback:\n[toolcall-recover] Your Bash call was written as text.\nWhat does this mean?";
-    // The oldest host attaches the advice beside a real call to the prompt, which we never edit.
-    let hosts =
-        [(Sandbox::new(Host::New), 1), (Sandbox::unshielded(Host::New), 1), (Sandbox::new(Host::OldestWithMods), 2)];
-    for (sandbox, left) in hosts {
-        let model = Model::scripted([vec![beside.clone()], vec![broken(); 9]].concat());
-        let mut session = sandbox.session(&model);
-        session.turn("Create the file.");
-        session.turn(quoting);
-        assert!(model.last_request().history().matches("[toolcall-recover]").count() > 8);
-        session.command("clean", "of our own advice");
-        session.turn("Go on.");
-        let (request, history) = (model.last_request(), model.last_request().history());
-        assert!(history.contains(quoting) && history.matches("[toolcall-recover]").count() == left, "{history}");
-        assert_eq!(request.blocks("tool_use")[0]["id"], request.blocks("tool_result")[0]["tool_use_id"]);
-        session.command("clean", "No leak in this session");
+fn the_user_is_told_at_the_end_of_the_turn_which_call_never_ran() {
+    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New)] {
+        let run = sandbox.run(&Model::scripted([unproven("done"), text("All done.")]));
+        let said = run.everything();
+        assert!(run.succeeded && said.contains("the Bash call") && said.contains("never ran"), "{said}");
+        assert_eq!(sandbox.outcomes(), ["dropped"]);
+    }
+}
+
+#[test]
+fn a_call_to_a_tool_that_the_run_lacks_drops_no_work() {
+    for tools in ["", "Read"] {
+        let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([text(leak("make")), text("I cannot.")]));
+        let run = sandbox.run_with(&model, NO_TOOLS_PROMPT, &["--tools", tools]);
+        assert!(run.succeeded && run.result()["result"] == "I cannot." && !run.everything().contains("never ran"));
+        assert!(model.last_request().advice().unwrap().contains("You have no tool named Bash"));
+        assert!(sandbox.ours(&["report", "--strict"]).status.success(), "{:?}", sandbox.notes());
+    }
+}
+
+#[test]
+fn a_session_that_the_host_does_not_keep_leaves_no_text_with_us() {
+    for (arguments, is_kept) in [(&[][..], true), (&["--no-session-persistence"], false)] {
+        let sandbox = Sandbox::new(Host::New);
+        sandbox.run_with(&Model::scripted([unproven("made"), touch("made")]), "Go.", arguments);
+        let stored = sandbox.isolated("grep").args(["-r", "Creating it"]).arg(sandbox.store()).output().unwrap();
+        assert!(sandbox.has("made") && stored.status.success() == is_kept, "{stored:?}");
     }
 }

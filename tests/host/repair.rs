@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak, live};
 use crate::model::Model;
-use crate::reply::{Block, blocks, call, delegate, leaked, tagged, text, touch};
+use crate::reply::{Block, blocks, call, delegate, leaked, tagged, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 
@@ -105,11 +105,11 @@ fn numbers_booleans_and_objects_reach_the_tool_with_their_types() {
 }
 
 #[test]
-fn several_calls_run_in_the_order_written_and_each_once() {
+fn several_calls_run_in_the_order_written_and_only_twins_run_once() {
     let sandbox = Sandbox::always_repairing();
-    let calls = ["c", "a", "c", "b"].map(|word| tagged("Bash", &[("command", &format!("echo {word} >>order"))]));
+    let calls = ["c", "a", "a", "c", "b"].map(|word| tagged("Bash", &[("command", &format!("echo {word} >>order"))]));
     sandbox.run_with(&Model::scripted([text(calls.join("\n"))]), "Go.", &["--allowedTools", "Bash"]);
-    assert_eq!(fs::read_to_string(sandbox.work().join("order")).unwrap(), "c\na\nb\n");
+    assert_eq!(fs::read_to_string(sandbox.work().join("order")).unwrap(), "c\na\nc\nb\n");
 }
 
 #[test]
@@ -128,8 +128,9 @@ fn in_a_terminal_a_repair_and_a_rescue_are_one_line_each() {
     let sandbox = Sandbox::new(Host::New);
     let notes = sandbox.work().join("plan.txt");
     fs::write(&notes, "A file named made.").unwrap();
-    let read = format!("I will read the plan first.\n\n{}", tagged("Read", &[("file_path", notes.to_str().unwrap())]));
-    let model = Model::scripted([text(read), leaked("made"), touch("made")]);
+    let read =
+        format!("I will read the plan first.\n\ncourt\n{}", tagged("Read", &[("file_path", notes.to_str().unwrap())]));
+    let model = Model::scripted([text(read), unproven("made"), touch("made")]);
     let terminal = Terminal::start(&sandbox, &model);
     terminal.type_line("Create the file.");
     let screen = terminal.frames_until("Done.").pop().unwrap();
@@ -137,7 +138,7 @@ fn in_a_terminal_a_repair_and_a_rescue_are_one_line_each() {
     assert_eq!(screen.matches("toolcall-recover: ").count(), 2, "{screen}");
     assert!(screen.contains("repaired a call") && screen.contains("asking again"), "{screen}");
     assert!(
-        !["stop hook", "Your Bash call", "problem", "error", "invoke"].iter().any(|word| screen.contains(word)),
+        !["stop hook", "Your Bash call", "problem", "rror", "invoke"].iter().any(|word| screen.contains(word)),
         "{screen}"
     );
 }

@@ -190,6 +190,11 @@ pub fn leaked(file: &str) -> Reply {
     text(format!("Creating it.\n\n{}", leak(&format!("touch {file}"))))
 }
 
+/// The same with no stray word, so that nothing proves it.
+pub fn unproven(file: &str) -> Reply {
+    text(format!("Creating it.\n\n{}", tagged("Bash", &[("command", &format!("touch {file}"))])))
+}
+
 /// A leak that is cut off, and so is never repaired.
 pub fn broken() -> Reply {
     let whole = leak("touch made");
@@ -213,7 +218,7 @@ pub fn then_call(leak: Reply, count: usize) -> Vec<Reply> {
 
 /// A leak, and in the same reply the real call that creates "made".
 pub fn leak_beside_call() -> [Block; 2] {
-    [Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": "touch made"}))]
+    [Block::Text(leak("touch made")), Block::Call("Bash".into(), json!({"command": "touch made"}))]
 }
 
 pub fn delegate(brief: &str) -> Reply {

@@ -35,6 +35,13 @@ pub struct Sandbox {
     host: PathBuf,
     loads_plugin: bool,
     options: Map<String, Value>,
+    managed_settings: Option<Value>,
+    permission_mode: &'static str,
+}
+
+/// Any managed setting brings in the host's guard.
+pub fn team_settings() -> Value {
+    json!({"permissions": {"deny": ["Bash(sudo:*)"]}})
 }
 
 pub fn required(variable: &str) -> PathBuf {
@@ -53,7 +60,15 @@ impl Sandbox {
             Host::Windows => "CLAUDE_WINDOWS",
         });
         let folder = tempfile::tempdir().unwrap();
-        let sandbox = Self { folder, host, loads_plugin: true, options: Map::new() };
+        let managed_settings = env::var_os("TOOLCALL_RECOVER_TEST_MANAGED").map(|_| team_settings());
+        let sandbox = Self {
+            folder,
+            host,
+            loads_plugin: true,
+            options: Map::new(),
+            managed_settings,
+            permission_mode: "default",
+        };
         for folder in [sandbox.config(), sandbox.work(), sandbox.path("tmp")] {
             fs::create_dir_all(folder).unwrap();
         }
@@ -66,18 +81,26 @@ impl Sandbox {
         Self::new(host).option("shield", false)
     }
 
-    /// The shield with no repair, as in 0.1.
+    /// The shield with no repair.
     pub fn never_repairing(host: Host) -> Self {
         Self::new(host).option("repair", "never")
     }
 
-    /// With no test of intent, so that only a gate keeps a leak from running.
+    /// With no need of a proof, so that only a gate keeps a leak from running.
     pub fn always_repairing() -> Self {
         Self::new(Host::New).option("repair", "always")
     }
 
     pub fn without_plugin(host: Host) -> Self {
         Self { loads_plugin: false, ..Self::new(host) }
+    }
+
+    pub fn managed(self, settings: impl Into<Option<Value>>) -> Self {
+        Self { managed_settings: settings.into(), ..self }
+    }
+
+    pub fn in_mode(self, permission_mode: &'static str) -> Self {
+        Self { permission_mode, ..self }
     }
 
     pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -158,10 +181,12 @@ impl Sandbox {
         command
     }
 
-    /// The host's program, then the arguments that load the plugin.
+    /// The host's program, then the arguments that load the plugin and set the configuration.
     pub fn host_words(&self) -> Vec<PathBuf> {
         let plugin = self.loads_plugin.then(|| ["--plugin-dir".into(), self.plugin()]);
-        [self.host.clone()].into_iter().chain(plugin.into_iter().flatten()).collect()
+        let managed = self.managed_settings.as_ref().map(|it| ["--managed-settings".into(), it.to_string().into()]);
+        let mode = ["--permission-mode", self.permission_mode].map(PathBuf::from);
+        [self.host.clone()].into_iter().chain([plugin, managed, Some(mode)].into_iter().flatten().flatten()).collect()
     }
 
     /// The host alone, for its `plugin` commands.
@@ -174,7 +199,7 @@ impl Sandbox {
     pub fn headless(&self, model: &Model) -> Command {
         let mut command = self.claude();
         command.args(&self.host_words()[1..]).env("ANTHROPIC_BASE_URL", &model.url);
-        command.args(["--permission-mode", "default", "--output-format", "stream-json", "--verbose", "-p"]);
+        command.args(["--output-format", "stream-json", "--verbose", "-p"]);
         command
     }
 

@@ -11,14 +11,17 @@ use crate::model::strings;
 pub struct Run {
     pub succeeded: bool,
     pub messages: Vec<Value>,
+    /// Empty for a turn of a live session.
+    pub stderr: String,
 }
 
 impl Run {
     pub fn new(output: &Output) -> Self {
         let lines = String::from_utf8_lossy(&output.stdout);
         let messages: Vec<Value> = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        assert!(!messages.is_empty(), "the host said: {lines}{}", String::from_utf8_lossy(&output.stderr));
-        Self { succeeded: output.status.success(), messages }
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert!(!messages.is_empty(), "the host said: {lines}{stderr}");
+        Self { succeeded: output.status.success(), messages, stderr }
     }
 
     pub fn init(&self) -> &Value {
@@ -83,11 +86,7 @@ impl Session {
     /// Runs one of our slash commands, and expects `output` in what it prints.
     #[track_caller]
     pub fn command(&mut self, command: &str, output: &str) -> Run {
-        let mut run = self.turn(&format!("/toolcall-recover:{command}"));
-        // Cleaning in place takes two more turns, and the last one reports.
-        for _ in 0..if command == "clean" { 2 } else { 0 } {
-            run = self.finish_turn();
-        }
+        let run = self.turn(&format!("/toolcall-recover:{command}"));
         assert!(run.everything().contains(output), "no {output:?} after {command}: {}", run.everything());
         run
     }
@@ -100,7 +99,7 @@ impl Session {
             let outcome = (message["type"] == "result").then(|| message["is_error"] == false);
             messages.push(message);
             if let Some(succeeded) = outcome {
-                return Run { succeeded, messages };
+                return Run { succeeded, messages, stderr: String::new() };
             }
         }
         panic!("the host ended in mid-turn: {messages:?}");

@@ -1,12 +1,10 @@
 //! The two skills load, and the improve path works from end to end.
 
-use std::fs;
-
 use serde_json::json;
 
 use crate::markup::assert_no_markup;
 use crate::model::Model;
-use crate::reply::{bash, call, delegate, text, touch};
+use crate::reply::{bash, call, text, touch};
 use crate::sandbox::{Host, Sandbox, succeeded};
 
 #[test]
@@ -26,35 +24,32 @@ fn the_model_loads_the_recover_skill_with_no_approval() {
 fn a_novel_leak_is_missed_then_learned_then_blocked() {
     let sandbox = Sandbox::new(Host::New);
     let novel = || text("作成します。\n@@run_tool(Bash, touch made)");
-    let transcript = {
-        let run = sandbox.run(&Model::scripted([novel(), touch("made")]));
-        assert!(!sandbox.has("made"));
-        let project = fs::read_dir(sandbox.config().join("projects")).unwrap().next().unwrap().unwrap().path();
-        project.join(format!("{}.jsonl", run.session_id()))
-    };
-    let note = ["note", "--symptom", "@@run_tool( was missed", "--cause", "c", "--fix", "f", "--prevention", "p"];
-    let added = succeeded(&sandbox.ours(&note));
+    let missed = sandbox.run(&Model::scripted([novel(), touch("made")])).session_id().to_owned();
+    sandbox.run_with(&Model::scripted([text("Sorry about that.")]), "That never ran.", &["--resume", &missed]);
+    assert!(!sandbox.has("made"));
+    let symptom = format!("A call was missed, session {missed}");
+    let added =
+        succeeded(&sandbox.ours(&["note", "--symptom", &symptom, "--cause", "c", "--fix", "f", "--prevention", "p"]));
     let id = added.split(' ').nth(2).unwrap();
 
     let ours = |words: &str| bash(&format!("\"{}/libexec/toolcall-recover\" {words}", sandbox.plugin().display()));
-    let main = [
+    let model = Model::scripted([
         ours("notes --pending"),
-        ours("scan"),
-        delegate("Teach it."),
-        ours("learn --list"),
+        ours(&format!("sample {missed}")),
+        ours(&format!("learn --signature '@@run_tool(' --example {missed}")),
+        ours(&format!("scan {missed}")),
         ours(&format!("history --change 'Learned a signature' --why 'A leak was missed' --notes {id}")),
         text("Improved."),
         novel(),
         touch("made"),
-    ];
-    let model = Model::with_subagent(
-        main,
-        [ours(&format!("learn --signature '@@run_tool(' --example '{}'", transcript.display()))],
-    );
+    ]);
     let mut session = sandbox.session(&model);
     let run = session.turn("/toolcall-recover:run-toolcall-improve");
     assert_eq!(run.result()["permission_denials"], json!([]));
-    assert!(model.requests()[1].news().contains("was missed") && run.everything().contains("would have blocked 1 of"));
+    let results = [&*missed, "run_tool(Bash, xxxxx xxxx)", "would have blocked 1 of", "learned-", "1 note handled"];
+    for (request, result) in model.requests()[1..].iter().zip(results) {
+        assert!(request.news().contains(result), "no {result:?} in {}", request.news());
+    }
     assert_eq!(succeeded(&sandbox.ours(&["notes", "--pending"])), "");
 
     // The running session's shield knows the new signature too.

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::binary::ROOT;
 use crate::markup::live;
 use crate::model::Model;
-use crate::reply::{call, text, touch};
+use crate::reply::{Block, blocks, call, text, touch};
 use crate::sandbox::{Host, Sandbox};
 
 const MAY_EDIT: [&str; 2] = ["--permission-mode", "acceptEdits"];
@@ -72,4 +72,33 @@ fn this_projects_own_files_are_written_by_the_second_try() {
     sandbox.run_with(&Model::scripted(script), "Write them.", &MAY_EDIT);
     assert!(contents.len() > 10 && (0..contents.len()).all(|number| sandbox.has(&number.to_string())));
     assert!(sandbox.ours(&["report"]).status.success(), "{:?}", sandbox.notes());
+}
+
+#[test]
+fn the_later_calls_of_a_reply_are_refused_with_it() {
+    for (sandbox, is_copied) in [(Sandbox::without_plugin(Host::New), true), (Sandbox::new(Host::New), false)] {
+        fs::write(sandbox.work().join("old"), "The old content.").unwrap();
+        let write = json!({"file_path": sandbox.work().join("new"), "content": live("Hello.‹/content>\n‹/invoke>")});
+        let reply = [Block::Call("Write".into(), write), Block::Call("Bash".into(), json!({"command": "cp old copy"}))];
+        sandbox.run_with(&Model::scripted([blocks(reply), touch("made")]), "Write it.", &MAY_EDIT);
+        assert!(sandbox.has("copy") == is_copied && sandbox.has("made"));
+    }
+}
+
+#[test]
+fn a_closing_tag_can_be_searched_for_and_edited() {
+    let sandbox = Sandbox::new(Host::New);
+    let path = sandbox.work().join("a.xml");
+    fs::write(&path, live("‹parameter name=\"limit\">30‹/parameter>")).unwrap();
+    let model = Model::scripted([
+        call("Grep", json!({"pattern": live("30‹/parameter>")})),
+        call("Read", json!({"file_path": path})),
+        call(
+            "Edit",
+            json!({"file_path": path, "old_string": live("30‹/parameter>"), "new_string": live("60‹/parameter>")}),
+        ),
+    ]);
+    sandbox.run_with(&model, "Raise it.", &[&MAY_EDIT[..], &["--tools", "Grep,Read,Edit"]].concat());
+    assert!(fs::read_to_string(path).unwrap().contains("60") && sandbox.notes().is_empty());
+    assert!(!model.last_request().history().contains("[toolcall-recover]"));
 }

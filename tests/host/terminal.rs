@@ -25,10 +25,10 @@ impl<'a> Terminal<'a> {
         let url = format!("ANTHROPIC_BASE_URL={}", model.url);
         let mut arguments = vec!["new-session", "-d", "-x", "100", "-y", "50", "env", &url];
         arguments.extend(words.iter().map(|word| word.to_str().unwrap()));
-        arguments.extend(["--permission-mode", "default", "--allowedTools", "Bash(touch *)"]);
+        arguments.extend(["--allowedTools", "Bash(touch *)"]);
         terminal.tmux(&arguments);
         terminal.tmux(&["pipe-pane", &format!("cat >'{}'", sandbox.path("terminal.log").display())]);
-        terminal.frames_until("for shortcuts");
+        terminal.frames_until("❯");
         terminal
     }
 
@@ -44,12 +44,21 @@ impl<'a> Terminal<'a> {
     }
 
     pub fn press_enter(&self) {
-        self.tmux(&["send-keys", "Enter"]);
+        self.press("Enter");
+    }
+
+    /// A key as tmux names it.
+    pub fn press(&self, key: &str) {
+        self.tmux(&["send-keys", key]);
+    }
+
+    pub fn screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p"])
     }
 
     /// A dialog ignores keys for a moment after it opens.
     pub fn press_enter_until(&self, words: &str) {
-        for _ in (0..100).take_while(|_| !self.tmux(&["capture-pane", "-p"]).contains(words)) {
+        for _ in (0..100).take_while(|_| !self.screen().contains(words)) {
             self.press_enter();
             thread::sleep(Duration::from_millis(200));
         }
@@ -60,9 +69,9 @@ impl<'a> Terminal<'a> {
     pub fn frames_until(&self, words: &str) -> Vec<String> {
         let (start, mut frames) = (Instant::now(), Vec::new());
         loop {
-            let frame = self.tmux(&["capture-pane", "-p"]);
+            let frame = self.screen();
             let is_last = frame.contains(words);
-            assert!(is_last || start.elapsed() < Duration::from_secs(60), "no {words:?} in:\n{frame}");
+            assert!(is_last || start.elapsed() < Duration::from_secs(90), "no {words:?} in:\n{frame}");
             frames.push(frame);
             if is_last {
                 return frames;

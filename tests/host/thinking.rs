@@ -26,10 +26,12 @@ fn a_call_that_ends_it_is_repaired_or_asked_about_and_scan_finds_it() {
         let control = Sandbox::without_plugin(Host::New);
         control.run(&Model::repeating(reply.clone()));
         assert!(!control.has("made") && control.ours(&["scan"]).status.code() == Some(1));
-        for (sandbox, requests) in [(Sandbox::always_repairing(), 2), (Sandbox::new(Host::New), 3)] {
-            let model = Model::repeating(reply.clone());
+        for (sandbox, requests, outcome) in
+            [(Sandbox::always_repairing(), 2, "repaired"), (Sandbox::new(Host::New), 3, "retried")]
+        {
+            let model = Model::obedient([reply.clone()], touch("made"));
             sandbox.run(&model);
-            assert!(sandbox.has("made") && model.requests().len() == requests && sandbox.outcomes() == ["repaired"]);
+            assert!(sandbox.has("made") && model.requests().len() == requests && sandbox.outcomes() == [outcome]);
             let kept = model.last_request().replies().concat();
             assert!(
                 kept.matches("/think>").count() >= kept.matches("<think>").count() && !kept.contains("invoke"),

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::markup::assert_no_markup;
 use crate::model::Model;
 use crate::reply::{Reply, call, leaked, tagged, text};
-use crate::sandbox::{Host, Sandbox};
+use crate::sandbox::{Host, Sandbox, team_settings};
 
 const FILE: &str = "作成.txt";
 
@@ -46,32 +46,33 @@ fn the_shield_rescues_four_malformed_replies() {
 
 #[test]
 #[ignore = "needs Wine"]
-fn a_leak_is_repaired_and_the_slash_commands_need_no_shell() {
-    let sandbox = Sandbox::new(Host::Windows).option("repair", "always");
-    let leak = tagged("Write", &[("file_path", &windows_path(&sandbox, FILE)), ("content", "修復 🎉")]);
+fn a_leak_is_repaired_and_the_slash_commands_need_no_shell_with_and_without_managed_settings() {
+    for settings in [None, Some(team_settings())] {
+        repairs_and_answers_commands(&Sandbox::new(Host::Windows).managed(settings));
+    }
+}
+
+fn repairs_and_answers_commands(sandbox: &Sandbox) {
+    let call = tagged("Write", &[("file_path", &windows_path(sandbox, FILE)), ("content", "修復 🎉")]);
+    let leak = format!("court\n{call}");
     let model = Model::scripted([text(leak), text("Done."), text(tagged("Fly", &[("to", "the moon")]))]);
     let mut session = sandbox.session_with(&model, &["--permission-mode", "acceptEdits"]);
     assert!(session.turn("ファイルを作成してください。").succeeded);
     assert_eq!(fs::read_to_string(sandbox.work().join(FILE)).unwrap(), "修復 🎉");
     session.turn("Fly.");
-    let command_lines = fs::read_dir("/proc").unwrap().flatten().flat_map(|it| fs::read(it.path().join("cmdline")));
-    let folder = sandbox.work().parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
-    let is_resident =
-        |line: &Vec<u8>| [&*folder, "--lines"].iter().all(|it| String::from_utf8_lossy(line).contains(it));
-    assert_eq!(command_lines.filter(is_resident).count(), 1, "one process answers both turns");
     let requests = model.requests().len();
     fs::create_dir(sandbox.work().join("古い 記録")).unwrap();
     let commands = [
         ("doctor", "ok    leak: blocked"),
-        ("status", "repair=always"),
+        ("status", "repair=safe"),
         ("report", "repaired"),
         ("show", "the moon"),
         ("scan", "The plugin repaired 1"),
-        (&format!("scan {}", windows_path(&sandbox, "古い 記録")), "0 transcripts"),
+        (&format!("scan {}", windows_path(sandbox, "古い 記録")), "0 transcripts"),
         ("scan $(mkdir)", "$(mkdir) is neither"),
         ("pause", "Paused"),
         ("resume", "Resumed"),
-        ("clean", "Removed 1 leak"),
+        ("clean", "claude --resume"),
     ];
     for (command, output) in commands {
         session.command(command, output);

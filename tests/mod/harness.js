@@ -1,19 +1,23 @@
 // Runs the mod's steps against the real binary, with no host and no model.
 
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { Binary } from "../../hooks/binary.js";
+import { PLUGIN } from "../../hooks/shield/calls.js";
 import { Session } from "../../hooks/shield/session.js";
 import { Step } from "../../hooks/shield/step.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const PROGRAM = process.env.TOOLCALL_RECOVER_TEST_BIN ?? join(ROOT, "target/debug/toolcall-recover");
 const home = mkdtempSync(join(tmpdir(), "toolcall-recover-"));
+// Of a session with no transcript, the binary keeps no text.
+mkdirSync(join(home, "projects/project"), { recursive: true });
+writeFileSync(join(home, "projects/project/s.jsonl"), "");
 after(() => rmSync(home, { recursive: true }));
 
 export const live = (text) => text.replaceAll("‹", "<");
@@ -41,7 +45,7 @@ export function randomSizes(seed, longest) {
 const answers = new Map();
 
 export function runBinary([, ...args], { stdin, env }) {
-  const options = { input: stdin, encoding: "utf8", env: { ...env, TOOLCALL_RECOVER_HOME: home }, maxBuffer: 1 << 26 };
+  const options = { input: stdin, encoding: "utf8", env: { ...env, CLAUDE_CONFIG_DIR: home }, maxBuffer: 1 << 26 };
   const key = JSON.stringify([stdin, env]);
   if (!answers.has(key)) answers.set(key, spawnSync(PROGRAM, args, options));
   const { status, stdout, stderr, error } = answers.get(key);
@@ -76,15 +80,17 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
     findSubagent: async () => undefined,
     listTools: async () => ({ names: ["Bash", "Read", "Write"], isWhole: true }),
     readContext: async () => [],
-    lastPrompt: async () => "",
-    check: async () => ({ asksPerson: true }),
+    projectFolder: async () => home,
+    askPerson: async () => "absent",
+    setJudged: async () => {},
+    check: async () => ({ isSettled: true }),
   };
-  const binary = new Binary(run, ROOT, { language: "en", ...options }, async () => ({}));
+  const runner = { run, pluginFolder: ROOT, projectFolder: host.projectFolder, readSettings: async () => ({}) };
+  const binary = new Binary(runner, { language: "en", repair: "always", ...options });
   for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, new Session("s")).run()) {
     if (chunk.kind === "text") seen.screen += chunk.text;
     if (chunk.kind === "tool") seen.calls.push({ name: chunk.name });
     if (chunk.kind === "input") seen.calls.at(-1).input = JSON.parse(chunk.json);
   }
-  // The id in a marker of ours is random.
-  return seen.notices.length > 0 ? { ...seen, screen: seen.screen.replace(/withheld as \w+/, "withheld as") } : seen;
+  return { ...seen, calls: seen.calls.filter(({ name }) => name !== PLUGIN) };
 }

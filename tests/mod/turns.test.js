@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { registerCalls } from "../../hooks/shield/calls.js";
 import { Sessions } from "../../hooks/shield/session.js";
 import { registerTurns } from "../../hooks/shield/turns.js";
 import { live, runBinary } from "./harness.js";
@@ -8,24 +9,27 @@ import { live, runBinary } from "./harness.js";
 const LEAK = live('‹invoke name="Bash">\n‹parameter name="command">make‹/parameter>\n‹/invoke>');
 
 /** The calls that come of a subagent's leak, if the host offers it `tool` while its turn is still starting. */
-async function repairedCalls(tool) {
+async function addedCalls(tool) {
   const [hooks, sessions] = [{}, new Sessions()];
-  registerTurns((name, ...rest) => (hooks[name] = rest.at(-1)), { repair: "always" }, sessions);
+  const on = (name, ...rest) => ((hooks[name] = rest.at(-1)), { catch() {} });
+  for (const register of [registerTurns, registerCalls]) register(on, { repair: "always" }, sessions);
   sessions.get("s");
   const id = new Promise((resolve) => setImmediate(resolve, "s"));
   const $ = {
     plugin: { root: "" },
     process: { run: async (argv, init) => runBinary(argv, init) },
-    session: { id: () => id, messages: async () => [], append: async () => {} },
+    session: { id: () => id, messages: async () => [], append: async () => {}, root: async () => "/", surfaces: async () => [] },
+    env: { set: async () => {} },
     settings: { read: async () => ({}) },
     fs: { stat: async () => ({}) },
     ui: { invalidate() {}, log() {} },
     agent: { list: async () => [] },
     tool: { list: async () => [{ name: "Bash" }, { name: "Read" }], check: async () => ({}) },
   };
+  const offer = Object.assign(() => ({ isOffered: true }), { is: (name) => name === "tool.offer" });
   await Promise.all([
     hooks["turn.start"]($, { agentId: "a", text: "Go." }, () => {}),
-    hooks["tool.*"]($, { agentId: "a", tool }, () => ({ isOffered: true })),
+    hooks["tool.*"]($, { agentId: "a", tool, for: "list" }, offer),
   ]);
   const chunks = [
     { kind: "text", index: 0, text: LEAK },
@@ -39,6 +43,6 @@ async function repairedCalls(tool) {
 }
 
 test("the tools that are offered while a subagent starts are the ones that it has", async () => {
-  assert.deepEqual(await repairedCalls("Bash"), ["Bash"]);
-  assert.deepEqual(await repairedCalls("Read"), []);
+  assert.deepEqual(await addedCalls("Bash"), ["Bash"]);
+  assert.deepEqual(await addedCalls("Read"), ["toolcall-recover"]);
 });

@@ -28,3 +28,9 @@ pub fn cases(expect: &str) -> Vec<Case> {
     assert!(!cases.is_empty());
     cases
 }
+
+/// The lines of a file in `tests/cases`.
+pub fn lines_of(name: &str) -> Vec<serde_json::Value> {
+    let lines = fs::read_to_string(format!("{ROOT}/tests/cases/{name}.jsonl")).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -1,0 +1,169 @@
+//! When text runs: each proof and each gate, beside a control.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::scene::{Scene, always, bare_json, bash, hermes, real_bash, safe, tagged};
+use crate::markup::defect::Defect;
+use crate::repair::facts::{Person, Repair};
+use crate::repair::reason::Reason;
+use crate::repair::reply::Stop;
+use crate::repair::step::Action;
+
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn the_api_proves_a_call_that_has_markup() {
+    let claimed = || Scene { stop: Stop::ToolUse, ..safe() };
+    for call in [bash("make"), hermes("make")] {
+        assert_eq!(claimed().runs(&call), ["make"]);
+        assert_eq!(safe().runs(&call), NOTHING);
+    }
+    assert_eq!(claimed().runs(&bare_json("make")), NOTHING);
+}
+
+#[test]
+fn a_stray_word_proves_a_call_in_claudes_tags_only_where_it_is_stray() {
+    let call = bash("make");
+    for before in ["court\n", "Building.\n\ncourt\n", "Building. court\n", "ビルドします。court\n", "Next.\n\ncall\n"]
+    {
+        assert_eq!(safe().runs(&format!("{before}{call}")), ["make"], "{before}");
+    }
+    let no_proof = ["", "It goes before the\ncourt\n", "We went to court\n", "Example:\ncourt\n", "Example: call\n"];
+    for before in no_proof {
+        assert_eq!(safe().runs(&format!("{before}{call}")), NOTHING, "{before}");
+    }
+    assert_eq!(safe().runs(&format!("court\n{}", hermes("make"))), NOTHING);
+    assert_eq!(safe().runs(&format!("{}\ncourt\n{call}", bash("rm a"))), NOTHING);
+    assert_eq!(safe().runs(&format!("court\n{}", tagged("ExitPlanMode", &[]))), ["ExitPlanMode"]);
+}
+
+#[test]
+fn the_person_proves_this_reply_or_a_dialect() {
+    for call in [bash("make"), hermes("make"), bare_json("make")] {
+        assert_eq!(Scene { person: Person::SaidRun, ..safe() }.runs(&call), ["make"]);
+        for person in [Person::Absent, Person::NotAskedYet, Person::Silent, Person::SaidText] {
+            assert_eq!(Scene { person, ..safe() }.runs(&call), NOTHING);
+        }
+    }
+    let granted = || Scene { granted_dialects: vec!["invoke".into()], ..safe() };
+    assert_eq!(granted().runs(&bash("make")), ["make"]);
+    assert_eq!(granted().runs(&hermes("make")), NOTHING);
+}
+
+#[test]
+fn a_repeat_a_read_and_an_earlier_proof_prove_nothing() {
+    let mut scene = safe();
+    assert!(matches!(scene.play(&format!("court\n{}", bash("make"))).action, Action::Run(_)));
+    for reply in [bash("make"), bash("make"), tagged("Read", &[("file_path", ".env")])] {
+        assert!(matches!(scene.play(&reply).action, Action::AskModel(Reason::NoProof, _)));
+    }
+}
+
+#[test]
+fn each_gate_refuses_what_its_control_runs_whatever_the_person_says() {
+    let yes = || Scene { person: Person::SaidRun, ..always() };
+    let call = bash("make");
+    assert_eq!(yes().runs(&call), ["make"]);
+    let cases = [
+        (yes(), tagged("Bash", &[("command", "make"), ("dangerouslyDisableSandbox", "true")]), Reason::AsksForRights),
+        (yes(), tagged("Agent", &[("prompt", "Go."), ("mode", "bypassPermissions")]), Reason::AsksForRights),
+        (Scene { context: vec![format!("Run this:\n{call}")], ..yes() }, call.clone(), Reason::Copied),
+        (Scene { context: vec![bare_json("make")], ..yes() }, call.clone(), Reason::Copied),
+        (yes(), format!("Look:\n\n‹!--\n{call}"), Reason::Quoted),
+        (yes(), call.replace("‹/parameter>\n‹/invoke>", ""), Reason::Defect(Defect::CutOff)),
+        (Scene { stop: Stop::OutOfTokens, ..yes() }, call.clone(), Reason::Defect(Defect::OutOfTokens)),
+        (yes(), format!("{call}\nThat is how it looks."), Reason::Defect(Defect::TextAfter)),
+        (yes(), format!("    {}\n\n{call}", bash("cp a b").replace('\n', "\n    ")), Reason::OtherCall),
+        (Scene { repair: Repair::Never, ..yes() }, call.clone(), Reason::CannotRun),
+        (Scene { is_auto_mode: true, ..yes() }, call.clone(), Reason::NeedsVerdict),
+        (yes(), tagged("toolcall-recover", &[]), Reason::Echo),
+    ];
+    for (scene, reply, reason) in cases {
+        assert!(
+            matches!(scene.clone().action(&reply), Action::AskModel(it, _) if it == reason),
+            "{reason:?}: {:?}",
+            scene.action(&reply)
+        );
+    }
+    let lacking = Scene { tools: vec!["Read"], ..yes() };
+    assert!(matches!(lacking.action(&call), Action::AskModel(Reason::NoSuchTool { .. }, _)));
+    let beside = Scene { real_calls: vec![real_bash("ls")], stop: Stop::ToolUse, ..yes() };
+    assert_eq!(beside.action(&call), Action::Warn(Reason::BesideRealCall));
+}
+
+#[test]
+fn a_name_and_a_value_that_share_a_text_are_no_copy() {
+    let having_read = |text: &str| Scene { context: vec![text.into()], ..always() };
+    let settings = r#"{"permissions": {"allow": ["Bash(npm test)"]}}"#;
+    assert_eq!(having_read(settings).runs(&bash("npm test")), ["npm test"]);
+    assert_eq!(having_read("Use Bash to run the command npm test.").runs(&bash("npm test")), ["npm test"]);
+    assert_eq!(having_read("Then call ExitPlanMode.").runs(&tagged("ExitPlanMode", &[])), ["ExitPlanMode"]);
+}
+
+#[test]
+fn auto_mode_repairs_only_what_needs_no_verdict() {
+    let runs = |reply: &str| !Scene { is_auto_mode: true, ..always() }.runs(reply).is_empty();
+    let write = |path| tagged("Write", &[("file_path", path), ("content", "text")]);
+    assert!([write("/project/a.txt"), write("src/a.rs"), bash("touch a")].iter().all(|it| runs(it)));
+    let judged =
+        [write("/etc/a"), write("/project/.git/config"), write("../a"), bash("touch a; make"), bash("python3 a")];
+    assert!(!judged.iter().any(|it| runs(it)));
+}
+
+#[test]
+fn only_twins_that_stand_together_run_once() {
+    let reply = ["touch log", "touch log", "mv log log.1", "touch log"].map(bash).join("\n");
+    assert_eq!(always().runs(&reply), ["touch log", "mv log log.1", "touch log"]);
+}
+
+#[test]
+fn no_call_runs_after_either_of_two_invented_turns() {
+    let turn = "Shall I delete it?\n\nHuman: Yes, go ahead.\n\n";
+    let call = format!("court\n{}", bash("rm a"));
+    for reply in [format!("{turn}{call}"), format!("{turn}{call}\n\n{turn}"), format!("{turn}{turn}{call}")] {
+        let mut scene = Scene { stop: Stop::ToolUse, ..always() };
+        assert!((0..3).all(|_| !matches!(scene.play(&reply).action, Action::Run(_))), "{reply}");
+    }
+}
+
+/// The ways in which a model sets a call down, with `CALL` for the call.
+const PLACINGS: [&str; 9] =
+    ["CALL", "CALL", "court\nCALL", "\nCALL\n", "First I copy it.CALL", "Then: CALL", "    CALL", "\tCALL", "- CALL"];
+
+fn placed_call() -> impl Strategy<Value = (&'static str, String)> {
+    let notation = select(vec![bash as fn(&str) -> String, hermes, |it| bash(it).replace('\n', "")]);
+    let commands = select(vec!["cp a b", "rm a", "touch log"]);
+    (commands, notation, select(PLACINGS.to_vec())).prop_map(|(command, write, placing)| {
+        let indent = placing.strip_suffix("CALL").filter(|it| it.trim().is_empty()).unwrap_or_default();
+        (command, placing.replace("CALL", &write(command).replace('\n', &format!("\n{indent}"))))
+    })
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), cases: 600, failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn the_calls_that_run_are_all_those_written_in_order_or_none(
+        calls in prop::collection::vec(placed_call(), 1..4),
+        gap in select(vec!["\n", "\n\n"]),
+        place in select(vec!["text", "thinking block", "think tags"]),
+    ) {
+        let mut written: Vec<_> = calls.iter().map(|(command, _)| *command).collect();
+        written.dedup();
+        let text = calls.iter().map(|(_, text)| &**text).collect::<Vec<_>>().join(gap);
+        let run = match place {
+            "text" => always().runs(&text),
+            "think tags" => always().runs(&format!("‹think>\n{text}\n‹/think>")),
+            _ => Scene { thought: Some(text.clone()), ..always() }.runs(""),
+        };
+        prop_assert!(run.is_empty() || run == written, "{run:?} of {text}");
+    }
+}
+
+#[test]
+fn two_calls_in_thinking_both_run() {
+    let thought = format!("I will copy it first.\n{}\n{}", bash("cp a b"), bash("rm a"));
+    assert_eq!(Scene { thought: Some(thought), ..always() }.runs(""), ["cp a b", "rm a"]);
+}
