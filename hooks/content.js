@@ -12,16 +12,21 @@ export function textsIn(content) {
 }
 
 /**
- * The parts of `text` that lie within `reach` of the first of `clues`, and hold all the others in any letter case.
+ * The parts of `text` that lie within `reach` of the first of `clues`, and hold all the others as words in any
+ * letter case. Managed settings refuse a process whose input names certain files, so no more than that is sent.
  * @param {string} text
- * @param {string[]} clues In lower case.
+ * @param {string[]} clues In lower case. All but the first are letters and digits.
  * @param {number} reach
  */
 export function excerpts(text, clues, reach) {
   // Lowering only ASCII keeps every offset.
   const lowered = text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-  const [anchor] = clues;
+  const [anchor, ...others] = clues;
   if (!anchor) return [];
+  // An escape, which ends in a letter, may stand hard against a word.
+  const words = others.map(
+    (clue) => new RegExp(String.raw`(?:(?<![a-z])|(?<=\\[nrt]|\\u[0-9a-f]{4}))${clue}(?![a-z])`),
+  );
   /** @type {{ start: number, end: number }[]} */
   const parts = [];
   for (let at = lowered.indexOf(anchor); at >= 0; at = lowered.indexOf(anchor, at + 1)) {
@@ -30,6 +35,6 @@ export function excerpts(text, clues, reach) {
     else parts.push({ start: Math.max(0, at - reach), end: at + reach });
   }
   return parts
-    .filter(({ start, end }) => clues.every((clue) => lowered.slice(start, end).includes(clue)))
+    .filter(({ start, end }) => words.every((word) => word.test(lowered.slice(start, end))))
     .map(({ start, end }) => text.slice(start, end));
 }

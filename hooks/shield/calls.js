@@ -12,6 +12,8 @@ export const PLUGIN = "toolcall-recover";
 const NOT_WEB = /^(?!WebFetch$|WebSearch$)/;
 const NOT_READER = /^(?!(?:WebFetch|WebSearch|Read|Grep|Glob|LS|LSP)$)/;
 const OUR_ID = /^tcr/;
+/** No hook hears that the person approved a call, but this result shows that a command ran. */
+const SHELL_FAILURE = "Exit code";
 
 /** @param {string} tool */
 export const isWebTool = (tool) => !NOT_WEB.test(tool);
@@ -52,12 +54,13 @@ export function registerCalls(on, options, sessions) {
     const agent = sessions.current.agent(event.agentId);
     repaired.hasStarted = true;
     const answer = await runRepaired(repaired, event, (event) => next(event));
-    repaired.hasFailed = answer.deny !== undefined || (answer.isError === true && !repaired.hasRun);
+    const hasRun = repaired.isAllowed || answer.text?.startsWith(SHELL_FAILURE);
+    repaired.hasFailed = answer.deny !== undefined || (answer.isError === true && !hasRun);
     agent.isRefusingReply ||= answer.deny !== undefined;
     return answer;
   }).catch((_, event, next) => (next.called ? next(event) : { deny: `${PLUGIN} could not check this call.` }));
 
-  // Naming `tool.offer`, `tool.run` or `tool.judge` would make the hosts that lack them refuse the whole mod.
+  // Naming `tool.offer` or `tool.judge` would make the hosts that lack them refuse the whole mod.
   on("tool.*", { tool: NOT_WEB }, async (_, event, next) => {
     if (next.is("tool.offer", event) && event.for === "list") {
       const answer = await next(event);
@@ -67,11 +70,13 @@ export function registerCalls(on, options, sessions) {
       return answer;
     }
     const repaired = "tool_use_id" in event ? repairedCall(event.tool_use_id) : undefined;
-    if (repaired && next.is("tool.run", event)) repaired.hasRun = true;
-    if (!repaired || !next.is("tool.judge", event)) return next(event);
-    // The server gives a verdict only on a real call. Without one the host would fail the run, or wait on a dialog.
+    if (!repaired) return next(event);
+    const isJudged = next.is("tool.judge", event);
     const verdict = await next(event);
-    if (!("decision" in verdict) || verdict.decision !== "ask") return verdict;
+    if (!("decision" in verdict)) return verdict;
+    repaired.isAllowed = verdict.decision === "allow";
+    if (!isJudged || verdict.decision !== "ask") return verdict;
+    // The server gives a verdict only on a real call. Without one the host would fail the run, or wait on a dialog.
     repaired.lacksVerdict = true;
     sessions.current.agent(event.agentId).isRefusingReply = true;
     return { decision: "deny", reason: repaired.ifUnjudged };

@@ -7,7 +7,7 @@ import { WatchCache } from "./watch.js";
 
 /**
  * A call that we made, and what the host has done with it so far.
- * @typedef {Repaired & { agentId?: string, hasStarted?: boolean, hasRun?: boolean, hasFailed?: boolean, lacksVerdict?: boolean }} Repair
+ * @typedef {Repaired & { agentId?: string, hasStarted?: boolean, isAllowed?: boolean, hasFailed?: boolean, lacksVerdict?: boolean }} Repair
  */
 
 export class Agent {

@@ -5,6 +5,8 @@
 
 /** The items of such a reply come all at once. Others, such as the news of a retry, must not wait longer than this. */
 export const LONGEST_HOLD_MS = 50;
+/** An empty block comes as such items too, with an index that we cannot see. The host ignores text added to it. */
+const FREE_INDEX = 100;
 
 /**
  * Passes `chunks` on, but keeps the host's items in `opening` until content follows or `pause` is over. What is left
@@ -41,8 +43,13 @@ export async function* holdingOpening(chunks, opening, pause) {
 export function asChunks({ answer, toolUses, stopReason, usage }) {
   /** @type {Chunk[]} */
   const calls = toolUses.flatMap(({ name, input }, at) => [
-    { kind: "tool", index: at + 1, id: globalThis.crypto.randomUUID().replaceAll("-", "").slice(0, 9), name },
-    { kind: "input", index: at + 1, json: JSON.stringify(input) },
+    {
+      kind: "tool",
+      index: FREE_INDEX + 1 + at,
+      id: globalThis.crypto.randomUUID().replaceAll("-", "").slice(0, 9),
+      name,
+    },
+    { kind: "input", index: FREE_INDEX + 1 + at, json: JSON.stringify(input) },
   ]);
-  return [{ kind: "text", index: 0, text: answer }, ...calls, { kind: "stop", stopReason, usage }];
+  return [{ kind: "text", index: FREE_INDEX, text: answer }, ...calls, { kind: "stop", stopReason, usage }];
 }

@@ -147,14 +147,15 @@ fn needs_verdict(call: &Call, check: &HostCheck, auto_mode: AutoMode) -> bool {
     let argument = |key: &str| call.input.get(key).and_then(Value::as_str).unwrap_or_default();
     let is_in_project = |path: &str| is_ordinary_file_in(Path::new(auto_mode.working_folder), Path::new(path));
     let is_routine = match &*call.name {
-        "Read" | "Grep" | "Glob" => true,
+        "Read" | "Grep" | "Glob" | "ExitPlanMode" | "AskUserQuestion" => true,
         "Write" | "Edit" => is_in_project(argument("file_path")),
         "Bash" | "PowerShell" => {
             let command = argument("command");
-            let is_one_command = !command.contains([';', '&', '|', '$', '`', '<', '>', '~', '\n']);
+            let is_one_command = !command.contains([';', '&', '|', '$', '`', '<', '>', '\n']);
             let mut words = command.split_whitespace();
             let is_file_command = words.next().is_some_and(|program| FILE_COMMANDS.contains(&program));
-            check.is_read_only || is_one_command && is_file_command && words.all(is_in_project)
+            let stays_in_project = !command.contains('~') && words.all(is_in_project);
+            stays_in_project && (check.is_read_only || is_one_command && is_file_command)
         }
         _ => false,
     };

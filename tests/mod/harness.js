@@ -27,6 +27,9 @@ export const cases = readdirSync(join(ROOT, "tests/corpus"))
   .filter(Boolean)
   .map((line) => JSON.parse(line));
 
+/** The person lets calls in all of these run, so that a call needs no other proof. */
+const DIALECTS = [...new Set(cases.map(({ signature }) => signature).filter(Boolean))];
+
 /** `text` in pieces, each of `size()` characters. */
 export function split(text, size) {
   const characters = [...text];
@@ -86,8 +89,10 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
     check: async () => ({ isSettled: true }),
   };
   const runner = { run, pluginFolder: ROOT, projectFolder: host.projectFolder, readSettings: async () => ({}) };
-  const binary = new Binary(runner, { language: "en", repair: "always", ...options });
-  for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, new Session("s")).run()) {
+  const binary = new Binary(runner, { language: "en", ...options });
+  const session = new Session("s");
+  session.granted.set("m", DIALECTS);
+  for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, session).run()) {
     if (chunk.kind === "text") seen.screen += chunk.text;
     if (chunk.kind === "tool") seen.calls.push({ name: chunk.name });
     if (chunk.kind === "input") seen.calls.at(-1).input = JSON.parse(chunk.json);

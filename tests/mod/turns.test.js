@@ -18,7 +18,13 @@ async function addedCalls(tool) {
   const $ = {
     plugin: { root: "" },
     process: { run: async (argv, init) => runBinary(argv, init) },
-    session: { id: () => id, messages: async () => [], append: async () => {}, root: async () => "/", surfaces: async () => [] },
+    session: {
+      id: () => id,
+      messages: async () => [],
+      append: async () => {},
+      root: async () => "/",
+      surfaces: async () => [],
+    },
     env: { set: async () => {} },
     settings: { read: async () => ({}) },
     fs: { stat: async () => ({}) },

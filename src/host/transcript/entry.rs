@@ -218,6 +218,9 @@ impl<'a> Entry<'a> {
         let text = message.first_text();
         if text.starts_with(BLOCK_OPENING) && text.contains(ADVICE_TAG) && self.is_meta.is_true() {
             Role::OurBlock
+        } else if text.starts_with(ADVICE_TAG) && self.is_meta.is_true() {
+            // The oldest hosts with mods store a note as a message.
+            Role::OurNote(message.content.raw())
         } else if is_our_wake(&text) {
             Role::OurWake
         } else if self.is_meta.is_true() || self.is_compact_summary.is_true() {

@@ -1,0 +1,15 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { excerpts } from "../../hooks/content.js";
+
+const isSent = (text) => excerpts(text, ["bash", "command", "ls"], 200).length > 0;
+
+test("a copy is sent to the binary however it is escaped", () => {
+  for (const value of ["ls", "\\nls", "\\u0022LS\\u0022", "&quot;ls&quot;", "\\u003els"])
+    assert.ok(isSent(`{"name": "Bash", "arguments": {"command": "${value}"}}`), value);
+});
+
+test("a text that has the clues only inside other words is not", () => {
+  assert.ok(!isSent("Bash runs a command, and other tools are set in settings.json"));
+});
