@@ -116,7 +116,7 @@ fn a_long_streak_gives_a_clean_command_for_this_session() {
     let reply = live("‹invoke name=\"Bash\">\n‹/invoke>");
     let twice = Transcript::new().say(&reply).our_block().say(&reply).our_block();
     let notice = user.hook(&stop_in(&user, &twice, &reply)).notice();
-    let command = notice.split_once("in a shell: ").unwrap().1;
+    let command = notice.split_once("In a shell: ").unwrap().1;
     assert!(command.contains(" clean ") && command.contains(SESSION), "{notice}");
     if cfg!(unix) && !command.contains(".exe") {
         crate::user::Outcome::of(user.program("sh").args(["-c", command]), "").exits(0).says("claude --resume");

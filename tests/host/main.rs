@@ -31,6 +31,7 @@ mod managed;
 mod mending;
 mod modes;
 mod person;
+mod picture;
 mod proofs;
 mod real_model;
 mod record;

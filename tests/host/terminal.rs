@@ -56,6 +56,11 @@ impl<'a> Terminal<'a> {
         self.tmux(&["capture-pane", "-p"])
     }
 
+    /// The screen with its escape codes.
+    pub fn coloured_screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p", "-e"])
+    }
+
     /// A dialog ignores keys for a moment after it opens.
     pub fn press_enter_until(&self, words: &str) {
         for _ in (0..100).take_while(|_| !self.screen().contains(words)) {
