@@ -143,3 +143,17 @@ fn a_summary_that_quotes_a_leak_is_no_incident_under_an_agent() {
     assert!(model.requests().len() > 1 && !model.last_request().history().contains("[toolcall-recover]"));
     assert_eq!(sandbox.notes(), [""; 0]);
 }
+
+#[test]
+fn a_question_counts_toward_max_turns_and_one_that_gets_no_turn_fails_the_run() {
+    let job = |sandbox: &Sandbox, first_reply, turns| {
+        let run = sandbox.run_with(&Model::scripted([first_reply, touch("made")]), "Go.", &["--max-turns", turns]);
+        (run.succeeded, sandbox.has("made"), sandbox.outcomes().concat())
+    };
+    let plugin = || Sandbox::new(Host::New);
+    assert_eq!(job(&Sandbox::without_plugin(Host::New), broken(), "1"), (true, false, "".into()));
+    assert_eq!(job(&plugin(), broken(), "1"), (false, false, "lost".into()));
+    assert_eq!(job(&plugin(), broken(), "2"), (false, true, "retried".into()));
+    assert_eq!(job(&plugin(), broken(), "3"), (true, true, "retried".into()));
+    assert_eq!(job(&plugin(), leaked("made"), "3"), (true, true, "repaired".into()));
+}
