@@ -1,6 +1,7 @@
 //! Thinking that a model wrote into its text: between think tags, or before a lone closing one.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::memmem;
 
@@ -16,7 +17,8 @@ pub struct Section {
 
 /// The sections of thinking in `text`, in order. `leaks` are those found with no regard to thinking.
 pub(super) fn sections(text: &str, leaks: &[Leak]) -> Vec<Section> {
-    if leaks.is_empty() && memmem::find(text.as_bytes(), b"</think").is_none() {
+    static CLOSER: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("</think"));
+    if leaks.is_empty() && CLOSER.find(text.as_bytes()).is_none() {
         return Vec::new();
     }
     let tags = memmem::find_iter(text.as_bytes(), "think").filter_map(|at| Tag::around(text, at));
