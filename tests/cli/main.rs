@@ -16,6 +16,7 @@ mod clean;
 mod doctor;
 mod durability;
 mod encodings;
+mod gates;
 mod healthy;
 mod japanese;
 #[cfg(unix)]

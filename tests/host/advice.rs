@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::{leak, live};
+use crate::markup::{leak, live, tagged};
 use crate::model::Model;
-use crate::reply::{Reply, broken, call, example, leaked, tagged, text, touch, unproven};
+use crate::reply::{Reply, broken, call, example, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 
 /// A model that reads a page with the call that creates "made", then gives `reply`, and then does as we say.

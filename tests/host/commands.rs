@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::{assert_no_markup, leak};
+use crate::markup::{assert_no_markup, leak, tagged};
 use crate::model::Model;
-use crate::reply::{leaked, tagged, text, unproven};
+use crate::reply::{leaked, text, unproven};
 use crate::sandbox::{Host, Sandbox, succeeded};
 use crate::terminal::Terminal;
 

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::markup::live;
+use crate::markup::{live, tagged};
 use crate::model::Model;
-use crate::reply::{call, tagged, text};
+use crate::reply::{call, text};
 use crate::sandbox::{Host, Sandbox};
 
 /// The turns are spread over several sessions, because a sandbox ends its host after three minutes.

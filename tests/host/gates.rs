@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::{leak, live};
+use crate::markup::{leak, live, tagged};
 use crate::model::{Model, SUBAGENT_PROMPT};
-use crate::reply::{Block, Reply, blocks, call, delegate, tagged, text};
+use crate::reply::{Block, Reply, blocks, call, delegate, text};
 use crate::sandbox::Sandbox;
 
 fn the_call() -> String {

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::markup::{assert_no_markup, live};
+use crate::markup::{assert_no_markup, live, tagged};
 use crate::model::{Model, SUBAGENT_PROMPT};
-use crate::reply::{Reply, broken, call, delegate, leaked, tagged, text, touch, with_call};
+use crate::reply::{Reply, broken, call, delegate, leaked, text, touch, with_call};
 use crate::sandbox::{Host, Sandbox};
 use crate::session::Run;
 use crate::terminal::Terminal;

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::markup::{assert_no_markup, leak};
+use crate::markup::{assert_no_markup, leak, tagged};
 use crate::model::Model;
-use crate::reply::{broken, leaked, tagged, text, touch, unproven};
+use crate::reply::{broken, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox, team_settings};
 
 fn managed() -> Sandbox {

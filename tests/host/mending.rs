@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::live;
+use crate::markup::{live, tagged};
 use crate::model::Model;
-use crate::reply::{call, tagged, text};
+use crate::reply::{call, text};
 use crate::sandbox::{Host, Sandbox};
 
 /// In each, `NAME` is the tool and `@` the command.

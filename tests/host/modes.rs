@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::binary::binary;
-use crate::markup::{assert_no_markup, leak};
+use crate::markup::{assert_no_markup, leak, tagged};
 use crate::model::Model;
-use crate::reply::{Block, bash, blocks, broken, leaked, tagged, text, touch, unproven};
+use crate::reply::{Block, bash, blocks, broken, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox, succeeded, team_settings};
 use crate::session::Run;
 use crate::terminal::Terminal;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::markup::live;
+use crate::markup::{live, tagged};
 use crate::model::Model;
-use crate::reply::{Reply, delegate, tagged, text, touch, unproven};
+use crate::reply::{Reply, delegate, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::{assert_no_markup, live};
+use crate::markup::{assert_no_markup, live, tagged};
 use crate::model::Model;
-use crate::reply::{Reply, call, delegate, example, leaked, tagged, text, touch, unproven};
+use crate::reply::{Reply, call, delegate, example, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::markup::leak;
+use crate::markup::{leak, tagged};
 use crate::model::{Model, NO_TOOLS_PROMPT, SUBAGENT_PROMPT};
-use crate::reply::{Reply, bash, broken, call, example, tagged, text, touch, unproven};
+use crate::reply::{Reply, bash, broken, call, example, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 
 fn report(sandbox: &Sandbox) -> Value {

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::{assert_no_markup, leak, live};
+use crate::markup::{assert_no_markup, leak, live, tagged};
 use crate::model::Model;
-use crate::reply::{Block, blocks, call, delegate, leaked, tagged, text, touch, unproven};
+use crate::reply::{Block, blocks, call, delegate, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox};
 use crate::terminal::Terminal;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::markup::{leak, live};
+use crate::markup::{leak, live, tagged};
 use crate::model::SUBAGENT_PROMPT;
 
 #[derive(Clone)]
@@ -224,13 +224,4 @@ pub fn leak_beside_call() -> [Block; 2] {
 pub fn delegate(brief: &str) -> Reply {
     let prompt = format!("{SUBAGENT_PROMPT} {brief}");
     call("Agent", json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}))
-}
-
-/// A call to `tool` in Claude's tags, each value as it stands.
-pub fn tagged(tool: &str, arguments: &[(&str, &str)]) -> String {
-    let argument =
-        |(key, value): &(&str, &str)| live(&format!("‹parameter name=\"{key}\">")) + value + &live("‹/parameter>\n");
-    live(&format!("‹invoke name=\"{tool}\">\n"))
-        + &arguments.iter().map(argument).collect::<String>()
-        + &live("‹/invoke>")
 }

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::markup::assert_no_markup;
+use crate::markup::{assert_no_markup, tagged};
 use crate::model::Model;
-use crate::reply::{Reply, call, leaked, tagged, text};
+use crate::reply::{Reply, call, leaked, text};
 use crate::sandbox::{Host, Sandbox, team_settings};
 
 const FILE: &str = "作成.txt";

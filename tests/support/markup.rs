@@ -4,6 +4,15 @@ pub fn live(text: &str) -> String {
     text.replace('‹', "<")
 }
 
+/// A call to `tool` in Claude's tags, each value as it stands.
+pub fn tagged(tool: &str, arguments: &[(&str, &str)]) -> String {
+    let argument =
+        |(key, value): &(&str, &str)| live(&format!("‹parameter name=\"{key}\">")) + value + &live("‹/parameter>\n");
+    live(&format!("‹invoke name=\"{tool}\">\n"))
+        + &arguments.iter().map(argument).collect::<String>()
+        + &live("‹/invoke>")
+}
+
 /// A Bash call written as text, with its stray word.
 pub fn leak(command: &str) -> String {
     live(&format!("court\n‹invoke name=\"Bash\">\n‹parameter name=\"command\">{command}‹/parameter>\n‹/invoke>"))
