@@ -13,7 +13,7 @@ fn question(text: &str, calls: usize) -> Value {
     json!({
         "ask": "filter",
         "reply": {"blocks": [{"text": live(text), "shown": 0}], "stopReason": "end_turn", "isIntact": true},
-        "tools": {"names": ["Agent", "Bash", "Grep", "Read", "mcp__files__open"], "isWhole": true},
+        "tools": {"names": ["Agent", "Bash", "Read", "TaskStop", "mcp__files__open"], "isWhole": true},
         "fetched": {"checks": vec![json!({}); calls], "workingFolder": "/project"},
     })
 }
@@ -76,8 +76,11 @@ fn a_call_in_thinking_holds_back_the_reply_unless_it_is_the_same_call() {
 
 #[test]
 fn an_alias_runs_under_the_name_that_the_host_gives() {
-    let alias = question(&tagged("Task", &[("prompt", "Go.")]), 1);
-    assert_eq!(tools_run("always", &changed(alias, "fetched", json!({"checks": [{"tool": "Agent"}]}))), ["Agent"]);
+    let alias = question(&tagged("KillShell", &[("shell_id", "1")]), 1);
+    assert_eq!(
+        tools_run("always", &changed(alias, "fetched", json!({"checks": [{"tool": "TaskStop"}]}))),
+        ["TaskStop"]
+    );
 }
 
 #[test]

@@ -137,3 +137,24 @@ fn a_text_that_cannot_be_kept_is_not_cut_and_the_model_is_still_asked() {
     assert!(verdict["cut"].is_null() && verdict["goOn"].is_object(), "{verdict}");
     assert!(!verdict["note"].as_str().unwrap().contains("has not seen"));
 }
+
+#[test]
+fn a_long_column_is_asked_about_once_and_then_shown() {
+    let (user, column) = (User::new(), "positive\n".repeat(400));
+    let mut shielded = Shielded::new(&user);
+    assert!(shielded.reply(&column)["cut"].is_object());
+    let again = shielded.reply(&column);
+    assert!(again["cut"].is_null() && again["goOn"].is_null(), "{again}");
+}
+
+#[test]
+fn a_flood_beside_a_real_call_is_cut_only_if_we_ended_the_request() {
+    let (user, column) = (User::new(), "positive\n".repeat(400));
+    for (stop_reason, is_cut) in [(json!("tool_use"), false), (Value::Null, true)] {
+        let reply = json!({
+            "calls": [{"name": "Bash", "index": 0}], "blocks": [{"text": column, "shown": 0, "index": 1}],
+            "stopReason": stop_reason,
+        });
+        assert_eq!(Shielded::new(&user).reply_with(&column, reply)["cut"].is_object(), is_cut);
+    }
+}
