@@ -139,12 +139,20 @@ fn a_text_that_cannot_be_kept_is_not_cut_and_the_model_is_still_asked() {
 }
 
 #[test]
-fn a_long_column_is_asked_about_once_and_then_shown() {
-    let (user, column) = (User::new(), "positive\n".repeat(400));
-    let mut shielded = Shielded::new(&user);
-    assert!(shielded.reply(&column)["cut"].is_object());
-    let again = shielded.reply(&column);
-    assert!(again["cut"].is_null() && again["goOn"].is_null(), "{again}");
+fn a_column_that_comes_again_is_shown_unless_it_is_a_runaway_of_a_stray_word() {
+    let columns = [
+        ("positive", 3000, true),
+        ("discount", 3000, true),
+        ("count", 400, true),
+        ("count", 3000, false),
+        ("court", 40, false),
+    ];
+    for (word, rows, is_shown) in columns {
+        let (user, column) = (User::new(), format!("{word}\n").repeat(rows));
+        let mut shielded = Shielded::new(&user);
+        assert!(shielded.reply(&column)["cut"].is_object(), "{rows} of {word}");
+        assert_eq!(shielded.reply(&column)["cut"].is_null(), is_shown, "{rows} of {word}");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::markup::{leak, live, tagged};
+use crate::markup::{leak, tagged};
 use crate::model::SUBAGENT_PROMPT;
 
 #[derive(Clone)]
