@@ -15,7 +15,7 @@ pub fn tagged(tool: &str, arguments: &[(&str, &str)]) -> String {
 
 /// A Bash call written as text, with its stray word.
 pub fn leak(command: &str) -> String {
-    live(&format!("court\n‹invoke name=\"Bash\">\n‹parameter name=\"command\">{command}‹/parameter>\n‹/invoke>"))
+    format!("court\n{}", tagged("Bash", &[("command", &live(command))]))
 }
 
 #[track_caller]
