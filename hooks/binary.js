@@ -7,25 +7,28 @@ import { failure } from "./messages.js";
 /**
  * @typedef {{ index: number, text: string, shown: number }} Block
  * @typedef {{ name: string, input: Record<string, unknown> }} Call
- * @typedef {Call & { clues: string[], reach: number }} Need
- * @typedef {{ tool?: string, isReadOnly?: boolean, isSettled?: boolean }} HostCheck
- * @typedef {Call & { id: string }} AddedCall
- * @typedef {{ header: string, question: string, choices: string[], dialects: string[] }} Dialog
+ * @typedef {{ clues: string[], reach: number }} Search
+ * @typedef {{ calls: Call[], copies: Search[], passages: Search[] }} Needs
+ * @typedef {{ tool?: string, isReadOnly?: boolean, isSettled?: boolean, isDenied?: boolean }} HostCheck
+ * @typedef {{ header: string, question: string, choices: string[], ifTyped: string, dialects: string[] }} Dialog
  * @typedef {{ text: string, noteForParent: string, explanation: string }} Failure
- * @typedef {{ clear: number, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
+ * @typedef {{ clear: number, leakAt: number | null, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
  * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
  *
  * @typedef {object} RepairedFields
+ * @property {string} id
+ * @property {boolean} followsDeniedCall
  * @property {string} ifUnjudged
  * @property {Record<string, string>} asWritten
  * @property {Record<string, string>} textOnly
- * @typedef {AddedCall & RepairedFields} Repaired
+ * @typedef {Call & RepairedFields} Repaired
  *
  * @typedef {object} Alarms
  * @property {boolean} isOn
  * @property {string} alarm
  * @property {string} swallowedAlarm
  * @property {string} laterCallRefusal
+ * @property {string} holdingLine With `%s` for the number of characters.
  * @property {string} beforeLead
  * @property {number} lag
  * @property {number} settledAfter
@@ -37,11 +40,16 @@ import { failure } from "./messages.js";
  * @property {string | null} program The binary that the launcher chose.
  *
  * @typedef {object} Verdict
- * @property {Need[] | null} needs
+ * @property {Needs | null} needs
+ * @property {boolean} needsThinking
  * @property {Dialog | null} dialog
  * @property {Cut | null} cut
  * @property {Repaired[]} run
- * @property {AddedCall | null} goOn
+ * @property {boolean} asks
+ * @property {string | null} advice
+ * @property {boolean} givesBack
+ * @property {boolean} isAskOpen
+ * @property {boolean} isJudged
  * @property {TurnStopReason} stopReason
  * @property {string | null} note
  * @property {{ model: string, refusalNotice: string } | null} nextModel
@@ -99,11 +107,11 @@ export class Binary {
    * How much of a block can be shown.
    * @param {Block} block
    * @param {boolean} isWhole
-   * @param {object | null} memory
+   * @param {object} agent
    * @returns {Promise<Outlook>}
    */
-  async peek(block, isWhole, memory) {
-    const outlook = await this.#ask({ ask: "peek", block, isWhole, memory });
+  async peek(block, isWhole, agent) {
+    const outlook = await this.#ask({ ask: "peek", block, isWhole, agent });
     expect(isWithin(outlook.clear, block) && typeof outlook.isRunaway === "boolean");
     return outlook;
   }
@@ -125,10 +133,11 @@ export class Binary {
    * The words with which a real call is refused, if its arguments were swallowed.
    * @param {string} tool
    * @param {Record<string, unknown>} input
+   * @param {object} agent
    * @returns {Promise<string | null>}
    */
-  async refusal(tool, input) {
-    const { refusal } = await this.#ask({ ask: "call", tool, input });
+  async refusal(tool, input, agent) {
+    const { refusal } = await this.#ask({ ask: "call", tool, input, agent });
     expect(refusal === null || typeof refusal === "string");
     return refusal;
   }
@@ -136,10 +145,11 @@ export class Binary {
   /**
    * Has what is still open at the end of a turn recorded, and gives the notices.
    * @param {object} agent
+   * @param {{ held: string | null, tools?: object } | null} interruption
    * @returns {Promise<string[]>}
    */
-  async settle(agent) {
-    const { notices } = await this.#ask({ ask: "settle", agent });
+  async settle(agent, interruption) {
+    const { notices } = await this.#ask({ ask: "settle", agent, interruption });
     expect(Array.isArray(notices));
     return notices;
   }

@@ -1,11 +1,28 @@
 // Reads the content of the host's messages.
 
+/** @import { ApiMessage } from "claude-code" */
+
+/**
+ * Every text in a conversation but the model's thinking, each with where it stands.
+ * @param {ApiMessage[]} messages
+ */
+export function spokenTexts(messages) {
+  return messages.flatMap(({ role, content }) =>
+    content.flatMap((block) => {
+      if (block.type.endsWith("thinking")) return [];
+      const isHosts = `${block.text}`.startsWith("<system-reminder>");
+      const ofUser = block.type === "tool_result" ? "result" : isHosts ? "instructions" : "prompt";
+      return textsIn(block).map((text) => ({ speaker: role === "assistant" ? "model" : ofUser, text }));
+    }),
+  );
+}
+
 /**
  * The text in a message's content, however deep. An image's or a PDF's data is left out for its size.
  * @param {unknown} content
  * @returns {string[]}
  */
-export function textsIn(content) {
+function textsIn(content) {
   if (typeof content === "string") return [content];
   if (!content || typeof content !== "object" || ("type" in content && content.type === "base64")) return [];
   return Object.values(content).flatMap(textsIn);

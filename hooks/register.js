@@ -6,6 +6,7 @@
 
 import { registerCommands } from "./commands.js";
 import { registerCalls } from "./shield/calls.js";
+import { registerRows } from "./shield/rows.js";
 import { Sessions } from "./shield/session.js";
 import { registerTurns } from "./shield/turns.js";
 
@@ -17,5 +18,6 @@ export const register = (on, options) => {
   const sessions = new Sessions();
   registerTurns(on, options, sessions);
   registerCalls(on, options, sessions);
+  registerRows(on, sessions);
   registerCommands(on, options, sessions);
 };

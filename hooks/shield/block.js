@@ -7,6 +7,8 @@
 
 /** Text is judged at every multiple of this length, so the way it was split into chunks makes no difference. */
 const STEP = 32;
+/** How often a slow hold is looked at out of turn. By then the binary's regular questions have begun. */
+const EARLY_LOOKS = 4;
 
 /**
  * - flowing: it is shown, a little behind the stream.
@@ -22,6 +24,8 @@ export class TextBlock {
   clear = 0;
   /** How much has been. */
   shown = 0;
+  /** @type {number | null} Where a leak starts, if the binary has found one so far. */
+  leakAt = null;
 
   #watch;
   #peek;
@@ -36,6 +40,7 @@ export class TextBlock {
   #gap;
   /** When to ask about the repeats that the text ends in; 0 if it ends in none. */
   #askAboutRepeatsAt = 0;
+  #looksLeft = 0;
 
   /**
    * @param {number} index
@@ -52,6 +57,14 @@ export class TextBlock {
   /** @returns {Block} */
   get content() {
     return { index: this.index, text: this.#judged.join("") + this.#unjudged, shown: this.clear };
+  }
+
+  get length() {
+    return this.#length + this.#unjudged.length;
+  }
+
+  get isHeld() {
+    return this.state === "holding" || (this.#askAboutRepeatsAt > 0 && this.#length - this.clear > 2 * this.#watch.lag);
   }
 
   /**
@@ -74,6 +87,15 @@ export class TextBlock {
     if (this.state !== "runaway") this.#unjudged = rest;
   }
 
+  /** Clears the words before a leak, with the end of their line: a terminal draws only whole lines as they stream. */
+  async clearProse() {
+    if (this.state !== "holding") return;
+    if (this.leakAt === null && this.#looksLeft-- > 0) this.leakAt = (await this.#peek(this.content, false)).leakAt;
+    if (!this.leakAt || this.clear > this.leakAt) return;
+    const endOfLine = this.content.text.slice(this.leakAt).match(/^[ \t\r]*\n/)?.[0] ?? "";
+    this.clear = this.leakAt + endOfLine.length;
+  }
+
   /** Whether the binary has to see the block, now that it has ended, before the rest of it may be shown. */
   get isDoubtful() {
     const mayBeFlood =
@@ -84,11 +106,12 @@ export class TextBlock {
 
   /** Ends the block, and says whether the binary found anything in it, and whether all of it may go on. */
   async close() {
-    const length = this.#length + this.#unjudged.length;
+    const { length } = this;
     const outlook = this.isDoubtful ? await this.#peek(this.content, true) : { clear: length, hasFinding: false };
     const isWhole = outlook.clear === length;
     // The verdict may yet let a suspect pass, or cut from an earlier place, so nothing more is shown before it.
     if (isWhole) this.clear = length;
+    this.leakAt = isWhole ? null : outlook.clear;
     return { hasFinding: outlook.hasFinding, isWhole };
   }
 
@@ -112,6 +135,7 @@ export class TextBlock {
     if (at < 0) return;
     this.state = "holding";
     this.#askAt = this.#length + this.#gap;
+    this.#looksLeft = EARLY_LOOKS;
     // A long call takes minutes to arrive, and the words before it need not wait.
     const prose = tail.slice(0, at + 1).match(this.#watch.beforeLead)?.[0];
     if (prose && this.#askAboutRepeatsAt === 0) this.#clearUpTo(this.#length - tail.length + prose.length);
@@ -128,7 +152,8 @@ export class TextBlock {
   }
 
   async #ask() {
-    const { clear, isRunaway, runawayIn } = await this.#peek(this.content, false);
+    const { clear, leakAt, isRunaway, runawayIn } = await this.#peek(this.content, false);
+    this.leakAt = leakAt;
     const lagging = this.#length - this.#watch.lag;
     this.#clearUpTo(Math.min(clear, lagging));
     this.state = isRunaway ? "runaway" : clear < lagging ? "holding" : "flowing";

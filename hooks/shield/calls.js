@@ -1,6 +1,7 @@
-// Stands where calls run. It sees how a repaired call fares, and refuses a real one with swallowed arguments.
+// Stands where calls run. It sees how they fare, and refuses a real one with swallowed arguments.
 
 import { Binary } from "../binary.js";
+import { hasRun } from "./fates.js";
 import { callKey } from "./session.js";
 
 /** @import { EngineInterface, On, PluginOptions, ToolCallInput, ToolCallResult } from "claude-code" */
@@ -12,8 +13,6 @@ export const PLUGIN = "toolcall-recover";
 const NOT_WEB = /^(?!WebFetch$|WebSearch$)/;
 const NOT_READER = /^(?!(?:WebFetch|WebSearch|Read|Grep|Glob|LS|LSP)$)/;
 const OUR_ID = /^tcr/;
-/** No hook hears that the person approved a call, but this result shows that a command ran. */
-const SHELL_FAILURE = "Exit code";
 
 /** @param {string} tool */
 export const isWebTool = (tool) => !NOT_WEB.test(tool);
@@ -25,7 +24,12 @@ export const isWebTool = (tool) => !NOT_WEB.test(tool);
  */
 export function registerCalls(on, options, sessions) {
   /** @param {string | undefined} id */
-  const repairedCall = (id) => sessions.current.repaired.get(id);
+  const findCall = (id) => sessions.current.findCall(id);
+  /** @param {ReturnType<typeof findCall>} found A repaired call may build on the one before it. */
+  const refusalOfLater = (found) =>
+    found?.call.repair && (found.call.repair.followsDeniedCall || found.reply.isRefusing)
+      ? sessions.current.watches.last?.laterCallRefusal
+      : undefined;
 
   on("tool.call", { tool: NOT_READER }, async ($, event, next) => {
     const session = sessions.current;
@@ -33,30 +37,31 @@ export function registerCalls(on, options, sessions) {
     if (next.origin.plugin !== "engine" || !watch) return next(event);
     const { tool, tool_use_id: id, agentId, ...input } = event;
     const agent = session.agent(agentId);
-    if (agent.isRefusingReply) return { deny: watch.laterCallRefusal };
+    if (agent.reply.isRefusing) return { deny: watch.laterCallRefusal };
     const isAlarming = Object.entries(input).some(
       ([key, value]) => typeof value === "string" && watch.swallowedAlarm.test(`${key}\n${value}`),
     );
-    if (!isAlarming || repairedCall(id) || session.refused.has(callKey(tool, input))) return next(event);
+    if (!isAlarming || findCall(id)?.call.repair || agent.refused.has(callKey(tool, input))) return next(event);
     const deny = await binaryFor($, options)
-      .refusal(tool, input)
+      .refusal(tool, input, session.describe(agentId))
       .catch(() => null);
     if (!deny || (await onlyReads($, sessions.checks, tool, input))) return next(event);
-    session.refused.add(callKey(tool, input));
-    agent.swallowedNow.push(tool);
-    agent.isRefusingReply = true;
+    agent.refused.add(callKey(tool, input));
+    agent.reply.swallowed.push(tool);
+    agent.reply.isRefusing = true;
     return { deny };
   });
 
   on("tool.call", { tool: NOT_WEB, tool_use_id: OUR_ID }, async (_, event, next) => {
-    const repaired = repairedCall(event.tool_use_id);
-    if (!repaired) return next(event);
-    const agent = sessions.current.agent(event.agentId);
-    repaired.hasStarted = true;
-    const answer = await runRepaired(repaired, event, (event) => next(event));
-    const hasRun = repaired.isAllowed || answer.text?.startsWith(SHELL_FAILURE);
-    repaired.hasFailed = answer.deny !== undefined || (answer.isError === true && !hasRun);
-    agent.isRefusingReply ||= answer.deny !== undefined;
+    const found = findCall(event.tool_use_id);
+    if (!found?.call.repair) return next(event);
+    const { call, reply } = found;
+    call.hasStarted = true;
+    const deny = refusalOfLater(found);
+    /** @type {ToolCallResult} */
+    const answer = deny ? { deny } : await runRepaired(found.call.repair, event, (event) => next(event));
+    call.hasRun = answer.deny === undefined && hasRun(call, answer.isError, answer.text);
+    reply.isRefusing ||= !call.hasRun;
     return answer;
   }).catch((_, event, next) => (next.called ? next(event) : { deny: `${PLUGIN} could not check this call.` }));
 
@@ -69,23 +74,27 @@ export function registerCalls(on, options, sessions) {
       else offered.delete(event.tool);
       return answer;
     }
-    const repaired = "tool_use_id" in event ? repairedCall(event.tool_use_id) : undefined;
-    if (!repaired) return next(event);
-    const isJudged = next.is("tool.judge", event);
+    const found = next.is("tool.judge", event) ? findCall(event.tool_use_id) : undefined;
     const verdict = await next(event);
-    if (!("decision" in verdict)) return verdict;
-    repaired.isAllowed = verdict.decision === "allow";
-    if (!isJudged || verdict.decision !== "ask") return verdict;
+    if (!found || !("decision" in verdict)) return verdict;
+    const { call, reply } = found;
+    call.isAllowed = verdict.decision === "allow";
+    if (!call.repair || verdict.decision !== "ask") return verdict;
     // The server gives a verdict only on a real call. Without one the host would fail the run, or wait on a dialog.
-    repaired.lacksVerdict = true;
-    sessions.current.agent(event.agentId).isRefusingReply = true;
-    return { decision: "deny", reason: repaired.ifUnjudged };
+    call.lacksVerdict = true;
+    reply.isRefusing = true;
+    return { decision: "deny", reason: call.repair.ifUnjudged };
   });
 
-  // The answer stays as it is: managed settings print a warning about a mod that changes one.
-  on("tool.check", (_, event, next) => {
+  on("tool.check", async (_, event, next) => {
     if (next.origin.plugin === PLUGIN) sessions.checks.hear(event);
-    return next(event);
+    const found = findCall(event.tool_use_id);
+    // Managed settings print a warning about a mod that changes an answer here, so only a web tool is refused this way.
+    const reason = isWebTool(event.tool) ? refusalOfLater(found) : undefined;
+    if (reason) return { decision: "deny", reason };
+    const answer = await next(event);
+    if (found) found.call.isAllowed = answer.decision === "allow";
+    return answer;
   });
 }
 

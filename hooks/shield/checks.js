@@ -23,7 +23,7 @@ export class HostChecks {
     const inTurn = async () => {
       this.#heard = {};
       const { decision, rule } = await askHost();
-      return { ...this.#heard, isSettled: decision !== "ask" || rule !== undefined };
+      return { ...this.#heard, isSettled: decision !== "ask" || rule !== undefined, isDenied: decision === "deny" };
     };
     this.#last = this.#last.then(inTurn).catch(() => ({}));
     return this.#last;

@@ -1,39 +1,64 @@
-// Rewrites the held end of a reply as the verdict says.
+// Makes the chunks that end a reply as the verdict says.
 
 /** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStepStopChunk } from "claude-code" */
 /** @import { Block, Cut, Verdict } from "../binary.js" */
 
-/** The host's own items that follow a call's arguments: the call as it will be stored, and the end of its block. */
-const ITEMS_AFTER_CALL = 2;
+/** The host's own items that end a block: the block as it will be stored, and the end of its stream. */
+const ITEMS_AFTER_BLOCK = 2;
+
+/**
+ * The chunks of a whole reply. A result holds no ids, so its calls get new ones.
+ * @param {string[]} texts
+ * @param {TurnStepResult} result
+ * @param {number} firstIndex
+ * @returns {Chunk[]}
+ */
+export function asChunks(texts, { toolUses, stopReason, usage }, firstIndex) {
+  const newId = () => globalThis.crypto.randomUUID().replaceAll("-", "").slice(0, 9);
+  const calls = toolUses.map((call) => ({ ...call, id: newId() }));
+  return [
+    ...texts.map((text, at) => /** @type {Chunk} */ ({ kind: "text", index: firstIndex + at, text })),
+    ...callChunks(calls, firstIndex + texts.length),
+    { kind: "stop", stopReason, usage },
+  ];
+}
+
+/**
+ * @param {{ id: string, name: string, input: unknown }[]} calls
+ * @param {number} firstIndex
+ * @returns {Chunk[]}
+ */
+function callChunks(calls, firstIndex) {
+  return calls.flatMap(({ id, name, input }, at) => [
+    { kind: "tool", index: firstIndex + at, id, name },
+    { kind: "input", index: firstIndex + at, json: JSON.stringify(input) },
+  ]);
+}
 
 /**
  * The chunks to pass on in place of `held`, and the step's result as it then stands.
  * @param {{ held: Chunk[], lastIndex: number }} valve
  * @param {Block[]} blocks
- * @param {Pick<Verdict, "cut" | "run" | "goOn" | "stopReason">} verdict
+ * @param {Pick<Verdict, "cut" | "run" | "stopReason">} verdict
  * @param {TurnStepResult} result
  * @returns {{ chunks: Chunk[], result: TurnStepResult }}
  */
-export function rewrite({ held, lastIndex }, blocks, { cut, run, goOn, stopReason }, result) {
+export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, result) {
   const stopAt = held.findIndex((chunk) => chunk.kind === "stop");
   const body = stopAt < 0 ? held : held.slice(0, stopAt);
-  const [markerIndex, firstCallIndex] = [lastIndex + 1, lastIndex + 2];
-  const added = goOn ? [goOn] : run;
-  /** @type {Chunk[]} */
-  const calls = added.flatMap(({ id, name, input }, at) => [
-    { kind: "tool", index: firstCallIndex + at, id, name },
-    { kind: "input", index: firstCallIndex + at, json: JSON.stringify(input) },
-  ]);
   const texts = cut ? keptTexts(blocks, cut) : undefined;
-  const kept = cut && texts ? withoutCut(body, blocks, texts, cut) : body;
+  // A reply that is out of tokens ends in an item with which the host would have it continued.
+  const keepsEnds = result.stopReason !== "max_tokens";
+  const { kept, lastKept = lastIndex } =
+    cut && texts ? withoutCut(body, blocks, texts, cut, keepsEnds) : { kept: body };
   // After a call in a thinking block, no text is left for the marker to join.
   if (cut?.marker && !kept.some((chunk) => chunk.kind === "text"))
-    kept.push({ kind: "text", index: markerIndex, text: cut.marker });
+    kept.push({ kind: "text", index: lastIndex + 1, text: cut.marker });
   const dropped =
     body.filter((chunk) => chunk.kind === "tool").length - kept.filter((chunk) => chunk.kind === "tool").length;
   const toolUses = [
     ...result.toolUses.slice(0, result.toolUses.length - dropped),
-    ...added.map(({ name, input }) => ({ name, input })),
+    ...run.map(({ name, input }) => ({ name, input })),
   ];
   /** @type {TurnStepStopChunk} */
   const stop = {
@@ -43,7 +68,7 @@ export function rewrite({ held, lastIndex }, blocks, { cut, run, goOn, stopReaso
     stopReason: stopReason ?? result.stopReason ?? "tool_use",
   };
   return {
-    chunks: [...kept, ...calls, stop, ...(stopAt < 0 ? [] : held.slice(stopAt + 1))],
+    chunks: [...kept, ...callChunks(run, lastKept + 1), stop, ...(stopAt < 0 ? [] : held.slice(stopAt + 1))],
     result: {
       ...result,
       answer: texts?.filter(Boolean).join("\n") ?? result.answer,
@@ -58,7 +83,7 @@ export function rewrite({ held, lastIndex }, blocks, { cut, run, goOn, stopReaso
  * @param {Block[]} blocks
  * @param {Cut} cut
  */
-function keptTexts(blocks, { keep, marker }) {
+export function keptTexts(blocks, { keep, marker }) {
   const texts = blocks.map((block, at) => block.text.slice(0, keep[at]));
   const last = texts.pop() ?? "";
   const gap = !marker || last === "" || last.endsWith("\n\n") ? "" : last.endsWith("\n") ? "\n" : "\n\n";
@@ -66,26 +91,47 @@ function keptTexts(blocks, { keep, marker }) {
 }
 
 /**
- * The API rejects signed thinking after an edit, so that goes. So do the host's own items, which carry the signature;
- * the host makes new ones where they are missing. Those of a real call stay, since auto mode's verdict rides on them.
+ * Drops each block of which nothing is left, with the host's own items around it. The API rejects signed thinking after
+ * an edit, so that goes too. The other blocks keep their items, since auto mode's verdict rides on those of a call, and
+ * a reader of the stream needs each block ended before the next begins.
  * @param {Chunk[]} body
  * @param {Block[]} blocks
  * @param {string[]} texts
  * @param {Cut} cut
- * @returns {Chunk[]}
+ * @param {boolean} keepsEnds Whether a text block keeps the items that end it.
+ * @returns {{ kept: Chunk[], lastKept?: number }} With the index of the last block that stays.
  */
-function withoutCut(body, blocks, texts, { dropsCallsFrom }) {
+function withoutCut(body, blocks, texts, { dropsCallsFrom }, keepsEnds) {
   const rests = new Map(blocks.map((block, at) => [block.index, texts[at]?.slice(block.shown)]));
+  /** @type {Chunk[]} */
+  const kept = [];
+  /** @type {number | undefined} */
+  let lastKept;
+  /** @type {number | undefined} */
+  let current;
   let itemsToKeep = 0;
-  return body.flatMap((/** @type {Chunk} */ chunk) => {
-    if (chunk.kind === "engine") return /** @type {Chunk[]} */ (itemsToKeep-- > 0 ? [chunk] : []);
-    const isKeptCall = (chunk.kind === "tool" || chunk.kind === "input") && chunk.index < (dropsCallsFrom ?? Infinity);
-    itemsToKeep = isKeptCall ? ITEMS_AFTER_CALL : 0;
-    if (isKeptCall) return [chunk];
-    if (chunk.kind !== "text") return [];
+  for (const [at, chunk] of body.entries()) {
+    if (chunk.kind === "engine" || chunk.kind === "stop") {
+      if (itemsToKeep-- > 0) kept.push(chunk);
+      continue;
+    }
+    const isCall = chunk.kind === "tool" || chunk.kind === "input";
+    const text = chunk.kind === "text" ? rests.get(chunk.index) : "";
+    // The host has had the start of the first block, so that one must be ended even if it is empty.
+    const isOpen = chunk.index === (current === undefined ? chunk.index : lastKept);
+    const stays = isCall
+      ? chunk.index < (dropsCallsFrom ?? Infinity)
+      : chunk.kind === "text" && (isOpen || Boolean(text));
+    const start = body[at - 1];
+    if (stays && current !== chunk.index && start?.kind === "engine" && start !== kept.at(-1)) kept.push(start);
+    current = chunk.index;
+    itemsToKeep = stays && (isCall || keepsEnds) ? ITEMS_AFTER_BLOCK : 0;
+    if (!stays) continue;
+    lastKept = chunk.index;
     // A block's first chunk carries all that is left of it.
-    const text = rests.get(chunk.index);
     rests.delete(chunk.index);
-    return text ? [{ kind: "text", index: chunk.index, text }] : [];
-  });
+    if (isCall) kept.push(chunk);
+    else if (text) kept.push({ kind: "text", index: chunk.index, text });
+  }
+  return { kept, lastKept };
 }

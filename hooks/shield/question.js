@@ -1,10 +1,10 @@
 // Puts a whole reply to the binary, and fetches from the host and the person what the binary asks for.
 
-import { excerpts, textsIn } from "../content.js";
+import { excerpts, spokenTexts } from "../content.js";
 import { callKey } from "./session.js";
 
 /** @import { TurnStepResult } from "claude-code" */
-/** @import { Binary, Need, Verdict } from "../binary.js" */
+/** @import { Binary, Needs, Verdict } from "../binary.js" */
 /** @import { Agent, Session } from "./session.js" */
 /** @import { Host } from "./step.js" */
 /** @import { Valve } from "./valve.js" */
@@ -13,7 +13,7 @@ import { callKey } from "./session.js";
 const PROBE = { name: "Bash", input: { command: "pwd" } };
 
 /**
- * @param {ReturnType<typeof describeReply>} reply
+ * @param {ReturnType<typeof describeReply> & { hasThinking?: boolean }} reply
  * @param {Host} host
  * @param {Binary} binary
  * @param {Session} session
@@ -22,26 +22,30 @@ const PROBE = { name: "Bash", input: { command: "pwd" } };
  */
 export async function askVerdict(reply, host, binary, session, agentId) {
   const agent = session.agent(agentId);
-  const grantedDialects = session.granted.get(agent.model) ?? [];
+  const granted = () => session.granted.get(agent.model) ?? [];
   const question = {
     reply,
     agent: session.describe(agentId),
     tools: await host.listTools(),
     isFallbackRefused: session.isFallbackRefused,
-    grantedDialects,
-    person: agent.isUnattended ? "absent" : "notAskedYet",
+    grantedDialects: granted(),
+    person: agent.turn.isUnattended ? "absent" : "notAskedYet",
     /** @type {object | undefined} */
     fetched: undefined,
   };
   let verdict = await binary.filter(question);
   if (verdict.needs) {
-    question.fetched = await fetchFacts(verdict.needs, host);
+    question.fetched = {
+      ...(await fetchFacts(verdict.needs, host)),
+      serial: session.mod.takeSerials(verdict.needs.calls.length),
+    };
     verdict = await binary.filter(question);
   }
   if (verdict.dialog) {
     const answer = await host.askPerson(verdict.dialog);
-    if (answer === "saidAlways") session.granted.set(agent.model, [...grantedDialects, ...verdict.dialog.dialects]);
-    agent.isUnattended = answer === "absent" || answer === "silent";
+    // Another agent's dialog may have been answered meanwhile.
+    if (answer === "saidAlways") session.granted.set(agent.model, [...granted(), ...verdict.dialog.dialects]);
+    agent.turn.isUnattended = answer === "absent" || answer === "silent";
     question.person = answer === "saidAlways" ? "saidRun" : answer;
     verdict = await binary.filter(question);
   }
@@ -50,39 +54,51 @@ export async function askVerdict(reply, host, binary, session, agentId) {
 }
 
 /**
- * @param {Need[]} needs
+ * @param {Needs} needs
  * @param {Host} host
  */
-async function fetchFacts(needs, host) {
+async function fetchFacts({ calls, copies, passages }, host) {
   const messages = await host.readContext();
   // Without the context a copy cannot be ruled out, and with no checks nothing runs.
   if (!messages) return {};
-  const texts = messages.filter(({ role }) => role !== "assistant").flatMap(({ content }) => textsIn(content));
-  const context = needs.flatMap(({ clues, reach }) => texts.flatMap((text) => excerpts(text, clues, reach)));
-  const checks = await Promise.all(needs.map(host.check));
+  const texts = spokenTexts(messages);
+  const ofOthers = texts.filter(({ speaker }) => speaker !== "model");
+  const context = copies.flatMap(({ clues, reach }) => ofOthers.flatMap(({ text }) => excerpts(text, clues, reach)));
+  const speakers = new Map(
+    passages.flatMap(({ clues, reach }) =>
+      texts.flatMap(({ speaker, text }) => excerpts(text, clues, reach).map((part) => [part, speaker])),
+    ),
+  );
+  const checks = await Promise.all(calls.map(host.check));
   const isAutoMode = checks.some(({ isSettled }) => !isSettled) && (await host.check(PROBE)).isSettled === false;
-  return { context: [...new Set(context)], checks, isAutoMode, workingFolder: await host.projectFolder() };
+  return {
+    context: [...new Set(context)],
+    passages: [...speakers].map(([text, speaker]) => ({ text, speaker })),
+    checks,
+    isAutoMode,
+    workingFolder: await host.projectFolder(),
+  };
 }
 
 /**
  * @param {Valve} valve
  * @param {TurnStepResult} result
- * @param {Session} session
  * @param {Agent} agent
- * @param {boolean} isReplayed
+ * @param {boolean} hasFailed
  */
-export function describeReply(valve, { toolUses, stopReason, answer }, session, agent, isReplayed) {
+export function describeReply(valve, { toolUses, stopReason, answer }, agent, hasFailed) {
   const blocks = valve.blocks.map((block) => block.content);
   const text = blocks.map((block) => block.text).join("");
   // Managed settings refuse a process whose input names certain files, so it gets no call that it has no use for.
-  const toolsOfInterest = `${agent.awaitedTools} ${text}`.toLowerCase().replaceAll("task", "task agent");
+  const toolsOfInterest = `${agent.turn.awaitedTools} ${text}`.toLowerCase().replaceAll("task", "task agent");
   const calls = valve.calls.map((call, at) => {
     const input = toolUses[at]?.input;
     const isWanted =
       toolsOfInterest.includes(call.name.toLowerCase()) && typeof input === "object" && !Array.isArray(input);
-    return { ...call, input: (isWanted && input) || {}, isRepeat: session.refused.has(callKey(call.name, input)) };
+    return { ...call, input: (isWanted && input) || {}, isRepeat: agent.refused.has(callKey(call.name, input)) };
   });
-  return { blocks, calls, thought: valve.thought, stopReason, isIntact: isSameText(text, answer), isReplayed };
+  const stop = hasFailed ? "failed" : (stopReason ?? valve.stopReason);
+  return { blocks, calls, thought: valve.thought, stopReason: stop, isIntact: isSameText(text, answer) };
 }
 
 /**

@@ -1,73 +1,104 @@
-// What the mod keeps between replies.
+// What the mod keeps, grouped by how long it lives. A group is replaced whole when its time is over.
 
 import { HostChecks } from "./checks.js";
 import { WatchCache } from "./watch.js";
 
+/** @import { ApiContentBlock } from "claude-code" */
 /** @import { Failure, Repaired, Verdict } from "../binary.js" */
 
 /**
- * A call that we made, and what the host has done with it so far.
- * @typedef {Repaired & { agentId?: string, hasStarted?: boolean, isAllowed?: boolean, hasFailed?: boolean, lacksVerdict?: boolean }} Repair
+ * A call that the host has been given, and what it has done with it so far.
+ * @typedef {object} TrackedCall
+ * @property {Repaired} [repair] Set if we made the call.
+ * @property {boolean} [hasStarted]
+ * @property {boolean} [isAllowed]
+ * @property {boolean} [hasRun] Absent until that is known.
+ * @property {boolean} [lacksVerdict]
  */
 
-export class Agent {
+/** One reply and its calls, until the agent's next step. */
+export class Reply {
+  /** @type {Map<string | undefined, TrackedCall>} By id. */
+  calls = new Map();
+  /** @type {string[]} The tools of the calls that we refused for swallowed arguments. */
+  swallowed = [];
+  /** A call was refused, and the later ones may build on it. */
+  isRefusing = false;
+  /** @type {string | null} To put in place of the host's words, when it retries this reply. */
+  retryWords = null;
+  /** @type {((content: ApiContentBlock[]) => ApiContentBlock[]) | null} For the next row of it that the host stores. */
+  editRow = null;
+}
+
+/** What has become of an agent's calls since the last verdict. */
+export class News {
+  hasCallRun = false;
+  repairs = { areUnseen: false, failed: 0, lackVerdict: false };
+  /** @type {string[]} */
+  swallowed = [];
+}
+
+export class Turn {
   /** @type {Verdict["memory"]} The binary's, unread. */
   memory = null;
+  news = new News();
   /** @type {string[]} The tools whose next calls the binary must see. */
   awaitedTools = [];
-  /** @type {string[]} The tools refused for swallowed arguments in this reply, whose calls can start before its verdict. */
-  swallowedNow = [];
-  /** @type {string[]} The same for earlier replies, until the binary has been told. */
-  swallowed = [];
-  /** A call of this reply was refused, and its later calls may build on that one. */
-  isRefusingReply = false;
-  /** @type {string | undefined} The last reply, if we cut it and asked the model about it. */
-  questionedText;
-  /** Nobody answered a question of ours in this turn, so none is asked again. */
+  /** @type {string[] | null} While an ask is open: the text blocks of the first withdrawn reply that had any. */
+  withdrawn = null;
+  /** @type {string | null} To follow the results of the last reply's calls. */
+  warning = null;
+  /** Replies that claimed a call and had none, since the last one that had. */
+  claims = 0;
+  /** Nobody answered our dialog, so it is not shown again. */
   isUnattended = false;
   /** The binary may have stored open incidents, which it must close when the turn ends. */
   mustSettle = false;
   /** @type {Verdict["nextModel"]} */
   nextModel = null;
-  /** @type {Failure & { turn: string, stepsLeft: number } | undefined} */
-  failing;
+  /** @type {Failure & { stepsLeft: number } | null} */
+  failing = null;
+  /** @type {string | null} The text of a leaking reply that the user interrupted. */
+  interruptedLeak = null;
+
+  /** Whether the binary has something to record, so that even a clean reply needs a verdict. */
+  get hasOpenIncident() {
+    return this.memory !== null || this.news.swallowed.length > 0;
+  }
+}
+
+/** Its own fields last as long as the session. */
+export class Agent {
+  reply = new Reply();
+  turn = new Turn();
   /** @type {Set<string>} Every offer is kept, since the host makes them while `turn.start` is still running. */
   offered = new Set();
   /** Only then are a subagent's `offered` tools all that it has. */
   isHeardFromStart = false;
+  /** @type {Set<string>} The `callKey` of each call that was refused for swallowed arguments. */
+  refused = new Set();
   /** @type {string | undefined} The model that last answered. */
   model;
   /** @type {string | undefined} A subagent's type. */
   type;
-
-  /** Whether the binary has something to record, so that even a clean reply needs a verdict. */
-  get hasOpenIncident() {
-    return this.memory !== null || this.swallowed.length > 0;
-  }
-
-  /** Call this between replies, when every call of the last one is over. */
-  endReply() {
-    this.swallowed.push(...this.swallowedNow.splice(0));
-    this.isRefusingReply = false;
-  }
 }
 
 export class Session {
   watches = new WatchCache();
   watchedReplies = 0;
   isFallbackRefused = false;
-  /** @type {Map<string | undefined, Repair>} By id, until the binary has been told how they fared. */
-  repaired = new Map();
   /** @type {Map<string | undefined, string[]>} By model, the dialects in which the person lets calls run. */
   granted = new Map();
-  /** @type {Set<string>} The `callKey` of each call that was refused for swallowed arguments. */
-  refused = new Set();
   /** @type {Map<string | undefined, Agent>} */
   #agents = new Map();
 
-  /** @param {string} id */
-  constructor(id) {
+  /**
+   * @param {string} id
+   * @param {Sessions} mod
+   */
+  constructor(id, mod) {
     this.id = id;
+    this.mod = mod;
   }
 
   /** @param {string | undefined} id Absent for the main agent. */
@@ -78,29 +109,27 @@ export class Session {
   }
 
   /**
-   * An agent as the binary wants it.
+   * The call with this id, if it is of an agent's last reply, and that reply.
    * @param {string | undefined} id
-   * @param {boolean} [isInterrupted]
    */
-  describe(id, isInterrupted = false) {
-    const { type, model, memory, swallowed } = this.agent(id);
-    const calls = [...this.repaired.values()].filter((call) => call.agentId === id);
-    const repairs = {
-      areUnseen: isInterrupted && !calls.some((call) => call.hasStarted),
-      failed: calls.filter((call) => call.hasFailed).length,
-      lackVerdict: calls.some((call) => call.lacksVerdict),
-    };
-    return { session: this.id, id, subagent: id && (type ?? "unknown type"), model, memory, repairs, swallowed };
+  findCall(id) {
+    for (const { reply } of this.#agents.values()) {
+      const call = reply.calls.get(id);
+      if (call) return { call, reply };
+    }
+    return undefined;
   }
 
   /**
-   * Keeps the binary's memory of an agent, now that it has taken in all that `describe` told it.
+   * An agent as the binary wants it.
    * @param {string | undefined} id
-   * @param {Pick<Verdict, "memory" | "awaitedTools">} verdict
    */
-  remember(id, { memory, awaitedTools }) {
-    Object.assign(this.agent(id), { memory, awaitedTools, swallowed: [] });
-    for (const [callId, call] of this.repaired) if (call.agentId === id) this.repaired.delete(callId);
+  describe(id) {
+    const { type, model, turn } = this.agent(id);
+    const { canAdvise, hostRetries = 0 } = this.mod;
+    const subagent = id && (type ?? "unknown type");
+    const retriesLeft = Math.max(0, hostRetries - turn.claims);
+    return { session: this.id, id, subagent, model, memory: turn.memory, ...turn.news, retriesLeft, canAdvise };
   }
 }
 
@@ -112,14 +141,30 @@ export class Session {
 export const callKey = (tool, input) =>
   JSON.stringify([tool, Object.entries(input ?? {}).sort(([one], [other]) => (one < other ? -1 : 1))]);
 
-/** `/clear` and `/resume` change the session under a running mod. */
+/** What lasts as long as the mod. `/clear` and `/resume` change the session under it. */
 export class Sessions {
-  current = new Session("");
+  /** @type {Session} */
+  current = new Session("", this);
   checks = new HostChecks();
+  /** Our hook on the conversation's rows has been heard, so no policy skips it. */
+  canAdvise = false;
+  /** @type {number | undefined} How often in a row the host retries a reply that claims a call and has none. */
+  hostRetries;
+  /** It starts from the time, so that a session that is resumed gets no id a second time. */
+  #serial = Date.now();
 
   /** @param {string} id */
   get(id) {
-    if (this.current.id !== id) this.current = new Session(id);
+    if (this.current.id !== id) this.current = new Session(id, this);
     return this.current;
+  }
+
+  /**
+   * Sets numbers aside for the ids of calls, and gives the first.
+   * @param {number} count
+   */
+  takeSerials(count) {
+    this.#serial += count;
+    return this.#serial - count;
   }
 }

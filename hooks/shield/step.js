@@ -1,24 +1,30 @@
-// One request to the model: send it, pass the reply through the valve, and carry out the verdict.
+// One step of a turn: request a reply, put it to the binary, and carry out the verdict.
 
-import { rewrite } from "./ending.js";
+import { asChunks, keptTexts, rewrite } from "./ending.js";
+import { endReply } from "./fates.js";
 import { askVerdict, describeReply } from "./question.js";
-import { asChunks, holdingOpening, LONGEST_HOLD_MS } from "./unstreamed.js";
+import { News } from "./session.js";
+import { ReplyStream } from "./stream.js";
+import { Unstreamed } from "./unstreamed.js";
 import { Valve } from "./valve.js";
 
-/** @import { ApiMessage, TurnStepChunk as Chunk, TurnStepInput, TurnStepResult } from "claude-code" */
+/** @import { ApiMessage, TurnStepChunk as Chunk, TurnStepInput, TurnStepResult as Result } from "claude-code" */
 /** @import { Binary, Call, Dialog, HostCheck, Verdict } from "../binary.js" */
 /** @import { Session } from "./session.js" */
+/** @import { Watch } from "./watch.js" */
 
 /** @typedef {"absent" | "silent" | "saidText" | "saidRun" | "saidAlways"} Answer */
 
 /**
  * What a step needs of the host.
  * @typedef {object} Host
- * @property {(step: TurnStepInput) => AsyncIterable<Chunk> & { result: Promise<TurnStepResult> }} request
+ * @property {(step: TurnStepInput) => AsyncIterable<Chunk> & { result: Promise<Result> }} request
  * @property {() => boolean} isInterrupted
  * @property {(milliseconds: number) => Promise<unknown>} sleep It never rejects.
+ * @property {(milliseconds: number) => { over: Promise<undefined>, cancel: () => void }} wait Costs the hook no time.
  * @property {(path: string) => Promise<{ size: number, mtimeMs: number }>} stat
  * @property {(text: string) => void} tell Shows the user a line. It never throws.
+ * @property {(text: string | undefined) => void} pin Shows a line under the prompt, or removes it. It never throws.
  * @property {(text: string, agentId: string | undefined) => Promise<unknown>} addNote For an agent's next request.
  * @property {() => Promise<{ type?: string, parentId?: string } | undefined>} findSubagent
  * @property {() => Promise<{ names: string[], isWhole: boolean }>} listTools
@@ -29,7 +35,7 @@ import { Valve } from "./valve.js";
  * @property {(call: Call) => Promise<HostCheck>} check
  */
 
-/** The host retries a reply that claims a call and has none twice. One more is a margin. */
+/** No host retries a reply that claims a call and has none more than twice. One more is a margin. */
 const STEPS_TO_FAIL = 3;
 
 export class Step {
@@ -38,6 +44,7 @@ export class Step {
   #binary;
   #session;
   #agent;
+  #turn;
   #model;
 
   /**
@@ -52,80 +59,107 @@ export class Step {
     this.#binary = binary;
     this.#session = session;
     this.#agent = session.agent(input.agentId);
+    this.#turn = this.#agent.turn;
     this.#model = input.model;
   }
 
-  /** @returns {AsyncGenerator<Chunk, TurnStepResult>} */
+  /** @returns {AsyncGenerator<Chunk, Result>} */
   async *run() {
-    const { failing } = this.#agent;
-    if (failing?.turn === this.#input.turnId && failing.stepsLeft-- > 0) return yield* this.#fail(failing.text);
-    this.#agent.failing = undefined;
-    this.#agent.endReply();
+    const turn = this.#turn;
+    // The host fails a run only after replies that claim a call and have none.
+    if (turn.failing && turn.failing.stepsLeft-- > 0) return yield* this.#claim(turn.failing.text);
+    turn.failing = null;
+    await endReply(this.#agent, this.#host.readContext);
+    const { warning } = turn;
+    turn.warning = null;
+    // A note after tool results would go out as a system message, which gateways drop.
+    if (warning) return yield* this.#claim(warning);
     await this.#host.setJudged(false);
     // Not awaited yet: it is ready long before the model's first word.
     const watching = this.#session.watches.current(this.#binary, this.#session.id, this.#host.stat, this.#host.tell);
-    let result = this.#emptyResult();
-    /** @type {Chunk[]} */
-    const opening = [];
-    const stream = this.#request((given) => (result = given));
-    /** @type {Valve | undefined} */
-    let valve;
-    try {
-      for await (const chunk of holdingOpening(stream, opening, () => this.#host.sleep(LONGEST_HOLD_MS))) {
-        valve ??= this.#valve(await watching);
-        if (valve) yield* await valve.pass(chunk);
-        else yield chunk;
-        // Leaving the loop ends the request, and with it the flood.
-        if (valve?.state === "runaway") break;
-      }
-    } catch (error) {
-      // The host would lose whatever we still held.
-      yield* [...(valve?.release() ?? []), ...opening];
-      throw error;
+    for (;;) {
+      const result = yield* this.#attempt(watching);
+      if (!result) continue;
+      turn.claims = result.toolUses.length > 0 ? 0 : turn.claims + Number(result.stopReason === "tool_use");
+      return result;
     }
-    const replayed = this.#inPlaceOfSilence(result, valve);
-    const isUnstreamed = opening.length > 0 && result.stopReason !== null;
-    result = replayed ?? result;
-    if (isUnstreamed || replayed) {
-      valve = this.#valve(await watching);
-      valve?.holdAll();
-      for (const chunk of asChunks(result)) await valve?.pass(chunk);
-    }
-    if (valve) this.#session.watchedReplies++;
-    const changed = valve?.awaitsVerdict ? await this.#judge(valve, result, replayed !== undefined) : undefined;
-    if (changed) yield* changed.chunks;
-    else if (replayed) yield* asChunks(replayed);
-    else yield* isUnstreamed ? opening : [...(valve?.release() ?? []), ...opening];
-    return changed?.result ?? result;
   }
 
   /**
-   * If the model answers our question with nothing, the text that we cut would be lost. It then counts as given again.
-   * @param {TurnStepResult} result
-   * @param {Valve | undefined} valve
-   * @returns {TurnStepResult | undefined}
+   * Has the host put `words` to the model, at no request.
+   * @param {string} words
    */
-  #inPlaceOfSilence(result, valve) {
-    const answer = this.#agent.questionedText;
-    this.#agent.questionedText = undefined;
-    const isSilent = result.answer.trim() === "" && result.toolUses.length === 0 && !valve?.thought;
-    return answer && isSilent && result.stopReason === "end_turn" ? { ...result, answer } : undefined;
+  #claim(words) {
+    this.#agent.reply.retryWords = words;
+    this.#turn.claims++;
+    return this.#answer([], "tool_use", this.#emptyResult());
   }
 
-  /** @param {import("./watch.js").Watch | undefined} watch Absent if the shield is off. */
+  /**
+   * One request. It gives no result if the model is to be asked again within this step.
+   * @param {Promise<Watch | undefined>} watching
+   * @returns {AsyncGenerator<Chunk, Result | undefined>}
+   */
+  async *#attempt(watching) {
+    const hasRetry = this.#session.describe(this.#input.agentId).retriesLeft > 0;
+    const stream = new ReplyStream(this.#host, this.#turn.withdrawn !== null || !hasRetry);
+    let result = this.#emptyResult();
+    const chunks = this.#request((given) => (result = given));
+    yield* stream.pass(chunks, async () => this.#valve(await watching));
+
+    const isUnstreamed = stream.opening.length > 0 && result.stopReason !== null;
+    const unstreamed = isUnstreamed ? new Unstreamed(stream, result, this.#agent.reply, this.#host) : undefined;
+    const valve = unstreamed
+      ? await unstreamed.feed(this.#valve(await watching))
+      : (stream.valve ?? this.#valve(await watching));
+    if (valve) this.#session.watchedReplies++;
+    const hasFailed = stream.isUnseen && this.#turn.withdrawn !== null && !result.stopReason && !valve?.awaitsVerdict;
+    const isJudged =
+      valve && valve.state !== "open" && (valve.awaitsVerdict || hasFailed) && !this.#host.isInterrupted();
+    const verdict = isJudged ? yield* this.#judge(valve, result, hasFailed, unstreamed) : undefined;
+    if (!valve || !verdict) return yield* this.#unjudged(stream, valve, result, unstreamed);
+
+    const texts = valve.blocks.map((block) => block.content.text);
+    const owed = this.#turn.withdrawn ?? [];
+    const hasWords = texts.some((text) => text.trim());
+    this.#turn.withdrawn = !verdict.isAskOpen ? null : owed.length === 0 && verdict.asks && hasWords ? texts : owed;
+    if (verdict.givesBack && owed.length > 0 && stream.isUnseen) return yield* this.#answer(owed, "end_turn", result);
+    if (verdict.asks && !hasRetry) return undefined;
+    // The host heeds no claim after thinking that it has stored, unless some text comes with it.
+    if ((verdict.asks || verdict.failure) && unstreamed?.hasThinking)
+      return yield* this.#answer(["…"], "tool_use", result);
+    if (verdict.asks && stream.isUnseen) return yield* this.#answer([], "tool_use", result);
+
+    yield* stream.releaseDeferred();
+    const blocks = valve.blocks.map((block) => block.content);
+    const isOnlyCut = verdict.cut?.dropsCallsFrom === null && !verdict.stopReason;
+    if (unstreamed && verdict.cut && isOnlyCut && this.#session.mod.canAdvise)
+      return yield* unstreamed.passWithText(keptTexts(blocks, verdict.cut).join("\n"));
+    if (!verdict.cut && !verdict.stopReason) return yield* this.#asItCame(stream, valve, result, unstreamed);
+    const changed = rewrite(valve, blocks, verdict, result);
+    yield* changed.chunks;
+    return changed.result;
+  }
+
+  /** @param {Watch | undefined} watch Absent if the shield is off. */
   #valve(watch) {
     /** @type {import("./block.js").Peek} */
-    const peek = (block, isWhole) => this.#binary.peek(block, isWhole, this.#agent.memory);
-    return watch && new Valve(watch, peek, this.#agent.hasOpenIncident, (error) => this.#report(error));
+    const peek = (block, isWhole) => this.#binary.peek(block, isWhole, this.#session.describe(this.#input.agentId));
+    /** @param {string} id */
+    const onCall = (id) => this.#agent.reply.calls.set(id, {});
+    return (
+      watch && new Valve(watch, this.#turn.hasOpenIncident, { peek, onCall, onFault: (error) => this.#report(error) })
+    );
   }
 
   /**
    * The reply's chunks: the fallback model's if it is its turn and it answers, or else those of the session's model.
-   * @param {(result: TurnStepResult) => void} onResult
+   * @param {(result: Result) => void} onResult
    */
   async *#request(onResult) {
-    const fallback = this.#agent.nextModel;
-    this.#agent.nextModel = null;
+    const fallback = this.#turn.nextModel;
+    this.#turn.nextModel = null;
+    this.#model = this.#input.model;
     if (fallback) {
       const stream = this.#host.request({ ...this.#input, model: fallback.model });
       /** @type {Chunk[]} A refusal comes as the host's own items alone, and must not end the turn. */
@@ -146,29 +180,29 @@ export class Step {
   }
 
   /**
-   * The end of the reply as the verdict wants it, or nothing if it stays as it came. Never rejects: after any fault,
-   * no text is lost and none runs.
+   * The verdict, once the mod has taken note of it. It gives none after any fault.
    * @param {Valve} valve
-   * @param {TurnStepResult} result
-   * @param {boolean} isReplayed
+   * @param {Result} result
+   * @param {boolean} hasFailed
+   * @param {Unstreamed | undefined} unstreamed
+   * @returns {AsyncGenerator<Chunk, Verdict | undefined>}
    */
-  async #judge(valve, result, isReplayed) {
-    const blocks = valve.blocks.map((block) => block.content);
+  async *#judge(valve, result, hasFailed, unstreamed) {
     try {
       const subagent = await this.#host.findSubagent();
       Object.assign(this.#agent, { type: subagent?.type, model: result.usage?.model ?? this.#model });
-      const reply = describeReply(valve, result, this.#session, this.#agent, isReplayed);
-      const verdict = await askVerdict(reply, this.#host, this.#binary, this.#session, this.#input.agentId);
+      const reply = { ...describeReply(valve, result, this.#agent, hasFailed), isUnstreamed: unstreamed !== undefined };
+      /** @param {boolean} [hasThinking] */
+      const ask = (hasThinking) =>
+        askVerdict({ ...reply, hasThinking }, this.#host, this.#binary, this.#session, this.#input.agentId);
+      let verdict = await ask();
+      if (verdict.needsThinking && unstreamed)
+        verdict = await ask(this.#session.mod.canAdvise ? yield* unstreamed.lookForThinking() : true);
       await this.#carryOut(verdict, subagent?.parentId);
-      if (verdict.goOn && verdict.cut) this.#agent.questionedText = blocks.map(({ text }) => text).join("\n\n");
-      const isChanged = verdict.cut || verdict.stopReason || !result.stopReason;
-      return isChanged ? rewrite(valve, blocks, verdict, result) : undefined;
+      return verdict;
     } catch (error) {
       this.#report(error);
-      if (result.stopReason) return undefined;
-      // A request that we ended has no stop of its own.
-      const stopReason = valve.calls.length > 0 ? "tool_use" : "end_turn";
-      return rewrite(valve, blocks, { cut: null, run: [], goOn: null, stopReason }, result);
+      return undefined;
     }
   }
 
@@ -177,45 +211,84 @@ export class Step {
    * @param {string | undefined} parentId
    */
   async #carryOut(verdict, parentId) {
-    const { run, note, nextModel, failure, notices } = verdict;
-    const { agentId, turnId } = this.#input;
-    this.#agent.mustSettle = verdict.memory !== null;
+    const { run, asks, advice, nextModel, failure, notices, memory, awaitedTools, isJudged } = verdict;
+    // A warning must leave the host a retry for what may follow it.
+    const warning = !asks && (this.#session.mod.hostRetries ?? 0) > 1 ? advice : null;
+    const note = verdict.note ?? (asks || warning ? null : advice);
+    const { agentId } = this.#input;
+    const { reply, turn } = this.#agent;
+    turn.mustSettle = memory !== null;
     // These can be refused, so they come first: a leak is hidden only once we know that we can act on it.
     if (note) await this.#host.addNote(note, agentId);
     if (failure && agentId) await this.#host.addNote(failure.noteForParent, parentId);
-    await this.#host.setJudged(true);
-    this.#session.remember(agentId, verdict);
-    for (const call of run) this.#session.repaired.set(call.id, { ...call, agentId });
-    this.#agent.nextModel = nextModel;
-    this.#agent.failing = failure ? { ...failure, turn: turnId, stepsLeft: STEPS_TO_FAIL } : undefined;
+    await this.#host.setJudged(isJudged);
+    const failing = failure && { ...failure, stepsLeft: STEPS_TO_FAIL };
+    Object.assign(turn, { memory, awaitedTools, nextModel, warning, failing, news: new News() });
+    reply.retryWords = asks ? advice : (failure?.text ?? null);
+    for (const repair of run) reply.calls.set(repair.id, { repair });
     notices.forEach(this.#host.tell);
   }
 
   /**
-   * The host fails a run only after replies that claim a call and have none. These cost no request.
-   * @param {string} text
-   * @returns {Generator<Chunk, TurnStepResult>}
+   * Ends a reply that has no verdict. No text is lost and none runs.
+   * @param {ReplyStream} stream
+   * @param {Valve | undefined} valve
+   * @param {Result} result
+   * @param {Unstreamed | undefined} unstreamed
+   * @returns {Generator<Chunk, Result>}
    */
-  *#fail(text) {
-    yield { kind: "text", index: 0, text };
-    yield { kind: "stop", stopReason: "tool_use", usage: null };
-    return { ...this.#emptyResult(), answer: text, stopReason: "tool_use" };
+  *#unjudged(stream, valve, result, unstreamed) {
+    const owed = this.#turn.withdrawn ?? [];
+    this.#turn.withdrawn = null;
+    if (this.#host.isInterrupted()) {
+      // The host runs no process for a step that is interrupted, so the text is kept when the turn ends.
+      this.#turn.interruptedLeak = valve?.dropLeak() ?? null;
+    } else if (owed.length > 0 && stream.isUnseen && result.toolUses.length === 0) {
+      return yield* this.#answer([[...owed, result.answer].join("\n\n").trimEnd()], "end_turn", result);
+    }
+    return yield* this.#asItCame(stream, valve, result, unstreamed);
   }
 
-  /** @returns {TurnStepResult} */
+  /**
+   * @param {ReplyStream} stream
+   * @param {Valve | undefined} valve
+   * @param {Result} result
+   * @param {Unstreamed | undefined} unstreamed
+   * @returns {Generator<Chunk, Result>}
+   */
+  *#asItCame(stream, valve, result, unstreamed) {
+    if (unstreamed) return yield* unstreamed.passAsItCame();
+    yield* stream.release();
+    if (valve?.state !== "runaway") return result;
+    // A request that we ended has no stop of its own.
+    const stopReason = valve.calls.length > 0 ? "tool_use" : "end_turn";
+    yield { kind: "stop", stopReason, usage: null };
+    return { ...result, stopReason };
+  }
+
+  /**
+   * A reply of our own making, in place of one that the host has not seen.
+   * @param {string[]} texts
+   * @param {"end_turn" | "tool_use"} stopReason
+   * @param {Result} replaced
+   * @returns {Generator<Chunk, Result>}
+   */
+  *#answer(texts, stopReason, replaced) {
+    const result = { ...replaced, answer: texts.join("\n"), toolUses: [], stopReason };
+    yield* asChunks(texts, result, 0);
+    return result;
+  }
+
+  /** @returns {Result} */
   #emptyResult() {
-    return {
-      turnId: this.#input.turnId,
-      index: this.#input.index,
-      answer: "",
-      toolUses: [],
-      stopReason: null,
-      usage: null,
-    };
+    const { turnId, index } = this.#input;
+    return { turnId, index, answer: "", toolUses: [], stopReason: null, usage: null };
   }
 
   /** @param {unknown} error */
   #report(error) {
+    if (this.#host.isInterrupted()) return false;
     this.#host.tell(this.#binary.describe("replyIsUnchecked", error));
+    return true;
   }
 }

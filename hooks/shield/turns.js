@@ -2,7 +2,9 @@
 
 import { Binary } from "../binary.js";
 import { isWebTool, PLUGIN } from "./calls.js";
+import { endReply } from "./fates.js";
 import { JudgedAgents } from "./judged.js";
+import { Turn } from "./session.js";
 import { Step } from "./step.js";
 
 /** @import { EngineInterface, On, PluginOptions } from "claude-code" */
@@ -11,6 +13,8 @@ import { Step } from "./step.js";
 
 /** A terminal that nobody watches must not stall. */
 const LONGEST_QUESTION_MS = 60_000;
+/** The first host that is known to retry a claimed call twice. One claim too many would fail the turn. */
+const RETRIES_TWICE_FROM = "2.1.358";
 const WITHDRAWN = "The question was withdrawn.";
 /** The host's words when the person closes the dialog. */
 const DISMISSED = "The user doesn't want to proceed";
@@ -38,21 +42,25 @@ export function registerTurns(on, options, sessions) {
     const { agentId } = input;
     const session = sessions.get(await $.session.id());
     const agent = session.agent(agentId);
+    sessions.hostRetries ??= await hostRetries($);
+    let isPinned = false;
     /** @type {import("./step.js").Host} */
     const host = {
       request: (step) => next(step),
       isInterrupted: () => next.signal.aborted,
       sleep: (milliseconds) => $.clock.sleep(milliseconds).catch(() => {}),
+      wait: (milliseconds) => wait($, milliseconds),
       stat: (path) => $.fs.stat(path),
       tell: (text) => tell($, text),
+      pin: (text) => {
+        // There is one such line, and only the main agent's text streams on the screen.
+        if (!agentId && (text || isPinned)) pin($, text);
+        isPinned = text !== undefined;
+      },
       addNote: (text, agentId) => addNote($, text, agentId),
       findSubagent: async () => (agentId ? (await $.agent.list()).find(({ id }) => id === agentId) : undefined),
       listTools: () => listTools($, agent, agentId),
-      readContext: () =>
-        (agentId ? $.session.messages({ as: "api", agentId }) : $.session.messages({ as: "api" })).then(
-          (messages) => (Array.isArray(messages) ? messages : undefined),
-          () => undefined,
-        ),
+      readContext: () => readContext($, agentId),
       projectFolder: () => $.session.root(),
       askPerson: (dialog) => askPerson($, dialog),
       setJudged: (isJudged) =>
@@ -64,41 +72,58 @@ export function registerTurns(on, options, sessions) {
 
   on("turn.complete", async ($, event, next) => {
     const session = sessions.current;
-    const agent = session.agent(event.agentId);
-    agent.endReply();
-    if (agent.hasOpenIncident || agent.mustSettle) {
+    const { agentId, isAborted } = event;
+    const agent = session.agent(agentId);
+    await endReply(agent, () => readContext($, agentId), isAborted);
+    const { hasOpenIncident, mustSettle, interruptedLeak: held } = agent.turn;
+    const described = session.describe(agentId);
+    agent.turn = new Turn();
+    if (hasOpenIncident || mustSettle || held) {
       const binary = binaryFor($, options);
-      const notices = binary.settle(session.describe(event.agentId, event.isAborted));
-      session.remember(event.agentId, { memory: null, awaitedTools: [] });
+      const tools = held ? await listTools($, agent, agentId).catch(() => undefined) : undefined;
+      const notices = binary.settle(described, isAborted || held ? { held, tools } : null);
       for (const notice of await notices.catch((error) => [binary.describe("notRecorded", error)])) tell($, notice);
     }
-    Object.assign(agent, { mustSettle: false, isUnattended: false, questionedText: undefined, nextModel: null });
     return next(event);
   });
 
   // Only ending the call that shows our dialog takes it off the screen.
   on("tool.call", { tool: "AskUserQuestion" }, async ($, event, next) => {
     if (next.origin.plugin !== PLUGIN) return next(event);
-    /** @type {{ cancel: () => void } | undefined} */
-    let timer;
-    /** @type {Promise<{ deny: string }>} */
-    const withdrawal = new Promise((resolve) => {
-      timer = $.clock.after(LONGEST_QUESTION_MS, () => resolve({ deny: WITHDRAWN }));
-    });
-    return Promise.race([next(event), withdrawal]).finally(() => timer?.cancel());
+    const timer = wait($, LONGEST_QUESTION_MS);
+    return Promise.race([next(event), timer.over.then(() => ({ deny: WITHDRAWN }))]).finally(timer.cancel);
   });
+}
 
-  // The host would draw an error under the call with which we go on with a turn. The user has had a line of ours.
-  on("ui.render", { component: "ToolResult", props: { tool: PLUGIN } }, ($, event) => $.ui.resolve(event).Box({}));
+/** @param {EngineInterface} $ */
+async function hostRetries($) {
+  const { version } = await $.session.version().catch(() => ({ version: "" }));
+  return version.localeCompare(RETRIES_TWICE_FROM, "en", { numeric: true }) >= 0 ? 2 : 1;
+}
 
-  // The host's own error is all that `-p` prints of a failed turn, so our reason and the model's last answer join it.
-  on("session.append", { door: "response", origin: { model: "<synthetic>" } }, (_, event, next) => {
-    const { failing } = sessions.current.agent(event.agentId);
-    const [error] = event.message.content;
-    if (!failing || error?.type !== "text") return next(event);
-    const content = [{ type: "text", text: `${error.text}\n\n${failing.explanation}` }];
-    return next({ ...event, message: { ...event.message, content } });
+/**
+ * @param {EngineInterface} $
+ * @param {number} milliseconds
+ */
+function wait($, milliseconds) {
+  /** @type {{ cancel: () => void } | undefined} */
+  let timer;
+  /** @type {Promise<undefined>} */
+  const over = new Promise((resolve) => {
+    timer = $.clock.after(milliseconds, () => resolve(undefined));
   });
+  return { over, cancel: () => timer?.cancel() };
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {string | undefined} agentId
+ */
+function readContext($, agentId) {
+  return (agentId ? $.session.messages({ as: "api", agentId }) : $.session.messages({ as: "api" })).then(
+    (messages) => (Array.isArray(messages) ? messages : undefined),
+    () => undefined,
+  );
 }
 
 /**
@@ -130,6 +155,18 @@ function tell($, text) {
 
 /**
  * @param {EngineInterface} $
+ * @param {string | undefined} text
+ */
+function pin($, text) {
+  try {
+    $.ui.status(text);
+  } catch {
+    // As above.
+  }
+}
+
+/**
+ * @param {EngineInterface} $
  * @param {string} text
  * @param {string | undefined} agentId
  */
@@ -156,14 +193,23 @@ async function listTools($, agent, agentId) {
  * @param {Dialog} dialog
  * @returns {Promise<import("./step.js").Answer>}
  */
-async function askPerson($, { header, question, choices }) {
+async function askPerson($, { header, question, choices, ifTyped }) {
   try {
     // Without a screen, a program would answer in the person's place.
     if ((await $.session.surfaces()).length === 0) return "absent";
     const answer = await $.ui.ask(question, { header, options: choices });
-    const [, runChoice, alwaysChoice] = choices;
+    const [textChoice, runChoice, alwaysChoice] = choices;
     if (answer === runChoice) return "saidRun";
-    return answer === alwaysChoice ? "saidAlways" : "saidText";
+    if (answer === alwaysChoice) return "saidAlways";
+    if (answer !== textChoice && answer.trim()) {
+      tell(
+        $,
+        ifTyped.replace("%s", () => answer),
+      );
+      // Not awaited, because the prompt waits for this turn to end.
+      $.prompt.submit({ text: answer, asUser: true }).catch(() => $.prompt.fill({ text: answer }).catch(() => {}));
+    }
+    return "saidText";
   } catch (error) {
     if (`${error}`.includes(WITHDRAWN)) return "silent";
     return `${error}`.includes(DISMISSED) ? "saidText" : "absent";

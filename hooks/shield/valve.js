@@ -2,7 +2,7 @@
 
 import { TextBlock } from "./block.js";
 
-/** @import { TurnStepChunk as Chunk } from "claude-code" */
+/** @import { TurnStepChunk as Chunk, TurnStopReason } from "claude-code" */
 /** @import { Peek } from "./block.js" */
 /** @import { Watch } from "./watch.js" */
 
@@ -31,9 +31,11 @@ export class Valve {
   /** The index of the last block. */
   lastIndex = -1;
 
+  /** @type {TurnStopReason} As the stream gave it. A step's result has none for a reply that is empty. */
+  stopReason = null;
+
   #watch;
-  #peek;
-  #onFault;
+  #listener;
   #wantsVerdict;
   /** @type {TextBlock | undefined} */
   #openBlock;
@@ -41,15 +43,25 @@ export class Valve {
 
   /**
    * @param {Watch} watch
-   * @param {Peek} peek
    * @param {boolean} wantsVerdict Even if the reply is clean.
-   * @param {(error: unknown) => void} onFault
+   * @param {{ peek: Peek, onCall: (id: string) => void, onFault: (error: unknown) => boolean }} listener
+   *   `onFault` says whether it is one. A question that an interruption has ended is not.
    */
-  constructor(watch, peek, wantsVerdict, onFault) {
+  constructor(watch, wantsVerdict, listener) {
     this.#watch = watch;
-    this.#peek = peek;
     this.#wantsVerdict = wantsVerdict;
-    this.#onFault = onFault;
+    this.#listener = listener;
+  }
+
+  /** How much text is held back, beyond the little by which the screen always follows the stream. */
+  get heldLength() {
+    const isHolding = this.state === "waiting" || (this.state === "streaming" && this.#openBlock?.isHeld);
+    return isHolding ? this.blocks.reduce((sum, block) => sum + block.length - block.shown, 0) : 0;
+  }
+
+  /** @param {number} length */
+  holdingLine(length) {
+    return this.#watch.holdingLine.replace("%s", `${length}`);
   }
 
   /** Whether the reply has come to its end, and what is held needs a verdict. */
@@ -66,14 +78,29 @@ export class Valve {
     const startsThought = chunk.kind === "thinking" && chunk.index !== this.lastIndex;
     const ofEarlierTry = this.#isRetry(chunk) ? this.#startOver() : [];
     if (chunk.kind === "thinking") this.thought = (this.thought ?? "") + (startsThought ? "\n\n" : "") + chunk.text;
+    if (chunk.kind === "tool") this.#listener.onCall(chunk.id);
+    if (chunk.kind === "stop") this.stopReason = chunk.stopReason;
     this.held.push(chunk);
-    try {
-      if (this.state !== "open") await this.#advance(chunk);
-    } catch (error) {
-      this.state = "open";
-      this.#onFault(error);
-    }
-    return ofEarlierTry.concat(this.state === "open" ? this.release() : this.#takeCleared());
+    return ofEarlierTry.concat(await this.#clearedBy(() => this.#advance(chunk)));
+  }
+
+  /** For a hold that lasts: gives the words before a leak, which need not wait for it. Never rejects. */
+  showProse() {
+    return this.#clearedBy(async () => (this.state === "streaming" ? this.#openBlock?.clearProse() : undefined));
+  }
+
+  /** Drops what is held from the first known leak on, and then gives the reply's whole text. */
+  dropLeak() {
+    const block = this.blocks.find(({ leakAt }) => leakAt !== null);
+    if (!block || this.state === "open") return null;
+    const { index, text } = block.content;
+    const prose = text.slice(block.shown, block.leakAt ?? 0);
+    const first = this.held.findIndex((chunk) => "index" in chunk && chunk.index >= index);
+    this.held = this.held.flatMap((chunk, at) => {
+      if (at === first && prose) return [{ kind: "text", index, text: prose }];
+      return "index" in chunk && chunk.index >= index ? [] : [chunk];
+    });
+    return this.blocks.map(({ content }) => content.text).join("\n\n");
   }
 
   /** From here on, everything waits for the verdict. */
@@ -85,6 +112,16 @@ export class Valve {
   /** Gives up all that is held, as it came. */
   release() {
     return this.held.splice(0);
+  }
+
+  /** @param {() => Promise<unknown>} judging */
+  async #clearedBy(judging) {
+    try {
+      if (this.state !== "open") await judging();
+    } catch (error) {
+      if (this.#listener.onFault(error)) this.state = "open";
+    }
+    return this.state === "open" ? this.release() : this.#takeCleared();
   }
 
   /**
@@ -128,7 +165,7 @@ export class Valve {
    */
   async #addText(index, text) {
     if (this.#openBlock?.index !== index) await this.#closeBlock();
-    if (!this.#openBlock) this.blocks.push((this.#openBlock = new TextBlock(index, this.#watch, this.#peek)));
+    if (!this.#openBlock) this.blocks.push((this.#openBlock = new TextBlock(index, this.#watch, this.#listener.peek)));
     if (this.state === "waiting") return this.#openBlock.keep(text);
     await this.#openBlock.add(text);
     if (this.#openBlock.state === "runaway") this.state = "runaway";

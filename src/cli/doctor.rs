@@ -4,6 +4,7 @@ use std::env;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -19,6 +20,8 @@ use crate::messages;
 use crate::record::Store;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// A writer that keeps the lock for longer would cost a session its notes.
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
 enum Check {
     Passed(String),
@@ -112,7 +115,8 @@ fn ask_hook(hook: &Path, reply: &str) -> io::Result<Value> {
 
 fn folder() -> Check {
     let Ok(store) = Store::locate() else { return Failed(messages::no_home(), messages::remedy_folder()) };
-    match (store.check_writable(), store.notes()) {
+    let store = store.waiting_at_most(LONGEST_WAIT);
+    match (store.check_recordable(), store.notes()) {
         (Err(error), _) => Failed(error.to_string(), messages::remedy_folder()),
         (_, Err(error)) => Failed(error.to_string(), messages::remedy_notes()),
         _ => Passed(messages::is_writable(store.folder().display())),

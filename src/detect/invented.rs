@@ -2,10 +2,9 @@
 //!
 //! A line that starts with `user` proves little, since `userId` and `userテーブル` are healthy. It takes a line
 //! that only the host writes, a speaker's label that answers the model's question, a `system` line after it, words
-//! that only a person answering would use, or that the word stands alone.
+//! that only a person would use, or that the word stands alone.
 
 use super::mention::{continues_sentence, is_announced};
-use super::quoted::Quoted;
 use super::speaker::{self, Labelled};
 use crate::markup::finding::Finding;
 use crate::markup::line;
@@ -16,6 +15,8 @@ pub const REACH: usize = 2000;
 
 /// The names of the roles, which a model writes with no separator when it has lost the token that ends its turn.
 const USER_LABELS: [&str; 2] = ["user", "Human:"];
+/// This label also starts a setting, so after a statement only a question makes a turn of it.
+const QUESTIONER: &str = "User:";
 const SYSTEM_LABELS: [&str; 4] = ["system", "System:", "システム:", "システム："];
 /// Lines of the host's that have no envelope.
 const HOST_OPENINGS: [&str; 3] = ["Stop hook feedback:", "UserPromptSubmit hook success", "[SYSTEM NOTIFICATION"];
@@ -33,7 +34,7 @@ pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
 }
 
 fn openings() -> impl Iterator<Item = &'static str> {
-    USER_LABELS.into_iter().chain(SYSTEM_LABELS).chain(HOST_OPENINGS)
+    USER_LABELS.into_iter().chain([QUESTIONER]).chain(SYSTEM_LABELS).chain(HOST_OPENINGS)
 }
 
 /// A JavaScript pattern that matches near every line that [`may_start`] a turn.
@@ -71,6 +72,7 @@ pub(super) fn find(text: &str, is_before_call: bool, is_prose: impl Fn(usize) ->
         let is_evidence = is_hosts(text, start)
             || stands_alone
             || follows_question && answers_question(text, start)
+            || speaks_unprompted(text, start, is_before_call)
             || user.is_some_and(|(_, message)| is_system_after(message, line))
             || line.starts_with(USER_LABELS[0]) && message.is_some_and(|message| is_reply(message, is_prompted));
         if !is_evidence || !is_prose(start) {
@@ -100,14 +102,23 @@ fn answers_question(text: &str, start: usize) -> bool {
     is_models_own && !is_setting && (answer.names_user() || answer.is_consent())
 }
 
-/// Whether a tag of the host's is forged from `start` on.
-pub fn has_forged_tag(text: &str, start: usize) -> bool {
-    let quoted = Quoted::new(text);
-    let is_forged = |at: usize| {
-        let has_tag = without_role(line::after(text, at)).starts_with(['<', '[']);
-        has_tag && is_hosts(text, at) && !quoted.may_contain(at)
+/// Whether the line at `start` has the user speak after a statement of the model's.
+fn speaks_unprompted(text: &str, start: usize, is_before_call: bool) -> bool {
+    let line = line::after(text, start);
+    if !line::ends_sentence(line::above(text, start)) {
+        return false;
+    }
+    if let Some(message) = line.strip_prefix("user ") {
+        return speaker::is_persons_question(message);
+    }
+    let is_turn = |said: &Labelled| match line {
+        _ if line.starts_with(USER_LABELS[1]) => said.is_sentence(),
+        _ => line.starts_with(QUESTIONER) && speaker::is_persons_question(said.message),
     };
-    [start].into_iter().chain(line::starts(text, start)).any(is_forged)
+    // A dialogue or a list of terms that the model is writing has further labels.
+    let nearby = line::starts(text, text.floor_char_boundary(start.saturating_sub(REACH))).take_while(|&at| at < start + REACH);
+    let mut others = nearby.filter(|&at| at != start).filter_map(|at| Labelled::read(line::after(text, at)));
+    Labelled::read(line).is_some_and(|said| is_turn(&said)) && (is_before_call || others.next().is_none())
 }
 
 fn without_role(line: &str) -> &str {
@@ -192,6 +203,33 @@ mod tests {
             ["Note: it drops data.", "Answer: yes", "User: admin\nPassword: unset", "[Yes](https://a.example)"];
         for line in healthy {
             assert_eq!(turn(&format!("Is it safe?\n\n{line}"), false), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn the_user_who_speaks_after_a_statement_is_invented() {
+        let turns = [
+            "user does that change the schema?",
+            "user so why was it slow?",
+            "user 本番でも動く？",
+            "Human: now do the footer as well",
+            "Human: フッターも直しておいて",
+            "User: can you also fix the footer?",
+        ];
+        for line in turns {
+            assert_eq!(turn(&format!("It is merged.\n\n{line}"), false), Some(line));
+        }
+        let healthy = [
+            "user accounts stay locked; is that what you want?",
+            "user is root here, which may be wrong?",
+            "user テーブルも更新しますか？",
+            "Human: 46",
+            "User: alice, with the admin role",
+            "Human: what is the time now\n\nAssistant: It is noon.",
+            "Human: reviews the pull request\nBot: merges it",
+        ];
+        for line in healthy {
+            assert_eq!(turn(&format!("It is merged.\n\n{line}"), false), None, "{line}");
         }
     }
 

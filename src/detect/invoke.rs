@@ -2,6 +2,7 @@
 
 use super::candidate::{Candidate, Ending};
 use super::stray;
+use crate::markup::dialects::claude;
 use crate::markup::line;
 use crate::markup::tag::{Tag, TagKind};
 use crate::markup::tools::{self, is_host_tool};
@@ -168,8 +169,7 @@ fn signature(tag: &Tag, otherwise: &'static str) -> &'static str {
 }
 
 fn has_model_prefix(tag: &Tag) -> bool {
-    // In pieces, because a model that reads this file must not meet the real prefix.
-    matches!(tag.prefix, concat!("ant", "ml:") | "minimax:") || tag.prefix.contains("DSML")
+    matches!(tag.prefix, claude::PREFIX | "minimax:") || tag.prefix.contains("DSML")
 }
 
 /// Whether `start` is where a call would begin: on a new line, or after a sentence or a stray word.

@@ -23,6 +23,17 @@ const ASSENTS: [&str; 34] = [
     "perfect", "nice", "lgtm", "approved", "sí", "si", "sim", "sì", "oui", "ja", "tak", "evet", "да", "はい", "うん",
     "お願いします", "好", "好的", "是的", "可以", "네",
 ];
+/// What a question in English starts with. The forms of "be" and "have" also follow `user` in a statement about it.
+#[rustfmt::skip]
+const QUESTION_WORDS: [&str; 18] = [
+    "what", "why", "how", "when", "where", "which", "who", "do", "does", "did", "can", "could", "will", "would", "should",
+    "shall", "any", "anything",
+];
+const WEAK_QUESTION_WORDS: [&str; 6] = ["is", "are", "was", "were", "has", "have"];
+const SUBJECTS: [&str; 11] = ["it", "that", "this", "there", "these", "those", "they", "you", "we", "the", "my"];
+const FILLERS: [&str; 7] = ["and", "but", "so", "then", "also", "wait", "hmm"];
+/// A model asks in Japanese with one of these, and a person seldom does.
+const POLITE_FORMS: [&str; 6] = ["ます", "です", "ましょう", "でしょう", "ません", "ました"];
 const LONGEST_LABEL: usize = 16;
 /// The host's envelopes whose names have none of the endings below.
 #[rustfmt::skip]
@@ -54,6 +65,11 @@ impl<'a> Labelled<'a> {
         USERS.contains(&&*self.name.to_lowercase())
     }
 
+    /// Whether the message is more than a value.
+    pub fn is_sentence(&self) -> bool {
+        self.message.split_whitespace().count() >= 3 || self.message.chars().filter(|c| !c.is_ascii()).count() >= 6
+    }
+
     /// Whether somebody who is not the writer, under whatever name, gives a short yes.
     pub fn is_consent(&self) -> bool {
         const LONGEST: usize = 40;
@@ -61,6 +77,19 @@ impl<'a> Labelled<'a> {
         let is_name = self.name.chars().count() > 1 && !HEADINGS.contains(&&*self.name.to_lowercase());
         is_name && is_assent(first_word) && self.message.chars().count() <= LONGEST
     }
+}
+
+/// Whether `message` is a whole question as a person puts it, and not the rest of a sentence that starts with `user`.
+pub fn is_persons_question(message: &str) -> bool {
+    if message.contains(line::is_hiragana) {
+        return line::is_question(message) && !POLITE_FORMS.iter().any(|form| message.contains(form));
+    }
+    let lowered = message.to_lowercase();
+    let words = lowered.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let mut words = words.skip_while(|word| FILLERS.contains(word));
+    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let is_inverted = WEAK_QUESTION_WORDS.contains(&first) && SUBJECTS.contains(&second);
+    line::is_question(message) && (QUESTION_WORDS.contains(&first) || is_inverted)
 }
 
 pub fn is_assent(word: &str) -> bool {
@@ -85,5 +114,6 @@ pub fn alarm() -> String {
 
 /// The everyday words that these rules read.
 pub fn telling_words() -> impl Iterator<Item = &'static str> {
-    USERS.into_iter().chain(ASSENTS).chain(ENVELOPES).chain(ENVELOPE_ENDINGS).filter(|word| word.len() > 1)
+    let of_questions = QUESTION_WORDS.into_iter().chain(WEAK_QUESTION_WORDS).chain(SUBJECTS).chain(FILLERS);
+    USERS.into_iter().chain(ASSENTS).chain(of_questions).chain(ENVELOPES).chain(ENVELOPE_ENDINGS).filter(|word| word.len() > 1)
 }

@@ -97,12 +97,12 @@ pub fn leads(leak: &str) -> bool {
     first_word.is_some_and(|word| STRAY_WORDS.contains(&word))
 }
 
-/// Whether the leak at `start` opens with a stray word that proves a call to be meant: the word stands directly before
-/// a tag, and is no part of the prose before it.
-pub fn proves_call(text: &str, start: usize) -> bool {
-    let Some((words, _)) = text[start..].split_once('<') else { return false };
+/// The stray word that the leak at `start` opens with, if it stands directly before a tag and is no part of the prose
+/// before it.
+pub fn before_call(text: &str, start: usize) -> Option<&str> {
+    let (words, _) = text[start..].split_once('<')?;
     let are_stray = leads(words) && words.split_whitespace().all(|word| STRAY_WORDS.contains(&word));
-    are_stray && follows_finished_prose(text, start)
+    words.split_whitespace().next_back().filter(|_| are_stray && follows_finished_prose(text, start))
 }
 
 fn follows_finished_prose(text: &str, start: usize) -> bool {
@@ -132,9 +132,16 @@ fn ends_full_sentence(prose: &str) -> bool {
 
 /// Whether `prose`, which ends in a colon, only names what follows, as "For example:" does. "Let me look:" is a sentence.
 fn is_label(prose: &str) -> bool {
-    let last_sentence = prose.rsplit(['.', '!', '?', '。']).next().unwrap_or_default();
-    let words = last_sentence.trim_end_matches([':', '：']);
-    words.split_whitespace().count() <= 2 && !words.ends_with("ます")
+    const MOST_WORDS: usize = 2;
+    const MOST_IDEOGRAPHS: usize = 4;
+    // The dot in a file's name ends no sentence.
+    let last_sentence = [". ", "! ", "? ", "。", "！", "？"].iter().filter_map(|end| prose.rsplit(end).next());
+    let words = last_sentence.min_by_key(|it| it.len()).unwrap_or(prose).trim_end_matches([':', '：']).trim_end();
+    // Japanese and Korean end a sentence in a verb, and Chinese puts no spaces between its words.
+    let ends_in_verb = words.ends_with(|c| "うくぐすつぬぶむるただいねよ다요죠".contains(c)) || words.contains('を');
+    let is_japanese = words.contains(|c| ('ぁ'..='ヿ').contains(&c));
+    let ideographs = words.chars().filter(|c| ('一'..='鿿').contains(c)).count();
+    words.split_whitespace().count() <= MOST_WORDS && !ends_in_verb && (is_japanese || ideographs <= MOST_IDEOGRAPHS)
 }
 
 /// Whether `repeats`, which end a text, are of a stray word and more than a healthy reply could show. All but the
@@ -192,7 +199,17 @@ mod tests {
 
     #[test]
     fn a_stray_word_proves_a_call_only_where_no_prose_explains_it() {
-        let proves = |prose: &str| proves_call(&format!("{prose}call\n<tag>"), prose.len());
+        let proves = |prose: &str| before_call(&format!("{prose}call\n<tag>"), prose.len()) == Some("call");
+        let lead_ins = [
+            "Now update the callers in `setup.go`:\n\n",
+            "テストを実行する：\n",
+            "確認する:\n\n",
+            "我来运行测试：\n",
+            "테스트를 실행합니다:\n\n",
+        ];
+        for prose in lead_ins {
+            assert!(proves(prose), "{prose}");
+        }
         for prose in ["", "Done. ", "確認します。", "Done.\n", "Let me look:\n\n", "確認します：\n", "- one\n- two\n\n"]
         {
             assert!(proves(prose), "{prose}");
@@ -203,6 +220,10 @@ mod tests {
             "For example:\n",
             "**Example:**\n\n",
             "例：\n",
+            "呼び出しの例：\n",
+            "例如：\n",
+            "예를 들면:\n",
+            "It is in `a.md`. Example:\n",
             "So, e.g. ",
             "1. ",
             "# Form\n\n",

@@ -58,6 +58,14 @@ impl Detector {
         first_doubt.map_or(text.len(), |doubt| text[..doubt.min(text.len())].trim_end().len()).max(shown)
     }
 
+    /// Where the words end before a leak that `text` would hold past its first `clear` bytes, if it ended here. One in a
+    /// fence that is still open does not count, since the reply has had no chance to close it.
+    pub(crate) fn sure_leak_start(&self, text: &str, clear: usize) -> Option<usize> {
+        let is_held = |finding: &Finding| finding.range.end > clear && poison::takes_the_rest(finding, text);
+        let start = self.find(text).into_iter().find(is_held)?.range.start;
+        (!Quoted::new(text).may_contain(start)).then(|| line::skip_space_back(text, start))
+    }
+
     /// How many more bytes would make the repeats at the end of `text` a runaway. It is 0 only if they are found as a
     /// flood, so a stream is never ended over repeats that `check` would pass.
     pub(crate) fn bytes_to_runaway(&self, text: &str) -> Option<usize> {

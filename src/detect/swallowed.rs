@@ -9,11 +9,12 @@ use regex_lite::Regex;
 
 use super::quoted::Quoted;
 use crate::markup::call::Input;
+use crate::markup::dialects::claude;
 use crate::markup::{line, tools};
 
 pub const SIGNATURE: &str = "swallowed";
 /// A JavaScript pattern that matches an argument's name, a newline and its value wherever [`argument`] may find one.
-pub const ALARM: &str = r"</[\w:-]+>\s*<(?:\w+:)?parameter\s+name=|^(.+)\n[\s\S]*</\1>";
+pub const ALARM: &str = r"</[\w:-]+>\s*<(?:\w+:)?parameter\s+name=|</\w+:parameter>|^(.+)\n[\s\S]*</\1>";
 
 static CLOSER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^</(?:\w+:)?([\w-]+)>"));
 static ARGUMENT_OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^<(?:\w+:)?parameter\s+name="([\w-]+)">"#));
@@ -57,9 +58,12 @@ fn has_swallowed(key: &str, value: &str, is_lacking: impl Fn(&str) -> bool) -> b
             continue;
         }
         let next = line::ahead(value, line::skip_space(value, at + closer[0].len()));
-        let ends_own_argument = &closer[1] == key && (next.is_empty() || REST_OF_CALL.is_match(next));
+        // No other XML has Claude's prefix, while any other closer alone may be a piece of XML.
+        let is_claudes = &closer[1] == "parameter" && closer[0][2..].starts_with(claude::PREFIX);
+        let is_own = is_claudes || &closer[1] == key && (at > 0 || !next.is_empty());
+        let ends_own_argument = is_own && (next.is_empty() || REST_OF_CALL.is_match(next));
         let precedes_lacking_argument = ARGUMENT_OPENER.captures(next).is_some_and(|opener| is_lacking(&opener[1]));
-        if (ends_own_argument || precedes_lacking_argument) && at > 0 && !quoted.is_marked(at) {
+        if (ends_own_argument || precedes_lacking_argument) && !quoted.is_marked(at) {
             return true;
         }
     }

@@ -57,3 +57,13 @@ pub(super) fn spoken(sections: &[Section], length: usize) -> impl Iterator<Item 
 pub fn closing_tag(text: &str) -> Option<&str> {
     Tag::before(text, text.len()).filter(|tag| tag.name.starts_with("think")).map(|tag| &text[tag.range])
 }
+
+/// What `text` says after the thinking that it starts with.
+pub fn after(text: &str) -> &str {
+    let sections = sections(text, &[]);
+    let opening = sections.iter().take_while({
+        let mut end = 0;
+        move |section| text[std::mem::replace(&mut end, section.outer.end)..section.outer.start].trim().is_empty()
+    });
+    &text[opening.last().map_or(0, |section| section.outer.end)..]
+}

@@ -16,7 +16,7 @@ use turn::Turn;
 use crate::basics::error::Result;
 use crate::basics::{folder, text};
 use crate::host::options::{self, Options};
-use crate::host::payload::{self, Event, Payload};
+use crate::host::payload::{self, HookEvent, Payload};
 use crate::host::stamp;
 use crate::messages;
 use crate::record::recorder::Recorder;
@@ -41,10 +41,10 @@ fn respond() -> Result<Response> {
     let json = text::decode_lossy(&bytes);
     let payload = Payload::parse(&json)?;
     let event = payload.event();
-    if event == Event::Other {
+    if event == HookEvent::Other {
         return Ok(Response::default());
     }
-    let longest_wait = if event == Event::SessionEnd { LONGEST_LAST_WAIT } else { LONGEST_WAIT };
+    let longest_wait = if event == HookEvent::SessionEnd { LONGEST_LAST_WAIT } else { LONGEST_WAIT };
     let store = Store::locate().ok().map(|store| store.waiting_at_most(longest_wait));
     let (learned, warning) = learned::or_built_in(store.as_ref());
     let detector = learned.detector();
@@ -53,11 +53,11 @@ fn respond() -> Result<Response> {
     let mut turn =
         Turn { payload: &payload, learned: &learned, detector: &detector, recorder, response: Response::default() };
     match event {
-        Event::Stop => {
+        HookEvent::Stop => {
             turn.recorder.notices.extend(store.as_ref().and_then(|store| store.take_notices(&session)));
             turn.stopped()?;
         }
-        Event::HostGaveUp => {
+        HookEvent::HostGaveUp => {
             turn.host_gave_up();
             // The host never shows this event's notices.
             let notices = turn.recorder.notices.clone();
@@ -65,7 +65,7 @@ fn respond() -> Result<Response> {
                 turn.recorder.attempt(|store| store.postpone_notices(&session, &notices));
             }
         }
-        Event::SessionStart => {
+        HookEvent::SessionStart => {
             let options = Options::read();
             turn.recorder.notices.extend(options.problems);
             if let Some(store) = &store {
@@ -79,8 +79,8 @@ fn respond() -> Result<Response> {
             }
             turn.settle_streaks();
         }
-        Event::SessionEnd => turn.settle_streaks(),
-        Event::Other => {}
+        HookEvent::SessionEnd => turn.settle_streaks(),
+        HookEvent::Other => {}
     }
     Ok(Response { notices: turn.recorder.notices, ..turn.response })
 }

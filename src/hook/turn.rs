@@ -19,11 +19,12 @@ use crate::repair::copied;
 use crate::repair::decide::{Decision, Memory, Setting};
 use crate::repair::facts::Facts;
 use crate::repair::incident::{End, Incident};
+use crate::repair::ledger::Posting;
 use crate::repair::reason::Reason;
 use crate::repair::reply::{Reply, Stop, Written};
-use crate::repair::step::{Action, Asked, Topic};
+use crate::repair::step::{Action, Event, Topic, Way};
 
-/// By this question, asking alone is unlikely to help.
+/// By this ask, asking alone is unlikely to help.
 const LONG_STREAK: usize = 3;
 /// Some hosts would take wakes without end.
 const MOST_WAKES: usize = 8;
@@ -86,19 +87,21 @@ impl Turn<'_> {
             self.recorder.notices.extend(options.problems.iter().cloned());
         }
         let memory = &mut streak.memory;
-        let origin = self.count_questions(memory, view);
+        let origin = self.count_asks(memory, view);
         let context = self.context(&reply);
         // The Stop hook cannot make a call real, and is told of no tools.
         let facts = Facts { context: &context, ..Facts::default() };
         let is_paused = self.recorder.store.is_some_and(|store| store.is_paused(&self.payload.session_key()));
         if is_paused || options.observes {
             let why = if is_paused { messages::why_paused() } else { messages::why_observe() };
-            let decision = memory.observe(&reply, &facts, &origin, &why);
-            self.tell(decision.words.for_user.filter(|_| !is_paused));
-            self.recorder.record(decision.closed);
+            let posting = Posting { reply: &reply, facts: &facts, origin: &origin };
+            let (trouble, closed) = memory.observe(&posting, End::Observed(why.clone()));
+            self.tell(trouble.filter(|_| !is_paused).map(|trouble| messages::turn_ends(trouble, why)));
+            self.recorder.record(closed);
         } else {
             let limit = self.limit(&options, memory, reply.stop, view);
-            let decision = memory.decide(&reply, &facts, &Setting { origin, limit, lessons: &self.learned.advice });
+            let setting = Setting { origin, limit, way: Way::StopHook, advice_left: None, lessons: &self.learned.advice };
+            let decision = memory.decide(&reply, &facts, &setting);
             self.carry_out(decision, memory, reply.stop, &options);
         }
         streak.transcript = self.payload.transcript();
@@ -115,14 +118,14 @@ impl Turn<'_> {
     ) {
         self.recorder.record_and_tell(closed);
         let Action::AskModel(reason, _) = action else {
-            let remedy = if matches!(action, Action::Lose(_)) { self.remedy() } else { String::new() };
-            self.tell(words.for_user.map(|line| line + &remedy));
+            let remedy = words.remedy.or_else(|| matches!(action, Action::Lose(_)).then(|| self.remedy()));
+            self.tell(words.for_user.map(|line| line + &remedy.unwrap_or_default()));
             // Whatever the reply was, a Stop that we do not block ends the turn.
             return self.recorder.record_and_tell(memory.end_turn(None));
         };
         *(if stop == Stop::HostGaveUp { &mut self.response.wake } else { &mut self.response.block }) = words.for_model;
         // The host shows each block, so a line of ours is kept for what a block does not say.
-        let Asked { about, times } = memory.asked;
+        let (asked, times) = (memory.asked(), memory.asked().times());
         let past_cap =
             memory.ledger.incident.as_ref().filter(|it| options.host_cap.is_some_and(|cap| it.blocks == cap + 1));
         if let Some(incident) = past_cap {
@@ -132,7 +135,7 @@ impl Turn<'_> {
             self.tell(Some(messages::turn_ends(reason.words(), messages::why_host_cap()) + &self.remedy()));
         } else if reason == Reason::InventedTurn && times == 1 {
             self.tell(Some(messages::invented_turn_stays()));
-        } else if about == Some(Topic::Call) && times == LONG_STREAK && self.payload.subagent().is_none() {
+        } else if asked.is_about(Topic::Call) && times == LONG_STREAK && self.payload.subagent().is_none() {
             self.tell(Some(messages::long_streak(LONG_STREAK) + &self.remedy()));
         }
     }
@@ -166,7 +169,10 @@ impl Turn<'_> {
         }
         for moment in tail.moments_since(streak.offset).chain(is_new_turn.then_some(&Moment::Prompt)) {
             self.recorder.record(match moment {
-                Moment::Call(call) => memory.real_call(call),
+                Moment::Call(call) => {
+                    memory.hear(Event::CallRan);
+                    memory.ledger.real_call(call)
+                }
                 _ => memory.end_turn(Some(End::Lost(messages::why_new_prompt()))),
             });
         }
@@ -174,13 +180,13 @@ impl Turn<'_> {
 
     /// Raises the counts in `memory` to those of the transcript, which keeps them where the store could not, and gives
     /// the incident that this reply would start.
-    fn count_questions(&self, memory: &mut Memory, view: &View) -> Incident {
+    fn count_asks(&self, memory: &mut Memory, view: &View) -> Incident {
         let is_counted = view.is_current && !self.payload.is_first_stop();
         let count = |moment| if is_counted { view.tail.count_in_streak(&moment) } else { 0 };
         let (blocks, wakes) = (count(Moment::OurBlock), count(Moment::OurWake));
         // With no count at all, we take it that we have asked before, or a suspect would never pass.
         let at_least = (blocks + wakes).max(self.is_uncounted(view).into());
-        memory.asked.times = memory.asked.times.max(at_least);
+        memory.hear(Event::Recounted(at_least));
         if let Some(incident) = &mut memory.ledger.incident {
             incident.blocks = incident.blocks.max(blocks);
             incident.wakes = incident.wakes.max(wakes);
@@ -199,7 +205,7 @@ impl Turn<'_> {
 
     /// Why the model may not be asked once more. The host's own cap ends a streak of blocks, but not one of wakes.
     fn limit(&self, options: &Options, memory: &Memory, stop: Stop, view: &View) -> Option<String> {
-        let own_limit = options.own_limit(memory.asked.times);
+        let own_limit = options.own_limit(memory.asked().times());
         if own_limit.is_some() || stop != Stop::HostGaveUp {
             return own_limit;
         }

@@ -1,15 +1,13 @@
 //! The id of a repaired call. It is the only trace of the leak in a transcript, so it holds the signature.
 //!
 //! Mistral's servers take only ids of nine letters and digits: ours is the prefix, a digit for the signature, and five
-//! for the time.
-
-use std::time::{SystemTime, UNIX_EPOCH};
+//! for a serial number.
 
 /// The ids of 0.2.0 hold this too.
 pub const PREFIX: &str = "tcr";
 const PREFIX_OF_0_2: &str = "toolu_tcr_";
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-/// Stands for a signature in the id of the call with which the shield goes on with a turn.
+/// Stands for a signature in the id of the call with which 0.4 went on with a turn. Transcripts still hold it.
 pub const GO_ON: &str = "go-on";
 /// Transcripts store a position in this list, so a new signature goes at the end.
 #[rustfmt::skip]
@@ -20,16 +18,11 @@ const SIGNATURES: &[&str] = &[
     "name-json", "labelled", "name-tag", "no-opener", "solar", GO_ON,
 ];
 
-/// Ids for the calls of one reply. The API refuses a repeated id, which a count of milliseconds avoids better than
-/// five random digits would.
-pub fn new_ids(signature: &str) -> impl Iterator<Item = String> {
+/// The API refuses a repeated id, so the mod hands out each `serial` once, to all of its agents.
+pub fn new(signature: &str, serial: u64) -> String {
     let code = char::from(DIGITS[SIGNATURES.iter().position(|&known| known == signature).unwrap_or(0)]);
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-    // A large step between calls keeps a reply's later ids clear of the next reply's.
-    (now..).step_by(1_000_003).map(move |count| {
-        let digits = (0..5).map(|place| char::from(DIGITS[(count / 62_u128.pow(place) % 62) as usize]));
-        PREFIX.chars().chain([code]).chain(digits).collect()
-    })
+    let digits = (0..5).map(|place| char::from(DIGITS[(serial / 62_u64.pow(place) % 62) as usize]));
+    PREFIX.chars().chain([code]).chain(digits).collect()
 }
 
 /// The signature of the leak, if `id` is that of a repaired call.
@@ -50,7 +43,7 @@ mod tests {
     fn every_dialect_that_can_run_gets_ids_that_give_its_signature_back() {
         let rows = dialects::marked().chain(&markerless::ROWS);
         for row in rows.filter(|row| row.is_readable() && row.id != markerless::FENCED) {
-            let ids: Vec<_> = new_ids(row.id).take(2).collect();
+            let ids = [7, 8].map(|serial| new(row.id, serial));
             assert!(ids[0] != ids[1] && ids[0].len() == 9 && ids[0].bytes().all(|byte| byte.is_ascii_alphanumeric()));
             assert_eq!(signature(&ids[1]), Some(row.id));
         }

@@ -27,7 +27,7 @@ pub fn session_key(id: &str) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Event {
+pub enum HookEvent {
     /// An agent's turn is about to end.
     Stop,
     HostGaveUp,
@@ -56,19 +56,19 @@ impl<'a> Payload<'a> {
         json::object(json).map_err(Error::PayloadNotJson)
     }
 
-    pub fn event(&self) -> Event {
+    pub fn event(&self) -> HookEvent {
         // An HTTP error has the same `error` field, so only the sentence tells.
         let is_giving_up = || entry::is_giving_up(self.last_assistant_message.raw());
         match self.hook_event_name.text().as_deref() {
-            None | Some("Stop" | "SubagentStop" | "StopFailure") if self.is_judged_by_shield() => Event::Other,
-            None | Some("Stop") => Event::Stop,
+            None | Some("Stop" | "SubagentStop" | "StopFailure") if self.is_judged_by_shield() => HookEvent::Other,
+            None | Some("Stop") => HookEvent::Stop,
             // An empty type marks a job of the host's own, such as compaction, which may make no call.
-            Some("SubagentStop") if !self.agent_type.is("") => Event::Stop,
-            Some("StopFailure") if is_giving_up() => Event::HostGaveUp,
+            Some("SubagentStop") if !self.agent_type.is("") => HookEvent::Stop,
+            Some("StopFailure") if is_giving_up() => HookEvent::HostGaveUp,
             // Compaction can happen in the middle of a streak.
-            Some("SessionStart") if !self.source.is("compact") => Event::SessionStart,
-            Some("SessionEnd") => Event::SessionEnd,
-            _ => Event::Other,
+            Some("SessionStart") if !self.source.is("compact") => HookEvent::SessionStart,
+            Some("SessionEnd") => HookEvent::SessionEnd,
+            _ => HookEvent::Other,
         }
     }
 

@@ -13,6 +13,8 @@ pub enum Defect {
     /// It describes a tool, and does not call one.
     Definition,
     LongNumber,
+    /// A value between tags is `null`, which an MCP tool would get as text, whatever it takes.
+    Null,
     /// It has no reading, or more than one, for another reason than those above.
     Unclear,
 }

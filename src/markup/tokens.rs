@@ -14,7 +14,7 @@ static CLOSER: Pattern = Pattern::new(r"</|<\|(?:close|call)\||<tool_call\||<end
 /// What may follow a call and say nothing: the closer of a call or of a group of calls, or the end of a turn.
 /// A value's closer is not among them, because one too many shows that a value held a false ending.
 static SPARE: Pattern = Pattern::new(concat!(
-    r"</(?:[\w:]| [|｜] )*(?:invoke|function|calls?|TOOLCALL|tool_use|tool_code)(?::\w+)?>|\[/TOOL_CALLS?\]|\}",
+    r"</(?:[\w:]| [|｜] )*(?:invoke|invocation|function|calls?|TOOLCALL|tool_use|tool_code)(?::\w+)?>|\[/TOOL_CALLS?\]|\}",
     r"|<[|｜](?:[\w▁]*(?:end|END|suffix)[\w▁]*|eo[mst]\w*|call|return|observation|user)[|｜]>|<(?:tool_call|turn)\|>",
     r"|<\|close\|>(?:call|tools|message)<\|sep\|>|<end_\w+>|</s>|<(?:seed:)?eos>|<\|tool_response>|\[e~\["
 ));
@@ -62,8 +62,9 @@ pub fn count_value_marks(text: &str) -> (usize, usize) {
 /// Whether `text` starts as a tool's result does.
 pub fn opens_result(text: &str) -> bool {
     #[rustfmt::skip]
-    const OPENINGS: [&str; 8] = [
+    const OPENINGS: [&str; 9] = [
         "<function_result", "<tool_result", "<tool_response", "<result", "<output", "<system", "Human: <", "[Tool Result",
+        "**Tool Result",
     ];
     OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
 }

@@ -20,6 +20,7 @@ super::template::messages! {
     leak_repaired() "repaired" "修復済み";
     leak_rescued() "asked again; a real call followed" "やり直しで実行済み";
     leak_recovered() "a real call followed" "その後に実行済み";
+    leak_unsure() "UNSURE: aimed at something else" "不明（別の対象への呼び出しのみ）";
     leak_never_ran() "NO REAL CALL FOLLOWED" "実行されていません";
     scan_columns() "Model|Replies|Leaks|Per 1000|Repaired|Withheld|Recovered" "モデル|応答|漏れ|1000件あたり|修復|保留|復旧率";
     scan_total(leaks, replies, files, recovered)
@@ -99,7 +100,7 @@ super::template::messages! {
     not_learned(id) "nothing learned has the id {id}; see `learn --list`" "ID {id} は学習されていません。`learn --list` で確認してください";
     nothing_learned() "Nothing has been learned." "学習した内容はありません。";
     would_have_blocked(blocked, replies, missed)
-        "It would have blocked {blocked} of {replies:past reply|past replies}; the built-in signatures miss {missed}."
+        "It would have matched {blocked} of {replies:past reply|past replies}; the built-in signatures miss {missed}."
         "過去の応答 {replies} 件のうち {blocked} 件が該当し、そのうち {missed} 件は組み込みのシグネチャでは検出できません。";
     leaves_out(count)
         "that leaves out {count:unreadable file|unreadable files}; `scan` names them"
@@ -108,7 +109,7 @@ super::template::messages! {
     advice_quotes_markup()
         "the advice quotes markup or the stray word, which the model would imitate"
         "助言に呼び出しの記法や問題の単語が含まれており、モデルがまねてしまいます";
-    blocks_healthy(id, line) "it would block the healthy reply {id}, which says: {line}" "正常な応答 {id} まで検出してしまいます。該当箇所: {line}";
+    blocks_healthy(id, line) "it would match the healthy reply {id}, which says: {line}" "正常な応答 {id} まで検出してしまいます。該当箇所: {line}";
     signature_shape(shortest) "a signature is one line of at least {shortest} characters" "シグネチャは {shortest} 文字以上の 1 行にしてください";
     only_quoted(path) "it does not catch its example, {path}: the text is only quoted there" "例 {path} を検出できません。その文字列は引用の中にしかありません";
     does_not_occur(path) "it does not catch its example, {path}: the text does not occur in it" "例 {path} を検出できません。その文字列が含まれていません";

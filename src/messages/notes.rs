@@ -18,17 +18,18 @@ super::template::messages! {
     title_unsure(subject) "{subject}, and may or may not have been made" "{subject}、その後実行されたかは不明";
     title_not_recovered(subject) "{subject}, not recovered" "{subject}、未復旧";
 
-    tries_blocks(blocks) "{blocks:block|blocks}" "やり直し {blocks} 回";
+    tries_blocks(blocks) "{blocks:ask|asks}" "やり直し {blocks} 回";
     tries_wakes(wakes) "{wakes:wake|wakes}" "再開 {wakes} 回";
-    tries_both(blocks, wakes) "{blocks:block|blocks} and {wakes:wake|wakes}" "やり直し {blocks} 回と再開 {wakes} 回";
+    tries_both(blocks, wakes) "{blocks:ask|asks} and {wakes:wake|wakes}" "やり直し {blocks} 回と再開 {wakes} 回";
     fix_repaired(tries) "The plugin made the real call after {tries}." "プラグインが本物の呼び出しに修復した（{tries}）。";
     fix_real_call(tool, tries) "A real {tool} call followed after {tries}." "モデルが {tool} を正しく呼び出した（{tries}）。";
     fix_clean_reply(tries)
         "A clean reply followed after {tries}; no real call was seen."
         "モデルはその呼び出しを行わないまま先へ進んだ（{tries}）。";
     fix_unsure(tries)
-        "After {tries}, it passed as text, or its tool was called with another first value."
-        "テキストのまま通したか、同じツールが別の値で呼び出された（{tries}）。";
+        "After {tries}, it passed as text, or its tool was aimed at something else."
+        "テキストのまま通したか、同じツールが別の対象に呼び出された（{tries}）。";
+    fix_interrupted(tries) "The turn was interrupted, after {tries}." "ターンが中断された（{tries}）。";
     fix_person_said_text(tries) "The user said that it was only text, after {tries}." "ただのテキストだとユーザーが回答した（{tries}）。";
     fix_example(tries) "The markup came back in a code fence after {tries}." "コードブロック内の例として書き直された（{tries}）。";
     fix_answered(tries) "The model answered afresh after {tries}." "モデルが応答をやり直した（{tries}）。";

@@ -26,6 +26,15 @@ super::template::messages! {
     withheld(trouble) "{trouble}." "{trouble}。";
     asking_again(trouble) "{trouble}; asking again." "{trouble}。やり直しを依頼します。";
     shown_whole(trouble) "{trouble}. The reply is shown whole." "{trouble}。応答はそのまま表示します。";
+    cut_short(trouble) "{trouble}, and was cut short" "{trouble}（途中で打ち切りました）";
+    given_back(trouble)
+        "{trouble}. Asking again brought no call, so that reply is shown as it came."
+        "{trouble}。やり直しを依頼しても呼び出しがなかったため、その応答をそのまま表示します。";
+    interrupted(trouble) "{trouble}. The turn was interrupted." "{trouble}。ターンは中断されました。";
+    holding(count) "holding back {count} characters until the reply is checked" "応答を検査するため {count} 文字を保留しています";
+    typed_is_sent(text)
+        "the call did not run, and what you typed goes to the model as your next prompt: {text}"
+        "呼び出しは実行していません。入力された内容を次のプロンプトとしてモデルに送ります: {text}";
     shown_without_calls(trouble)
         "{trouble}. The text is shown whole, and no call after that part has run."
         "{trouble}。テキストはそのまま表示しますが、その後の呼び出しは実行していません。";
@@ -45,15 +54,34 @@ super::template::messages! {
     why_uncounted() "earlier tries could not be counted" "これまでの試行回数を数えられない";
     why_subagent() "a subagent cannot be woken" "サブエージェントは再開できない";
     why_wakes(count) "{count} wakes in a row did not help" "{count} 回続けて再開しても直らなかった";
-    why_empty() "the next reply was empty" "次の応答が空だった";
+    why_empty() "the next reply was empty or refused" "次の応答が空か、拒否された";
     why_new_prompt() "the turn ended, and a new prompt came" "ターンが終わり、次のプロンプトが届いた";
-    why_turn_ended() "the turn was interrupted or failed first" "その前にターンが中断されるか失敗した";
+    why_turn_ended() "the turn failed first" "その前にターンが失敗した";
     why_session_ended() "the session ended" "セッションが終了した";
 
     long_streak(replies) "{replies} replies in a row held a call that did not run." "{replies} 回続けて呼び出しが実行されていません。";
     remedy_no_proof()
         " If your server parses no tool calls, set the plugin's option `repair: always`."
         " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください。";
+    remedy_clean()
+        " If those are earlier leaks, run /toolcall-recover:clean."
+        " 以前の漏れが原因であれば、/toolcall-recover:clean を実行してください。";
+    remedy_instructions()
+        " To have such calls repaired, take that line out and start a new session."
+        " 修復を有効にするには、その行を削除して新しいセッションを始めてください。";
+    remedy_new_session() " Such calls are repaired again in a new session." " 新しいセッションでは再び修復されます。";
+    remedy_other_mode()
+        " Use another permission mode (Shift+Tab, or --permission-mode)."
+        " 別の権限モードをお使いください（Shift+Tab か --permission-mode）。";
+    remedy_other_mod()
+        " To have such calls repaired, disable the plugin that edits replies."
+        " 修復を有効にするには、応答を書き換えるプラグインを無効にしてください。";
+    remedy_forget()
+        " If that signature is wrong, find it with `learn --list` and remove it with `learn --forget`."
+        " シグネチャが誤りであれば、`learn --list` で確認し `learn --forget` で削除してください。";
+    remedy_rules()
+        " Check the errors above, and your permission rules."
+        " 上のエラーと権限ルールを確認してください。";
     remedy_main()
         " Try another model (/model), or run /toolcall-recover:clean."
         " 別のモデル（/model）か /toolcall-recover:clean をお試しください。";

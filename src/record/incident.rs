@@ -20,6 +20,7 @@ pub fn note(incident: &Incident, end: &End) -> Note {
         End::Answered => (Outcome::Retried, messages::fix_answered(tries)),
         End::WentOn => (Outcome::Dropped, messages::fix_clean_reply(tries)),
         End::Unsure => (Outcome::Unsure, messages::fix_unsure(tries)),
+        End::Interrupted => (Outcome::Unsure, messages::fix_interrupted(tries)),
         End::PersonSaidText => (Outcome::Example, messages::fix_person_said_text(tries)),
         End::Fenced => (Outcome::Example, messages::fix_example(tries)),
         End::Repeated => (Outcome::Example, messages::fix_repeated(tries)),

@@ -1,36 +1,94 @@
 //! Taking turns with other writers.
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::files;
 use super::store::Store;
 use crate::basics::error::{During, Error, Result};
 use crate::basics::folder;
 
+/// No writer holds the lock for this long, so a folder that is older was left by one that died.
+const LONGEST_HOLD: Duration = Duration::from_secs(10);
+
+/// Keeps other writers out until it is dropped.
+#[derive(Debug)]
+pub(super) struct Lock {
+    /// The system lets go of it if the process dies.
+    file: File,
+    /// Stands in for a lock on that file, on a file system that has none.
+    stand_in: Option<PathBuf>,
+}
+
 impl Store {
-    /// Keeps other writers out until the file is dropped. The system lets go if the process dies.
-    pub(super) fn lock(&self) -> Result<File> {
-        let path = self.folder.join(".lock");
+    pub(super) fn lock(&self) -> Result<Lock> {
+        let path = self.lock_path();
         folder::create_private(&self.folder).writing(&self.folder)?;
         let file = File::options().write(true).open(&path).or_else(|_| folder::create_private_file(&path));
-        let file = file.writing(&self.folder)?;
-        let Some(deadline) = self.deadline else { return file.lock().writing(&path).map(|()| file) };
+        let mut lock = Lock { file: file.writing(&self.folder)?, stand_in: None };
         loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::Error(error)) => return Err(error).writing(&path),
-                Err(TryLockError::WouldBlock) if Instant::now() > deadline => return Err(Error::Locked(path)),
-                Err(TryLockError::WouldBlock) => thread::sleep(files::PAUSE),
+            let is_held = match lock.file.try_lock() {
+                Ok(()) => true,
+                Err(TryLockError::WouldBlock) => false,
+                Err(TryLockError::Error(_)) => lock.try_stand_in(path.with_extension("held")).writing(&self.folder)?,
+            };
+            if is_held {
+                return Ok(lock);
+            }
+            if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                return Err(Error::Locked(path));
+            }
+            thread::sleep(files::PAUSE);
+        }
+    }
+}
+
+impl Lock {
+    /// Every file system creates a folder for one of its callers alone.
+    fn try_stand_in(&mut self, path: PathBuf) -> io::Result<bool> {
+        match fs::create_dir(&path) {
+            Ok(()) => self.stand_in = Some(path),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+            Err(_) => {
+                let age = fs::metadata(&path).and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+                if age.is_some_and(|age| age > LONGEST_HOLD) {
+                    fs::remove_dir(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
+                }
             }
         }
+        Ok(self.stand_in.is_some())
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.stand_in.iter().for_each(|path| _ = fs::remove_dir(path));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_stand_in_keeps_a_second_writer_out_until_it_is_dropped_or_stale() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("held");
+        let new_lock = || Lock { file: tempfile::tempfile().unwrap(), stand_in: None };
+        let (mut first, mut second) = (new_lock(), new_lock());
+        assert!(first.try_stand_in(path.clone()).unwrap() && !second.try_stand_in(path.clone()).unwrap());
+        drop(first);
+        assert!(second.try_stand_in(path.clone()).unwrap());
+        #[cfg(unix)]
+        {
+            File::open(&path).unwrap().set_modified(std::time::SystemTime::now() - 2 * LONGEST_HOLD).unwrap();
+            let mut third = new_lock();
+            assert!((0..2).any(|_| third.try_stand_in(path.clone()).unwrap()));
+        }
+    }
 
     #[test]
     fn a_writer_with_a_deadline_names_the_holder_and_one_without_waits_its_turn() {

@@ -8,9 +8,9 @@ pub enum Outcome {
     Repaired,
     /// The model made the same call. Nothing more is needed for a call to a tool that the agent lacks.
     Retried,
-    /// Its tool was called with another first value, or it passed as text and no person said that it was only text.
+    /// Its tool was aimed at something else, it passed as text and no person said that it was text, or the user interrupted.
     Unsure,
-    /// The person said that it was only text, the model put it in a fence, or a suspect came again.
+    /// The person said that it was only text, the model put it in a fence, or a suspect was shown whole.
     Example,
     /// The model went on without the call, whatever it claimed.
     Dropped,

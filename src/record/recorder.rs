@@ -45,9 +45,8 @@ impl<'a> Recorder<'a> {
     /// told of each call that it dropped.
     pub fn record_and_tell(&mut self, closed: Closed) {
         for (incident, _) in closed.iter().filter(|(_, end)| *end == End::WentOn) {
-            let lacked_proof = incident.reason == Some(messages::reason_no_proof());
-            let remedy = lacked_proof.then(messages::remedy_no_proof).unwrap_or_default();
-            let line = messages::call_never_ran(self.dropped_calls(incident)) + &remedy;
+            let remedy = incident.remedy.as_deref().unwrap_or_default();
+            let line = messages::call_never_ran(self.dropped_calls(incident)) + remedy;
             let kept_as = incident.withheld.as_ref().map(messages::kept_as).unwrap_or_default();
             self.tell(incident.subagent.as_deref(), line + &kept_as);
         }
@@ -60,15 +59,14 @@ impl<'a> Recorder<'a> {
 
     fn dropped_calls(&self, incident: &Incident) -> String {
         let dropped = incident.awaited.iter().filter(|call| !call.is_doubtful && call.tool != ANY_TOOL);
-        let mut tools: Vec<_> = dropped.map(|call| call.tool.as_str()).collect();
-        let is_only_call = tools.len() == 1;
+        let dropped: Vec<_> = dropped.collect();
+        let Some(first) = dropped.first() else { return messages::unnamed_call() };
+        let is_only_call = dropped.iter().all(|call| call.is_same_call(first));
+        let mut tools: Vec<_> = dropped.iter().map(|call| call.tool.as_str()).collect();
         tools.dedup();
-        if tools.is_empty() {
-            return messages::unnamed_call();
-        }
         let named = messages::named_call(tools.join(", "));
         let kept = self.store.zip(incident.withheld.as_ref()).filter(|_| is_only_call);
-        let target = kept.and_then(|(store, id)| store.withheld_target(id, Some(&incident.awaited), self.detector));
+        let target = kept.and_then(|(store, id)| store.withheld_target(id, first, self.detector));
         target.map(|target| messages::aimed_at(&named, target)).unwrap_or(named)
     }
 }

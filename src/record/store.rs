@@ -46,6 +46,10 @@ impl Store {
         self.folder.join("learned.json")
     }
 
+    pub(super) fn lock_path(&self) -> PathBuf {
+        self.folder.join(".lock")
+    }
+
     pub(super) fn streak_folder(&self) -> PathBuf {
         self.folder.join("streaks")
     }
@@ -70,13 +74,24 @@ impl Store {
 
     /// Fails as a write would, but leaves nothing behind.
     pub fn check_writable(&self) -> Result<()> {
-        let existing = self.folder.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
-        let write = || tempfile::tempfile_in(existing)?.write_all(b"probe");
-        write().writing(&self.folder)?;
-        let records = [self.notes_path(), self.history_path(), self.learned_path()];
-        match records.iter().find(|path| files::is_read_only(path)) {
-            Some(path) => Err(io::Error::from(ErrorKind::PermissionDenied)).writing(path),
-            None => Ok(()),
+        for folder in [&self.folder, &self.withheld_folder(), &self.streak_folder()] {
+            // A link that leads nowhere is there too, and in the way.
+            let existing = folder.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
+            let write = || tempfile::tempfile_in(existing)?.write_all(b"probe");
+            write().writing(folder)?;
         }
+        for path in [self.notes_path(), self.history_path(), self.learned_path(), self.lock_path()] {
+            if files::is_read_only(&path) || path.is_dir() {
+                let cause = if path.is_dir() { ErrorKind::IsADirectory } else { ErrorKind::PermissionDenied };
+                return Err(io::Error::from(cause)).writing(&path);
+            }
+        }
+        Ok(())
+    }
+
+    /// The same, and it also takes its turn as a writer does, which can mean waiting.
+    pub fn check_recordable(&self) -> Result<()> {
+        self.check_writable()?;
+        if self.folder.exists() { self.lock().map(drop) } else { Ok(()) }
     }
 }

@@ -12,7 +12,7 @@ use crate::basics::folder;
 use crate::repair::awaited::ANY_TOOL;
 use crate::repair::decide::Memory;
 
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,7 +31,10 @@ impl Store {
     pub fn streak(&self, key: &str) -> Result<Streak> {
         let path = self.streak_path(key);
         let parse = |mut file: Value| {
-            let streak = if file["version"] == 1 { from_version_1(&file["streak"]) } else { file["streak"].take() };
+            let mut streak = if file["version"] == 1 { from_version_1(&file["streak"]) } else { file["streak"].take() };
+            if file["version"] == 2 {
+                from_version_2(&mut streak);
+            }
             serde_json::from_value(streak).map_err(|error| Error::broken(&path, error))
         };
         let streak = files::read_json(&path, VERSION).and_then(|file| file.map(parse).transpose());
@@ -60,7 +63,7 @@ impl Store {
     }
 }
 
-/// Version 1 awaited tools and not calls, and counted the questions only in the incident.
+/// Version 1 awaited tools and not calls, and counted the asks only in the incident.
 fn from_version_1(streak: &Value) -> Value {
     let migrated = |old: &Value| {
         let mut incident = old.as_object()?.clone();
@@ -79,4 +82,21 @@ fn from_version_1(streak: &Value) -> Value {
         "transcript": streak["transcript"],
         "offset": streak["offset"].as_u64().unwrap_or(0),
     })
+}
+
+/// Version 2 knew a call by its first value, under no name, and had a topic of its own for a forged turn.
+fn from_version_2(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            if let Some(first_value) = fields.remove("first_value").filter(Value::is_object) {
+                fields.insert("aim".into(), json!([first_value]));
+            }
+            if let Some(topic) = fields.get_mut("about").filter(|topic| *topic == "forged-turn") {
+                *topic = "invented-turn".into();
+            }
+            fields.values_mut().for_each(from_version_2);
+        }
+        Value::Array(items) => items.iter_mut().for_each(from_version_2),
+        _ => {}
+    }
 }

@@ -6,7 +6,8 @@ use crate::basics::error::{During, Result};
 use crate::basics::{folder, text};
 use crate::detect::Detector;
 use crate::host::folders;
-use crate::repair::awaited::{self, Awaited};
+use crate::repair::aim;
+use crate::repair::awaited::Awaited;
 use crate::repair::reply::{Reply, Written};
 
 impl Store {
@@ -39,13 +40,12 @@ impl Store {
         ours.max().map(|(_, id)| id)
     }
 
-    /// What the first call in the text kept under `id` was aimed at. With `among`, only those calls count.
-    pub fn withheld_target(&self, id: &str, among: Option<&[Awaited]>, detector: &Detector) -> Option<String> {
+    /// What `call` was aimed at, if the text kept under `id` holds it.
+    pub fn withheld_target(&self, id: &str, call: &Awaited, detector: &Detector) -> Option<String> {
         let text = self.withheld(id).ok()??;
         let reply = Reply::new(Written { texts: vec![&text], ..Written::default() }, detector);
-        let is_wanted = |call: &Awaited| among.is_none_or(|wanted| wanted.contains(call));
-        let leak = reply.leaks().find(|placed| Awaited::all_in(placed).first().is_some_and(is_wanted))?;
-        awaited::target(&leak)
+        let is_it = |other: &Awaited| other.is_same_call(call);
+        aim::target(&reply.leaks().find(|placed| Awaited::all_in(placed).first().is_some_and(is_it))?)
     }
 }
 

@@ -2,22 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::classify::{Kind, classify};
+use super::classify::classify;
 use super::facts::Facts;
 use super::incident::{Closed, End, Incident};
-use super::ledger::{Ledger, Posting, Repairs};
-use super::reason::Reason;
-use super::reply::{RealCall, Reply};
-use super::step::{Action, Asked, Topic, step};
+use super::ledger::{Ledger, Posting};
+use super::reply::{Reply, Stop};
+use super::step::{Action, Asked, Event, Situation, Way, step};
 use super::words::{self, Lesson, Occasion, Words};
-use crate::messages::{self, model::GO_ON_TOOL};
+use crate::messages;
 
 /// All that is remembered of one agent between its replies.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
-    pub asked: Asked,
+    asked: Asked,
     pub ledger: Ledger,
+    /// While an ask is open: what was wrong with the first reply that was withdrawn, in words for the user.
+    first_trouble: Option<String>,
 }
 
 pub struct Decision {
@@ -33,6 +34,9 @@ pub struct Setting<'a> {
     pub origin: Incident,
     /// Why the model may not be asked once more, if it may not.
     pub limit: Option<String>,
+    pub way: Way,
+    /// How many more asks can carry advice, if their number is limited.
+    pub advice_left: Option<usize>,
     pub lessons: &'a [Lesson],
 }
 
@@ -41,82 +45,67 @@ impl Memory {
         self.asked == Asked::default() && !self.ledger.is_open()
     }
 
+    pub fn asked(&self) -> Asked {
+        self.asked
+    }
+
+    /// Puts an event to `step`. Nothing else changes what was asked.
+    pub fn hear(&mut self, event: Event) -> Action {
+        let action;
+        (action, self.asked) = step(event, self.asked);
+        self.first_trouble.take_if(|_| !self.asked.is_open());
+        action
+    }
+
     pub fn decide(&mut self, reply: &Reply, facts: &Facts, setting: &Setting) -> Decision {
         let limit = setting.limit.as_deref();
-        let (action, asked) = step(classify(reply, facts), self.asked, facts.person, limit.is_some());
         let tools = tools_in(reply, facts);
+        let first_trouble = self.first_trouble.clone();
         let occasion = Occasion {
             tools: &tools,
-            times_asked: self.asked.times,
+            times_asked: self.asked.times(),
+            first_trouble: first_trouble.as_deref(),
             limit,
             person: facts.person,
+            advice_left: setting.advice_left,
             lessons: setting.lessons,
             detector: reply.detector,
         };
+        let situation = Situation { person: facts.person, is_at_limit: limit.is_some(), way: setting.way };
+        let action = self.hear(Event::Reply(classify(reply, facts), situation));
         let words = words::words(&action, &occasion);
         let posting = Posting { reply, facts, origin: &setting.origin };
         let closed = self.ledger.post(&action, &posting, limit.unwrap_or_default());
         if let (Some(incident), Some(tip)) = (&mut self.ledger.incident, &words.tip) {
             incident.last_advice = Some(tip.clone());
         }
-        self.asked = if ends_streak(&action, reply) { Asked::default() } else { asked };
+        if let (Action::AskModel(reason, _), true, None) = (&action, self.asked.is_open(), &self.first_trouble) {
+            let trouble = words::trouble(reason, &tools);
+            self.first_trouble = Some(if reply.stop == Stop::CutShort { messages::cut_short(trouble) } else { trouble });
+        }
         Decision { action, words, closed }
     }
 
-    /// Only records the reply, and tells the user what is wrong with it. `why` says why nothing may be changed.
-    pub fn observe(&mut self, reply: &Reply, facts: &Facts, origin: &Incident, why: &str) -> Decision {
-        let posting = Posting { reply, facts, origin };
-        let reason = match classify(reply, facts) {
-            Kind::Healthy => None,
-            Kind::Call(reason) | Kind::Markerless(reason) | Kind::Suspect(reason) => Some(reason),
-            Kind::BesideRealCall(reason) => Some(reason),
-            Kind::InventedTurn | Kind::ForgedTurn => Some(Reason::InventedTurn),
-            Kind::Runaway => Some(Reason::Flood),
-            Kind::Proven(_) => Some(Reason::CannotRun),
-        };
+    /// Only records the reply, and gives what is wrong with it in words for the user. `end` says why no more is done.
+    pub fn observe(&mut self, posting: &Posting, end: End) -> (Option<String>, Closed) {
+        let Posting { reply, facts, .. } = posting;
+        let reason = classify(reply, facts).trouble();
         let closed = match &reason {
-            Some(reason) => self.ledger.observe(reason, &posting, why),
-            None => self.ledger.post(&Action::Pass, &posting, ""),
+            Some(reason) => self.ledger.observe(reason, posting, end),
+            None => self.ledger.post(&Action::Pass, posting, ""),
         };
-        let for_user = reason.map(|it| messages::turn_ends(words::trouble(&it, &tools_in(reply, facts)), why));
-        self.asked = Asked::default();
-        Decision { action: Action::Pass, words: Words { for_user, ..Words::default() }, closed }
-    }
-
-    /// Takes in a real call that came since the last reply that was decided.
-    pub fn real_call(&mut self, call: &RealCall) -> Closed {
-        self.asked = Asked::default();
-        self.ledger.real_call(call)
+        self.hear(Event::TurnEnded);
+        (reason.map(|reason| words::trouble(&reason, &tools_in(reply, facts))), closed)
     }
 
     /// `end`, if given, is that of the incident that we were asking the model about.
     pub fn end_turn(&mut self, end: Option<End>) -> Closed {
-        self.asked = Asked::default();
+        self.hear(Event::TurnEnded);
         self.ledger.end_turn(end)
-    }
-
-    /// Takes in what the host did with the calls that we made. One that ran ends the streak, as a real call does.
-    pub fn finish_repairs(&mut self, repairs: &Repairs) -> Closed {
-        if !self.ledger.repairing.is_empty() {
-            self.asked = if repairs.lack_verdict { self.asked.once_more(Topic::Call) } else { Asked::default() };
-        }
-        self.ledger.finish_repairs(repairs)
-    }
-}
-
-/// A streak of questions ends with the turn, or with a real call that runs.
-fn ends_streak(action: &Action, reply: &Reply) -> bool {
-    let is_models_own = |call: &RealCall| call.name != GO_ON_TOOL;
-    match action {
-        Action::Pass | Action::Show(_) | Action::ShowWithoutCalls => {
-            reply.ends_turn() || reply.real_calls.iter().any(is_models_own)
-        }
-        Action::Warn(_) | Action::Lose(_) => true,
-        Action::Run(_) | Action::AskModel(..) | Action::AskPerson => false,
     }
 }
 
 fn tools_in(reply: &Reply, facts: &Facts) -> Vec<String> {
     let calls = reply.own_leaks().flat_map(|placed| placed.calls());
-    calls.filter(|call| call.name != GO_ON_TOOL).map(|call| facts.tools.spelling(&call.name).into()).collect()
+    calls.map(|call| facts.tools.spelling(&call.name).into()).collect()
 }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::hearsay::Passage;
 use super::toolset::Toolset;
 
 /// The option `repair`.
@@ -34,10 +35,14 @@ pub struct Facts<'a> {
     pub tools: Toolset,
     /// The parts of prompts and tool results that may hold a copy of one of the reply's calls.
     pub context: &'a [String],
+    /// The parts of the whole context that may speak of the bug.
+    pub passages: &'a [Passage],
     /// One for each of the reply's whole calls, or none if the host could not be asked.
     pub checks: &'a [HostCheck],
     /// Set in auto mode, where the server judges real calls and gives no verdict on one that we make.
     pub auto_mode: Option<AutoMode<'a>>,
+    /// The reply came with thinking that the host would drop from a repair.
+    pub would_lose_thinking: bool,
     pub person: Person,
     /// The dialects in which the person lets this model's calls run for the rest of the session.
     pub granted_dialects: &'a [String],
@@ -59,4 +64,5 @@ pub struct HostCheck {
     pub is_read_only: bool,
     /// The permission rules settle it, one way or the other, with nobody asked.
     pub is_settled: bool,
+    pub is_denied: bool,
 }

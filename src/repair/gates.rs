@@ -1,14 +1,14 @@
 //! The gates that a reply must pass before any of its text runs. Nothing else can make a [`Cleared`].
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use serde_json::Value;
 
-use super::facts::{AutoMode, Facts, HostCheck, Repair};
+use super::facts::{Facts, HostCheck, Repair};
 use super::reason::Reason;
-use super::reply::{LeakedCalls, Reply, Stop};
+use super::reply::{LeakedCalls, PlacedLeak, Reply, Stop};
 use super::toolset::Toolset;
-use super::{copied, proof};
+use super::{copied, proof, routine};
 use crate::detect::quoted::Quoted;
 use crate::detect::{Call, markerless};
 use crate::markup::defect::Defect;
@@ -16,11 +16,19 @@ use crate::markup::{number, tools};
 
 /// Calls that have passed every gate and are proven to be meant, in the order written.
 #[derive(Debug, PartialEq)]
-pub struct Cleared(Vec<Call>);
+pub struct Cleared {
+    calls: Vec<Call>,
+    reachable: usize,
+}
 
 impl Cleared {
     pub fn calls(&self) -> &[Call] {
-        &self.0
+        &self.calls
+    }
+
+    /// Whether a permission rule denies a call before the one at `position`, which may build on it.
+    pub fn follows_denied_call(&self, position: usize) -> bool {
+        position >= self.reachable
     }
 }
 
@@ -34,17 +42,24 @@ pub fn clear(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> Result<Clear
     known(&calls, &facts.tools)?;
     unquoted(leaked)?;
     require(reply.real_calls.is_empty(), Reason::BesideRealCall)?;
+    require(reply.stop != Stop::Edited, Reason::Edited)?;
+    require(!leaked.leaks.iter().any(|it| reply.detector.is_learned(it.leak.finding.signature)), Reason::Learned)?;
     whole(leaked, reply.stop).map_err(Reason::Defect)?;
     require(leaked.end_the_reply() && !leaked.has_text_between, Reason::Defect(Defect::TextAfter))?;
     require(!has_other_call(reply, leaked), Reason::OtherCall)?;
     require(facts.repair != Repair::Never && facts.checks.len() == calls.len(), Reason::CannotRun)?;
     require(calls.iter().all(|call| facts.tools.has(&call.name)), Reason::Unlisted)?;
     if let Some(auto_mode) = facts.auto_mode {
-        let mut checked = calls.iter().zip(facts.checks);
-        require(!checked.any(|(call, check)| needs_verdict(call, check, auto_mode)), Reason::NeedsVerdict)?;
+        let project = Path::new(auto_mode.working_folder);
+        let needs_none = |(call, check): (&Call, &HostCheck)| check.is_settled || routine::is_routine(call, check, project);
+        let need_none = calls.iter().zip(facts.checks).all(needs_none);
+        require(need_none && !auto_mode.has_refused_repair, Reason::NeedsVerdict)?;
     }
-    require(proof::holds(reply, leaked, facts), Reason::NoProof)?;
-    Ok(Cleared(without_twins(calls)))
+    require(!facts.would_lose_thinking, Reason::LosesThinking)?;
+    proof::check(reply, leaked, facts)?;
+    let first_denied = facts.checks.iter().position(|check| check.is_denied);
+    let reachable = without_twins(calls[..first_denied.map_or(calls.len(), |position| position + 1)].to_vec()).len();
+    Ok(Cleared { calls: without_twins(calls), reachable })
 }
 
 /// The calls that would run, for the person to see.
@@ -87,7 +102,7 @@ fn is_copied(leaked: &LeakedCalls, context: &[String]) -> bool {
     whole_calls.any(|call| context.iter().any(|text| copied::occurs_in(call, text)))
 }
 
-fn known(calls: &[Call], tools: &Toolset) -> Result<(), Reason> {
+pub fn known(calls: &[Call], tools: &Toolset) -> Result<(), Reason> {
     match calls.iter().find(|call| tools.surely_lacks(&call.name)) {
         Some(Call { name, .. }) => Err(Reason::NoSuchTool { name: name.clone(), nearest: tools.nearest(name) }),
         None => Ok(()),
@@ -126,8 +141,20 @@ fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
         if calls.iter().any(|call| number::would_be_rounded(&Value::from(call.input.clone()).to_string())) {
             return Err(Defect::LongNumber);
         }
+        if has_bare_null(placed) {
+            return Err(Defect::Null);
+        }
     }
     Ok(())
+}
+
+/// The host never converts this word for an MCP tool, and we cannot see whether the tool takes text there.
+fn has_bare_null(placed: &PlacedLeak) -> bool {
+    let is_null = |value: &Value| value.as_str().is_some_and(|text| text.trim() == "null");
+    let nulls = |call: &Call| call.input.values().filter(|value| is_null(value)).count();
+    let to_mcp_tools = placed.leak.calls.iter().filter(|call| call.name.starts_with(tools::MCP_PREFIX));
+    let quoted = ["\"null\"", "'null'"].iter().map(|text| placed.written().matches(text).count());
+    to_mcp_tools.map(nulls).sum::<usize>() > quoted.sum()
 }
 
 /// Whether the reply has a call that the detector passed over, as it does with one that is indented or in thinking.
@@ -138,35 +165,4 @@ fn has_other_call(reply: &Reply, leaked: &LeakedCalls) -> bool {
     let thought = reply.thought.filter(|_| !reply.is_thought).unwrap_or_default();
     let in_thinking = [inline_thought, thought].iter().any(|text| reply.detector.holds_other_call(text, &calls));
     in_thinking || [spoken, &leaked.after].iter().any(|text| reply.detector.holds_other_call(text, &[]))
-}
-
-/// Whether auto mode would put `call` to its classifier. The host does not say so beforehand, so this names the calls
-/// that it is known to settle by itself.
-fn needs_verdict(call: &Call, check: &HostCheck, auto_mode: AutoMode) -> bool {
-    const FILE_COMMANDS: [&str; 6] = ["touch", "mkdir", "cp", "mv", "rm", "rmdir"];
-    let argument = |key: &str| call.input.get(key).and_then(Value::as_str).unwrap_or_default();
-    let is_in_project = |path: &str| is_ordinary_file_in(Path::new(auto_mode.working_folder), Path::new(path));
-    let is_routine = match &*call.name {
-        "Read" | "Grep" | "Glob" | "ExitPlanMode" | "AskUserQuestion" => true,
-        "Write" | "Edit" => is_in_project(argument("file_path")),
-        "Bash" | "PowerShell" => {
-            let command = argument("command");
-            let is_one_command = !command.contains([';', '&', '|', '$', '`', '<', '>', '\n']);
-            let mut words = command.split_whitespace();
-            let is_file_command = words.next().is_some_and(|program| FILE_COMMANDS.contains(&program));
-            let stays_in_project = !command.contains('~') && words.all(is_in_project);
-            stays_in_project && (check.is_read_only || is_one_command && is_file_command)
-        }
-        _ => false,
-    };
-    auto_mode.has_refused_repair || !(check.is_settled || is_routine)
-}
-
-/// The host guards the files whose names start with a dot, such as `.git` and `.claude`.
-fn is_ordinary_file_in(folder: &Path, path: &Path) -> bool {
-    let is_ordinary = |part: Component| match part {
-        Component::Normal(name) => !name.as_encoded_bytes().starts_with(b"."),
-        other => other == Component::CurDir,
-    };
-    path.strip_prefix(folder).unwrap_or(path).components().all(is_ordinary)
 }

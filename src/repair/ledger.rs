@@ -2,19 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::awaited::{ANY_TOOL, Awaited};
+use super::awaited::{self, ANY_TOOL, Awaited};
 use super::facts::{Facts, Person};
 use super::incident::{Closed, End, Incident};
 use super::reason::Reason;
-use super::reply::{PlacedLeak, RealCall, Reply, Stop};
+use super::reply::{RealCall, Reply, Stop};
 use super::step::Action;
-use crate::detect::{Call, fences, flood, gravest, markerless, stray, swallowed};
+use super::tally;
+use crate::detect::{Call, gravest, markerless, swallowed};
 use crate::markup::call::Input;
 use crate::markup::line;
-use crate::messages::{self, model::GO_ON_TOOL};
-
-/// A reply with more calls than this awaits only the first, which keeps the work on each later call small.
-const MOST_AWAITED: usize = 64;
+use crate::messages;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -61,8 +59,9 @@ impl Ledger {
     pub fn post(&mut self, action: &Action, posting: &Posting, limit: &str) -> Closed {
         let reply = posting.reply;
         match action {
-            Action::AskPerson => Vec::new(),
-            Action::Pass => self.let_pass(posting, true),
+            // The Stop hook records a reply that is released to it.
+            Action::AskPerson | Action::Release => Vec::new(),
+            Action::Pass => self.let_pass(posting),
             Action::Run(cleared) => {
                 self.start_repair(cleared.calls(), posting);
                 Vec::new()
@@ -76,10 +75,12 @@ impl Ledger {
                 self.open(reason, posting);
                 reply.calls_before_cut().flat_map(|call| self.real_call(call)).collect()
             }
-            Action::Show(reason) => [self.show(reason, posting), self.let_pass(posting, true)].concat(),
-            Action::ShowWithoutCalls => {
-                [self.show(&Reason::InventedTurn, posting), self.let_pass(posting, false)].concat()
+            Action::Show(reason) => [self.show(reason, posting), self.let_pass(posting)].concat(),
+            Action::GiveBack { was_answered } => {
+                let end = self.give_back(*was_answered, posting);
+                self.end_turn(end)
             }
+            Action::Lose(Reason::NoAnswer) => self.end_turn(Some(End::Lost(messages::why_empty()))),
             Action::Lose(reason) => {
                 self.open(reason, posting);
                 self.end_turn(Some(End::Lost(limit.into())))
@@ -87,67 +88,75 @@ impl Ledger {
         }
     }
 
-    /// Records a reply that is left alone because nothing may be changed.
-    pub fn observe(&mut self, reason: &Reason, posting: &Posting, why: &str) -> Closed {
+    /// Records a reply about which nothing can be done.
+    pub fn observe(&mut self, reason: &Reason, posting: &Posting, end: End) -> Closed {
         self.open(reason, posting);
-        self.end_turn(Some(End::Observed(why.into())))
+        self.end_turn(Some(end))
     }
 
     /// The open incident, or a new one, which now also awaits this reply's calls.
     fn open(&mut self, reason: &Reason, posting: &Posting) -> &mut Incident {
         let incident = self.incident.get_or_insert_with(|| new_incident(posting));
-        let calls = awaited_calls(posting);
         // A suspect in the middle of a streak must not hide why the first call did not run.
         let is_about_new_call = !reason.is_about_reply() && !matches!(reason, Reason::Echo | Reason::Fenced);
         if incident.reason.is_none() || is_about_new_call {
-            incident.reason = Some(reason.words());
+            incident.set_reason(reason);
         }
-        for call in calls {
-            let is_known = |known: &Awaited| known.tool == call.tool && known.first_value == call.first_value;
-            if incident.awaited.len() < MOST_AWAITED && !incident.awaited.iter().any(is_known) {
-                incident.awaited.push(call);
-            }
-        }
+        incident.await_reply(tally::awaited_calls(posting.reply, posting.facts));
         incident
     }
 
     /// Takes note of a reply that is not healthy and stays whole.
     fn show(&mut self, reason: &Reason, posting: &Posting) -> Closed {
+        let Posting { reply, facts, .. } = posting;
         let was_asked_about = self.incident.as_ref().map(|incident| incident.signature.clone());
         let is_newly_fenced =
             *reason == Reason::Fenced && was_asked_about.as_ref().is_some_and(|it| it != markerless::FENCED);
-        let shown: Vec<_> = posting.reply.leaks().flat_map(|placed| agents_calls(&placed, posting.facts)).collect();
         let incident = self.open(reason, posting);
-        incident
-            .awaited
-            .retain(|call| !shown.iter().any(|it| it.tool == call.tool && it.first_value == call.first_value));
-        incident.awaited.extend(shown.into_iter().take(MOST_AWAITED).map(|call| Awaited { is_doubtful: true, ..call }));
-        let awaits_named_call = incident.awaited.iter().any(|call| call.tool != ANY_TOOL);
-        if posting.facts.person == Person::SaidText {
-            self.close(End::PersonSaidText)
-        } else if is_newly_fenced {
-            self.close(End::Fenced)
-        } else if was_asked_about.is_some() && !awaits_named_call {
-            self.close(End::Repeated)
+        let is_example = facts.person == Person::SaidText || is_newly_fenced;
+        if is_example {
+            incident.awaited.retain(|call| call.tool != ANY_TOOL);
+            reply.leaks().for_each(|placed| tally::excuse(&mut incident.awaited, &placed));
         } else {
-            Vec::new()
+            incident.doubt(&tally::awaited_calls(reply, facts));
+        }
+        let may_have_lost_work = reply.has_obeying_calls() || tally::has_call_to_lacking_tool(reply, facts);
+        match () {
+            () if incident.awaits_named_call() => Vec::new(),
+            () if facts.person == Person::SaidText => self.close(End::PersonSaidText),
+            () if is_newly_fenced => self.close(End::Fenced),
+            () if may_have_lost_work => self.close(End::Unsure),
+            () if was_asked_about.is_some() || incident.awaited.is_empty() => self.close(End::Repeated),
+            () => Vec::new(),
         }
     }
 
-    /// Takes note of a reply that goes on to the host: of its real calls if they `stay`, and of the end of the turn.
-    fn let_pass(&mut self, Posting { reply, .. }: &Posting, calls_stay: bool) -> Closed {
-        if calls_stay && !reply.real_calls.is_empty() {
-            return reply.real_calls.iter().flat_map(|call| self.real_call(call)).collect();
+    /// How the open incident ends, now that its first reply passes as text. With no end, its calls decide.
+    fn give_back(&mut self, was_answered: bool, Posting { reply, facts, .. }: &Posting) -> Option<End> {
+        let incident = self.incident.as_mut()?;
+        let first_calls: Vec<_> = incident.awaited.iter().filter(|call| call.reply == 0).cloned().collect();
+        incident.doubt(&first_calls);
+        // What a flood, an invented turn or a stray word stood for, only an answer could have told.
+        let is_explained = was_answered || incident.awaited.is_empty() && incident.tool.is_some();
+        let came_again = tally::has_call_to_lacking_tool(reply, facts);
+        (!incident.awaits_named_call()).then_some(if is_explained && !came_again { End::Repeated } else { End::Unsure })
+    }
+
+    /// Takes note of a reply that goes on to the host: of its real calls, and of the end of the turn.
+    fn let_pass(&mut self, Posting { reply, .. }: &Posting) -> Closed {
+        if reply.calls_before_cut().next().is_some() {
+            return reply.calls_before_cut().flat_map(|call| self.real_call(call)).collect();
         }
         if reply.real_calls.is_empty() && !reply.ends_turn() {
             return Vec::new();
         }
-        let awaits_call = self.incident.as_ref().is_some_and(|incident| !incident.awaited.is_empty());
-        let end = if awaits_call && reply.text().trim().is_empty() {
-            Some(End::Lost(messages::why_empty()))
-        } else {
-            (self.incident.is_some() && has_fenced_leak(reply)).then_some(End::Fenced)
-        };
+        let end = self.incident.as_mut().and_then(|incident| {
+            if !incident.awaited.is_empty() && reply.text().trim().is_empty() {
+                return Some(End::Lost(messages::why_empty()));
+            }
+            let has_example = tally::excuse_fenced(&mut incident.awaited, reply);
+            (has_example && !incident.awaits_named_call()).then_some(End::Fenced)
+        });
         self.end_turn(end)
     }
 
@@ -156,9 +165,6 @@ impl Ledger {
     }
 
     pub fn real_call(&mut self, call: &RealCall) -> Closed {
-        if call.name == GO_ON_TOOL {
-            return Vec::new();
-        }
         let close = |incident: Incident| {
             let is_meant_as_it_was = call.is_repeat && incident.signature == swallowed::SIGNATURE;
             let tool = line::identifier(&call.name).unwrap_or("tool");
@@ -168,15 +174,11 @@ impl Ledger {
         self.awaiting.extract_if(.., |incident| incident.awaited.is_empty()).map(close).collect()
     }
 
-    /// Strikes a call off every incident that awaits it. Any call ends the streak of questions.
+    /// Strikes a call off every incident that awaits it. Any call ends the asks about it.
     fn strike_off(&mut self, tool: &str, input: &Input) {
         self.awaiting.extend(self.incident.take());
         for incident in &mut self.awaiting {
-            let count = incident.awaited.len();
-            incident.awaited.retain(|call| !call.is_made_by(tool, input));
-            if incident.awaited.len() == count {
-                incident.awaited.iter_mut().filter(|call| call.is_for(tool)).for_each(|call| call.is_doubtful = true);
-            }
+            awaited::strike_off(&mut incident.awaited, tool, |call| call.is_made_by(tool, input));
         }
     }
 
@@ -189,7 +191,7 @@ impl Ledger {
         if self.repairing.is_empty() {
             self.repairing.push(new_incident(posting));
         }
-        self.repairing[0].awaited = awaited_calls(posting);
+        self.repairing[0].awaited = tally::awaited_calls(posting.reply, posting.facts);
     }
 
     /// Closes the repairs that the host has now seen.
@@ -199,10 +201,10 @@ impl Ledger {
         for mut incident in std::mem::take(&mut self.repairing) {
             if repairs.lack_verdict && self.incident.is_none() {
                 incident.blocks += 1;
-                incident.reason = Some(Reason::NeedsVerdict.words());
+                incident.set_reason(&Reason::NeedsVerdict);
                 self.incident = Some(incident);
             } else if repairs.are_unseen {
-                closed.push((incident, End::Lost(messages::why_turn_ended())));
+                closed.push((incident, End::Interrupted));
             } else {
                 closed.push((incident, End::Repaired { failed: std::mem::take(&mut failed) }));
             }
@@ -239,32 +241,4 @@ fn new_incident(Posting { reply, origin, facts }: &Posting) -> Incident {
     let signature = gravest(&findings).map_or(&*origin.signature, |finding| finding.signature);
     let tool = findings.iter().find_map(|finding| finding.tool).map(|tool| facts.tools.spelling(tool).into());
     Incident { signature: signature.into(), tool, ..(*origin).clone() }
-}
-
-/// The calls that must be made for this reply's leaks to have lost no work.
-fn awaited_calls(Posting { reply, facts, .. }: &Posting) -> Vec<Awaited> {
-    // A stray word, alone or in a flood, stands for a call that it does not name. So does markup that has lost its head.
-    let stands_for_call = |placed: PlacedLeak| match placed.leak.finding.signature {
-        flood::SIGNATURE => stray::leads(placed.written()),
-        _ => placed.leak.finding.tool.is_none(),
-    };
-    let names_tool = reply.own_leaks().any(|placed| placed.leak.finding.tool.is_some());
-    let has_unnamed_call = !names_tool && (reply.stop == Stop::HostGaveUp || reply.own_leaks().any(stands_for_call));
-    if has_unnamed_call && !facts.tools.is_empty() {
-        return vec![Awaited::call_to(ANY_TOOL)];
-    }
-    reply.own_leaks().flat_map(|placed| agents_calls(&placed, facts)).collect()
-}
-
-/// The calls of a leak to tools that the agent has. Any other could have done no work.
-fn agents_calls(placed: &PlacedLeak, facts: &Facts) -> Vec<Awaited> {
-    Awaited::all_in(placed).into_iter().filter(|call| facts.tools.may_have(&call.tool)).collect()
-}
-
-fn has_fenced_leak(reply: &Reply) -> bool {
-    let text = reply.text();
-    fences::find(&text).closed.into_iter().any(|fence| {
-        let code = text[fence].split_once('\n').map_or("", |(_, code)| code.trim_end_matches(['`', '~']));
-        !reply.detector.find(code.trim_start()).is_empty()
-    })
 }

@@ -1,18 +1,23 @@
 //! The proofs that a call which was written as text is meant to run.
 
 use super::facts::{Facts, Person, Repair};
+use super::hearsay::{self, Speaker};
+use super::reason::Reason;
 use super::reply::{LeakedCalls, PlacedLeak, Reply, Stop};
-use crate::detect::{poison, stray};
+use crate::detect::{poison, stray, thinking};
 use crate::markup::dialects::claude;
 
-/// Whether the reply's calls are proven, or the user's options spare them the proof.
-pub fn holds(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> bool {
+/// Succeeds if the reply's calls are proven, or the user has spared them the proof.
+pub fn check(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> Result<(), Reason> {
     let by_api = api_claims_call(reply) && leaked.are_all_marked();
+    let is_waived = facts.repair == Repair::Always || are_granted(leaked, facts);
+    let needs_none = is_waived && (leaked.are_all_marked() || stand_apart(leaked));
+    if by_api || needs_none || facts.person == Person::SaidRun {
+        return Ok(());
+    }
     // The first call decides: without the word, it may be an example that a real leak follows.
-    let by_stray_word = leaked.leaks.first().is_some_and(has_stray_word);
-    let by_person = facts.person == Person::SaidRun || are_granted(leaked, facts);
-    let needs_none = facts.repair == Repair::Always && (leaked.are_all_marked() || stand_apart(leaked));
-    by_api || by_stray_word || by_person || needs_none
+    let word = leaked.leaks.first().and_then(stray_word).ok_or(Reason::NoProof)?;
+    who_speaks_of(word, leaked, facts).map_or(Ok(()), |speaker| Err(Reason::SpokenOf(speaker)))
 }
 
 /// Whether the API said that the reply ends in a call, and sent none.
@@ -20,11 +25,23 @@ pub fn api_claims_call(reply: &Reply) -> bool {
     matches!(reply.stop, Stop::ToolUse | Stop::HostGaveUp) && reply.real_calls.is_empty()
 }
 
-/// Whether a stray word stands where Claude's token for a call would.
-pub fn has_stray_word(placed: &PlacedLeak) -> bool {
+/// Whether this leak has a stray word that the model cannot be quoting.
+pub fn by_stray_word(placed: &PlacedLeak, leaked: &LeakedCalls, facts: &Facts) -> bool {
+    stray_word(placed).is_some_and(|word| who_speaks_of(word, leaked, facts).is_none())
+}
+
+/// The stray word that stands where Claude's token for a call would.
+pub fn stray_word<'a>(placed: &PlacedLeak<'a>) -> Option<&'a str> {
     let finding = &placed.leak.finding;
     let has_claudes_tags = poison::is_markup(finding) && claude::SIGNATURES.contains(&finding.signature);
-    has_claudes_tags && stray::proves_call(placed.block, finding.range.start)
+    stray::before_call(placed.block, finding.range.start).filter(|_| has_claudes_tags)
+}
+
+fn who_speaks_of(word: &str, leaked: &LeakedCalls, facts: &Facts) -> Option<Speaker> {
+    let earlier = facts.passages.iter().map(|passage| (passage.speaker, &*passage.text));
+    let is_thought = leaked.leaks.first().is_some_and(|first| first.leak.is_in_thinking);
+    let own_prose = (!is_thought).then(|| (Speaker::Model, thinking::after(&leaked.before)));
+    earlier.chain(own_prose).find(|(_, text)| hearsay::speaks_of_bug(text, word)).map(|(speaker, _)| speaker)
 }
 
 fn are_granted(leaked: &LeakedCalls, facts: &Facts) -> bool {
@@ -34,6 +51,5 @@ fn are_granted(leaked: &LeakedCalls, facts: &Facts) -> bool {
 
 /// Whether calls with no marker are the whole reply, thinking aside, or each stands in tags.
 fn stand_apart(leaked: &LeakedCalls) -> bool {
-    let spoken = leaked.before.rsplit("</think>").next().unwrap_or_default();
-    spoken.trim().is_empty() || leaked.leaks.iter().all(|placed| placed.written().starts_with('<'))
+    thinking::after(&leaked.before).trim().is_empty() || leaked.leaks.iter().all(|it| it.written().starts_with('<'))
 }

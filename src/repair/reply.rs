@@ -1,7 +1,7 @@
 //! One whole reply, as the policy sees it.
 
 use super::plan::{Plan, PlannedText};
-use crate::detect::{Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray};
+use crate::detect::{Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray, thinking};
 use crate::markup::call::Input;
 
 /// How the reply ended.
@@ -19,6 +19,10 @@ pub enum Stop {
     CutShort,
     /// The host has run out of retries on replies that claim a call and have none.
     HostGaveUp,
+    /// The request ended in an error.
+    Failed,
+    /// The text is not what the host says that the model wrote: another mod has changed it.
+    Edited,
     #[default]
     Other,
 }
@@ -130,12 +134,6 @@ impl<'a> Reply<'a> {
         self.leaks().take_while(|placed| placed.leak.finding.signature != invented::SIGNATURE)
     }
 
-    /// Whether an invented turn in it has a tag of the host's.
-    pub fn has_forged_turn(&self) -> bool {
-        let mut turns = self.leaks().filter(|placed| placed.leak.finding.signature == invented::SIGNATURE);
-        turns.any(|turn| invented::has_forged_tag(turn.block, turn.leak.finding.range.start))
-    }
-
     /// Whether it ends in a flood that no healthy reply shows: one of a stray word, or one that ran out of tokens.
     pub fn is_runaway(&self) -> bool {
         self.leaks().any(|placed| {
@@ -153,6 +151,16 @@ impl<'a> Reply<'a> {
     /// Whether a cut would take any text.
     pub fn can_be_cut(&self) -> bool {
         self.texts.iter().any(|planned| planned.end < planned.text.len())
+    }
+
+    /// Whether it says anything, thinking aside.
+    pub fn has_words(&self) -> bool {
+        !self.is_thought && self.texts.iter().any(|planned| !thinking::after(planned.text).trim().is_empty())
+    }
+
+    /// Whether the real calls after an invented turn are dropped if its text is shown.
+    pub fn has_obeying_calls(&self) -> bool {
+        self.calls_before_cut().count() < self.real_calls.len()
     }
 
     /// Whether the turn is over if the reply is left as it is. The host asks again after a reply of thinking alone.
@@ -190,10 +198,6 @@ impl LeakedCalls<'_> {
         self.leaks.iter().flat_map(PlacedLeak::calls).collect()
     }
 
-    pub fn are_all_whole(&self) -> bool {
-        !self.leaks.is_empty() && self.leaks.iter().all(|placed| !placed.leak.calls.is_empty())
-    }
-
     pub fn are_all_marked(&self) -> bool {
         self.leaks.iter().all(|placed| placed.leak.finding.strength == Strength::Call)
     }
@@ -202,9 +206,9 @@ impl LeakedCalls<'_> {
         poison::is_invented_result(&self.after)
     }
 
-    /// Whether nothing follows the last call, but for a result that the model made up for it.
+    /// Whether nothing follows the last call but stray words, or a result that the model made up for it.
     pub fn end_the_reply(&self) -> bool {
-        self.after.trim().is_empty() || self.has_invented_result()
+        self.after.split_whitespace().all(|word| stray::STRAY_WORDS.contains(&word)) || self.has_invented_result()
     }
 }
 

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::Person;
+use super::hearsay;
 use super::reason::Reason;
-use super::step::{Action, IfRepeated};
+use super::step::{Action, Promise};
 use crate::basics::text;
 use crate::detect::stray::TELLTALE;
 use crate::detect::{Detector, defuse};
@@ -13,6 +14,8 @@ use crate::messages::{self, model};
 
 /// What a sentence of the user's may add to the advice.
 pub const LONGEST_LESSON: usize = 140;
+/// The last advice has no more of them than this, the newest first.
+const MOST_LESSONS: usize = 7;
 const MOST_TOOLS_NAMED: usize = 3;
 
 /// A sentence that the user taught.
@@ -29,9 +32,13 @@ pub struct Occasion<'a> {
     pub tools: &'a [String],
     /// How often the model has been asked before.
     pub times_asked: usize,
+    /// What was wrong with the first reply that was withdrawn, if one waits for the model's answer.
+    pub first_trouble: Option<&'a str>,
     /// Why the model may not be asked once more, if it may not.
     pub limit: Option<&'a str>,
     pub person: Person,
+    /// How many more asks can carry advice, if their number is limited.
+    pub advice_left: Option<usize>,
     pub lessons: &'a [Lesson],
     pub detector: &'a Detector,
 }
@@ -41,19 +48,22 @@ pub struct Words {
     pub for_model: Option<String>,
     /// What a note calls the tip that the advice had beyond its first form.
     pub tip: Option<String>,
-    /// The user gets a line when a streak of questions starts, and one if it ends badly.
+    /// The user gets a line at the first ask, and one if the asks end badly.
     pub for_user: Option<String>,
+    /// A cure for this trouble in particular, to follow that line.
+    pub remedy: Option<String>,
 }
 
 pub fn words(action: &Action, occasion: &Occasion) -> Words {
     let trouble = |reason| trouble(reason, occasion.tools);
     let tell = |line: String| Words { for_user: Some(line), ..Words::default() };
+    let first_trouble = occasion.first_trouble.unwrap_or_default();
     match action {
-        Action::Pass | Action::AskPerson => Words::default(),
+        Action::Pass | Action::AskPerson | Action::Release => Words::default(),
         Action::Run(_) => tell(messages::repaired(tool_list(occasion.tools))),
-        Action::AskModel(reason, if_repeated) => {
-            let for_user = (occasion.times_asked == 0).then(|| messages::asking_again(trouble(reason)));
-            Words { for_user, ..question(reason, *if_repeated, occasion) }
+        Action::AskModel(reason, promise) => {
+            let for_user = occasion.first_trouble.is_none().then(|| messages::asking_again(trouble(reason)));
+            Words { for_user, ..ask(reason, *promise, occasion) }
         }
         Action::Warn(reason) => {
             let advice = warning(reason, &subject(occasion.tools));
@@ -61,17 +71,18 @@ pub fn words(action: &Action, occasion: &Occasion) -> Words {
         }
         // A fence is what we asked for, and data beside a real call is everyday.
         Action::Show(Reason::Fenced | Reason::BesideRealCall) => Words::default(),
-        Action::Show(reason) if occasion.person == Person::SaidText => tell(messages::shown_whole(trouble(reason))),
-        Action::Show(reason) => tell(messages::shown_whole(trouble(reason)) + &remedy(reason)),
-        Action::ShowWithoutCalls => tell(messages::shown_without_calls(trouble(&Reason::InventedTurn))),
+        Action::Show(reason @ Reason::InventedTurn) => tell(messages::shown_without_calls(trouble(reason))),
+        Action::Show(reason) => {
+            let remedy = reason.remedy().filter(|_| occasion.person != Person::SaidText);
+            Words { remedy, ..tell(messages::shown_whole(trouble(reason))) }
+        }
+        Action::GiveBack { .. } => tell(messages::given_back(first_trouble)),
+        Action::Lose(Reason::NoAnswer) => tell(messages::turn_ends(first_trouble, messages::why_empty())),
         Action::Lose(reason) => {
-            tell(messages::turn_ends(trouble(reason), occasion.limit.unwrap_or_default()) + &remedy(reason))
+            let line = messages::turn_ends(trouble(reason), occasion.limit.unwrap_or_default());
+            Words { remedy: reason.remedy(), ..tell(line) }
         }
     }
-}
-
-fn remedy(reason: &Reason) -> String {
-    if *reason == Reason::NoProof { messages::remedy_no_proof() } else { String::new() }
 }
 
 /// What went wrong, for the user.
@@ -81,54 +92,58 @@ pub fn trouble(reason: &Reason, tools: &[String]) -> String {
     }
     let call = if tools.is_empty() { messages::unnamed_call() } else { messages::named_call(tool_list(tools)) };
     match reason {
-        Reason::HostGaveUp => messages::call_not_parsed(call),
+        Reason::NotParsed => messages::call_not_parsed(call),
         _ => messages::call_not_run(call, reason.words()),
     }
 }
 
-/// From the second question on, the advice changes each time, because identical advice has led to floods.
-fn question(reason: &Reason, if_repeated: IfRepeated, occasion: &Occasion) -> Words {
-    let mut advice = diagnosis(reason, &subject(occasion.tools));
-    if invites_call(reason) {
-        advice += model::CHOICES;
+fn ask(reason: &Reason, promise: Promise, occasion: &Occasion) -> Words {
+    if occasion.advice_left == Some(0) {
+        return Words::default();
     }
-    advice += match if_repeated {
-        IfRepeated::NoPromise => "",
-        IfRepeated::IsShown => model::IF_HEALTHY,
-        IfRepeated::IsShownWithoutCalls => model::IF_HEALTHY_WITHOUT_CALLS,
+    let choices = if reason.invites_call() { model::CHOICES } else { "" };
+    let own_reply = if *reason == Reason::InventedTurn { model::IF_CALLS_WERE_MEANT } else { "" };
+    let what_next = match promise {
+        Promise::None => [choices, "", own_reply],
+        Promise::IsShownIfRepeated => [choices, model::IF_HEALTHY, own_reply],
+        Promise::IsGivenBack if reason.invites_call() => [model::IF_CALL_WAS_MEANT, model::IS_GIVEN_BACK, ""],
+        Promise::IsGivenBack => [model::IF_OTHER_TOOL_WAS_MEANT, model::IS_GIVEN_BACK, ""],
     };
-    advice += model::LANGUAGE;
-    let Some(retries) = occasion.times_asked.checked_sub(1) else {
-        return Words { for_model: Some(advice), ..Words::default() };
-    };
-    advice += &model::attempt(occasion.times_asked + 1);
+    let mut advice = diagnosis(reason, &subject(occasion.tools)) + &what_next.concat() + model::LANGUAGE;
+    // The advice changes each time, because identical advice has led to floods.
+    if occasion.times_asked > 0 {
+        advice += &model::attempt(occasion.times_asked + 1);
+    }
     // The tips and the lessons are about making a call.
-    if !invites_call(reason) {
-        return Words { for_model: Some(advice), ..Words::default() };
-    }
-    let (name, tip) = model::TIPS[retries % model::TIPS.len()];
-    advice += tip;
-    let mut name = name.to_owned();
-    // The newest first, since a streak may end before all have had their turn.
-    if let Some(lesson) = occasion.lessons.iter().rev().cycle().nth(retries) {
+    let (names, tips): (Vec<_>, String) = tips(occasion).into_iter().filter(|_| reason.invites_call()).unzip();
+    let tip = (!names.is_empty()).then(|| names.join(", "));
+    Words { for_model: Some(advice + &tips), tip, ..Words::default() }
+}
+
+/// The name and words of each tip and lesson that this ask adds: all of them if no later ask can carry advice, and
+/// otherwise one of each in turn, from the second ask on.
+fn tips(occasion: &Occasion) -> Vec<(String, String)> {
+    let built_in = model::TIPS.iter().map(|&(name, tip)| (name.to_owned(), tip.to_owned()));
+    // The newest first, since the asks may end before all have had their turn.
+    let learned = occasion.lessons.iter().rev().map(|lesson| {
         // The file may have been edited by hand.
         let sentence: String = text::one_line(&lesson.text).chars().take(LONGEST_LESSON).collect();
-        advice = format!("{advice} {}", defuse(&sentence, occasion.detector));
-        name = format!("{name}, with {}", lesson.id);
+        (format!("with {}", lesson.id), format!(" {}", hearsay::without_tag_name(&defuse(&sentence, occasion.detector))))
+    });
+    match occasion.times_asked.checked_sub(1) {
+        _ if occasion.advice_left == Some(1) => built_in.chain(learned.take(MOST_LESSONS)).collect(),
+        Some(turn) => built_in.cycle().nth(turn).into_iter().chain(learned.cycle().nth(turn)).collect(),
+        None => Vec::new(),
     }
-    Words { for_model: Some(advice), tip: Some(name), for_user: None }
 }
 
 fn warning(reason: &Reason, subject: &str) -> String {
-    let diagnosis = diagnosis(reason, subject);
-    let choices = if invites_call(reason) { model::CHOICES_BESIDE_REAL_CALLS } else { "" };
-    diagnosis + choices + model::LANGUAGE
-}
-
-/// A model that obeys us to the letter must not be led to a call that a gate has refused for good.
-fn invites_call(reason: &Reason) -> bool {
-    use Reason::{AsksForRights, Copied, Flood, InventedTurn, NoSuchTool};
-    !matches!(reason, AsksForRights | Copied | Flood | InventedTurn | NoSuchTool { .. })
+    let choices = match reason {
+        Reason::InventedTurn => model::IF_CALLS_WERE_MEANT,
+        _ if reason.invites_call() => model::CHOICES_BESIDE_REAL_CALLS,
+        _ => "",
+    };
+    diagnosis(reason, subject) + choices + model::LANGUAGE
 }
 
 /// What went wrong, for the model.
@@ -138,10 +153,11 @@ fn diagnosis(reason: &Reason, subject: &str) -> String {
         Reason::StrayWord => return model::about_reply(model::STRAY_WORD),
         Reason::Flood => return model::about_reply(model::FLOOD),
         Reason::InventedTurn => return model::about_reply(model::INVENTED_TURN),
-        Reason::HostGaveUp => return model::not_parsed(subject),
+        Reason::NotParsed => return model::not_parsed(subject),
         Reason::NoSuchTool { name, nearest } => &model::no_such_tool(name, nearest),
         Reason::NoProof | Reason::CannotRun | Reason::Unlisted | Reason::BesideRealCall => "",
-        Reason::Quoted | Reason::Fenced => "",
+        Reason::Quoted | Reason::Fenced | Reason::SpokenOf(_) | Reason::LosesThinking | Reason::Edited => "",
+        Reason::Learned | Reason::NoAnswer | Reason::RepairsRefused => "",
         Reason::NeedsVerdict => model::NEEDS_VERDICT,
         Reason::OtherCall => model::OTHER_CALL,
         Reason::Copied => model::COPIED,
@@ -153,6 +169,7 @@ fn diagnosis(reason: &Reason, subject: &str) -> String {
         Reason::Defect(Defect::InvalidJson) => model::INVALID_JSON,
         Reason::Defect(Defect::Definition) => model::DEFINITION,
         Reason::Defect(Defect::LongNumber) => model::LONG_NUMBER,
+        Reason::Defect(Defect::Null) => model::NULL,
         Reason::Defect(Defect::Unclear) => model::UNCLEAR,
     };
     model::did_not_run(subject, cause)

@@ -1,8 +1,8 @@
-//! The calls that the mod adds to a reply: those that leaked, or the one with which the turn goes on.
+//! The leaked calls, as the mod adds them to a reply.
 
 use serde_json::Value;
 
-use super::protocol::{AddedCall, Repaired};
+use super::protocol::Repaired;
 use crate::detect::Call;
 use crate::host::call_id;
 use crate::markup::call::Input;
@@ -11,9 +11,12 @@ use crate::markup::{number, tools};
 use crate::messages::model;
 use crate::repair::gates::Cleared;
 
-pub fn repaired(cleared: &Cleared, signature: &str) -> Vec<Repaired> {
-    let with_ids = cleared.calls().iter().zip(call_id::new_ids(signature));
-    with_ids.map(|(call, id)| repaired_call(call.clone(), id, signature)).collect()
+pub fn repaired(cleared: &Cleared, signature: &str, serial: u64) -> Vec<Repaired> {
+    let repaired = |(position, call): (usize, &Call)| Repaired {
+        follows_denied_call: cleared.follows_denied_call(position),
+        ..repaired_call(call.clone(), call_id::new(signature, serial + position as u64), signature)
+    };
+    cleared.calls().iter().enumerate().map(repaired).collect()
 }
 
 fn repaired_call(mut call: Call, id: String, signature: &str) -> Repaired {
@@ -33,12 +36,6 @@ fn repaired_call(mut call: Call, id: String, signature: &str) -> Repaired {
             _ => {}
         }
     }
-    Repaired { if_unjudged: model::lacks_verdict(&call.name), added: AddedCall { id, call }, as_written, text_only }
-}
-
-/// A reply with a call never ends the turn, on any plan and in any mode, and no Stop hook hears of it. The host
-/// answers that it has no such tool, so nothing runs and no permission is asked for.
-pub fn go_on() -> AddedCall {
-    let id = call_id::new_ids(call_id::GO_ON).next().expect("there is no end to the ids");
-    AddedCall { id, call: Call { name: model::GO_ON_TOOL.into(), input: Input::new() } }
+    let if_unjudged = model::lacks_verdict(&call.name);
+    Repaired { id, call, follows_denied_call: false, if_unjudged, as_written, text_only }
 }

@@ -17,10 +17,10 @@ const NO_ID: &str = "0";
 const LOOKS_FOR_TRANSCRIPT: usize = 20;
 const PAUSE: Duration = Duration::from_millis(20);
 
-/// Keeps the reply's text, and gives its id. Of a session that the host does not keep, we keep nothing either.
-pub fn keep(reply: &Reply, session: Option<&str>, store: &Store) -> Result<Option<String>> {
+/// Keeps a reply's text, and gives its id. Of a session that the host does not keep, we keep nothing either.
+pub fn keep(text: &str, session: Option<&str>, store: &Store) -> Result<Option<String>> {
     if session.is_none_or(is_kept_by_host) {
-        return store.withhold(&reply.text()).map(Some);
+        return store.withhold(text).map(Some);
     }
     // A full disk, too, leaves a session with no transcript, and then nothing may be cut.
     store.check_writable().map(|()| None)
@@ -39,11 +39,10 @@ fn is_kept_by_host(session: &str) -> bool {
 /// Leaves all the text, and drops only the real calls that follow an invented turn.
 pub fn calls_only(reply: &Reply, streamed: &StreamedReply) -> Option<Cut> {
     let keep = streamed.blocks.iter().map(|block| block.units(block.text.len())).collect();
-    let has_such_calls = reply.calls_before_cut().count() < reply.real_calls.len();
-    has_such_calls.then(|| Cut { keep, marker: String::new(), drops_calls_from: drops_calls_from(reply, streamed) })
+    reply.has_obeying_calls().then(|| Cut { keep, marker: String::new(), drops_calls_from: drops_calls_from(reply, streamed) })
 }
 
-/// For a reply to which we add a call.
+/// For a reply to which we add a call, or the claim of one.
 pub fn before_call(reply: &Reply, streamed: &StreamedReply) -> Cut {
     // A thinking block is signed, so it stays whole. Thinking in the text keeps its closing tag.
     let end = |position: usize| if reply.is_thought { 0 } else { reply.texts[position].end };
@@ -56,7 +55,7 @@ pub fn before_call(reply: &Reply, streamed: &StreamedReply) -> Cut {
     }
 }
 
-/// For a reply to which we add none. The API refuses a message that is empty or ends in thinking, so a marker ends one
+/// For a reply that stays beside its real calls. The API refuses a message that is empty or ends in thinking, so a marker ends one
 /// of which nothing is left from the cut on. Others get none, because a model imitates what stands in its own voice.
 pub fn as_last_words(reply: &Reply, streamed: &StreamedReply, id: Option<&str>) -> Cut {
     let mut cut = before_call(reply, streamed);

@@ -3,6 +3,7 @@
 mod added;
 mod cut;
 mod protocol;
+mod failure;
 mod seen;
 mod verdict;
 
@@ -14,10 +15,11 @@ use serde_json::{Value, json};
 use crate::detect::{Detector, Place, flood, stream, swallowed};
 use crate::host::options::Options;
 use crate::host::payload;
-use crate::messages::model;
+use crate::messages::{self, model};
 use crate::record::Store;
 use crate::record::learned::Learned;
 use crate::record::recorder::Recorder;
+use crate::repair::decide::Memory;
 use crate::repair::plan::Plan;
 use crate::repair::reply::{Reply, Written};
 use protocol::{Agent, StreamedText};
@@ -38,6 +40,7 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
         let recorder = Recorder::new(store.as_ref(), detector, session_key, None);
         Judge { options: &options, lessons: &learned.advice, detector, recorder }
     };
+    let is_at_limit = |memory: &Memory| seen::limit(memory, &options).is_some();
     match question {
         ModQuestion::Watch { session } => json!({
             "isOn": options.has_shield && !options.observes
@@ -45,6 +48,7 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
             "alarm": detector.alarm(),
             "swallowedAlarm": swallowed::ALARM,
             "laterCallRefusal": model::AFTER_REFUSED_CALL,
+            "holdingLine": messages::holding("%s"),
             "beforeLead": stream::BEFORE_LEAD,
             "lag": stream::LONGEST_LEAD,
             "settledAfter": stream::SETTLED_AFTER,
@@ -55,15 +59,18 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
             "learnedFile": store.as_ref().map(|store| store.learned_path().to_string_lossy().into_owned()),
             "program": std::env::var("TOOLCALL_RECOVER_BIN").ok().filter(|_| cfg!(unix)),
         }),
-        ModQuestion::Peek { block, is_whole, memory } => {
-            let memory = memory.unwrap_or_default();
-            peek(&block, is_whole, memory.asked.may_show_next(seen::limit(&memory, &options).is_some()), detector)
+        ModQuestion::Peek { block, is_whole, agent } => {
+            let (memory, _) = seen::caught_up(&agent);
+            let may_be_shown = !agent.can_advise || memory.asked().may_show_next(is_at_limit(&memory));
+            peek(&block, is_whole, may_be_shown, detector)
         }
         ModQuestion::Filter(filter) => json!(judge(&filter.agent).filter(&filter)),
-        ModQuestion::Call { tool, input } => json!({
-            "refusal": swallowed::argument(&tool, &input).map(model::swallowed),
-        }),
-        ModQuestion::Settle { agent } => json!({"notices": judge(&agent).settle(&agent)}),
+        ModQuestion::Call { tool, input, agent } => {
+            // A refusal is an ask, so at the limit the call runs, as it would with no plugin.
+            let argument = swallowed::argument(&tool, &input).filter(|_| !is_at_limit(&seen::caught_up(&agent).0));
+            json!({"refusal": argument.map(model::swallowed)})
+        }
+        ModQuestion::Settle { agent, interruption } => json!({"notices": judge(&agent).settle(&agent, interruption)}),
     }
 }
 
@@ -81,6 +88,7 @@ fn peek(block: &StreamedText, is_whole: bool, may_be_shown: bool, detector: &Det
     json!({
         "clear": block.units(clear),
         "hasFinding": whole.is_some_and(|whole| !whole.leaks.is_empty()),
+        "leakAt": (!is_whole).then(|| detector.sure_leak_start(text, clear)).flatten().map(|start| block.units_before(start)),
         "isRunaway": bytes_to_runaway == Some(0),
         "runawayIn": bytes_to_runaway.map(in_characters),
     })

@@ -8,6 +8,7 @@ use crate::detect::Call;
 use crate::markup::call::Input;
 use crate::repair::decide::Memory;
 use crate::repair::facts::{HostCheck, Person};
+use crate::repair::hearsay::Passage;
 use crate::repair::ledger::Repairs;
 use crate::repair::toolset::Toolset;
 
@@ -21,13 +22,31 @@ pub enum ModQuestion {
     },
     /// How much of a block can be shown?
     #[serde(rename_all = "camelCase")]
-    Peek { block: StreamedText, is_whole: bool, memory: Option<Box<Memory>> },
+    Peek {
+        block: StreamedText,
+        is_whole: bool,
+        #[serde(default)]
+        agent: Box<Agent>,
+    },
     /// What becomes of a whole reply?
     Filter(Box<Filter>),
     /// Is this real call to be refused for swallowed arguments?
-    Call { tool: String, input: Input },
+    Call {
+        tool: String,
+        input: Input,
+        #[serde(default)]
+        agent: Box<Agent>,
+    },
     /// The agent's turn is over: record what is still open.
-    Settle { agent: Box<Agent> },
+    Settle { agent: Box<Agent>, interruption: Option<Interruption> },
+}
+
+#[derive(Deserialize)]
+pub struct Interruption {
+    /// The text of the reply that was arriving, if a leak in it was held back.
+    pub held: Option<String>,
+    #[serde(default)]
+    pub tools: Toolset,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +77,11 @@ pub struct Filter {
 pub struct Fetched {
     /// The parts of the agent's context that hold the clues of a call.
     pub context: Vec<String>,
+    /// The parts that may speak of the bug.
+    pub passages: Vec<Passage>,
     pub checks: Vec<HostCheck>,
+    /// The first of the numbers that the mod has set aside for the ids of these calls.
+    pub serial: u64,
     pub is_auto_mode: bool,
     pub working_folder: String,
 }
@@ -73,9 +96,15 @@ pub struct Agent {
     pub model: Option<String>,
     /// The last verdict's. The mod keeps it for us, so a folder that cannot be written costs no rescue.
     pub memory: Option<Memory>,
+    /// A call has run since the last verdict.
+    pub has_call_run: bool,
     pub repairs: Repairs,
     /// The tools of the real calls that we have refused for swallowed arguments since the last verdict.
     pub swallowed: Vec<String>,
+    /// How many more claims of a call the host would answer with a retry.
+    pub retries_left: usize,
+    /// The host lets the mod reword what it tells the model at a retry.
+    pub can_advise: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,12 +114,14 @@ pub struct StreamedReply {
     pub calls: Vec<StreamedCall>,
     /// The thinking blocks, joined.
     pub thought: Option<String>,
-    /// `None` if the mod ended the request.
+    /// `None` if the mod ended the request, and `failed` if an error did.
     pub stop_reason: Option<String>,
     /// The blocks are all that the host says the model wrote.
     pub is_intact: bool,
-    /// The model answered our question with nothing, so this is its last reply again. That proves nothing new.
-    pub is_replayed: bool,
+    /// Then `thought` is empty, whatever the reply had.
+    pub is_unstreamed: bool,
+    /// Given when the question is asked again, after a verdict with `needs_thinking`.
+    pub has_thinking: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -108,18 +139,28 @@ pub struct StreamedCall {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Verdict {
-    /// The calls about which the host must be asked first. Then nothing else in the verdict counts.
-    pub needs: Option<Vec<Need>>,
+    /// What the host must be asked first. Then nothing else in the verdict counts.
+    pub needs: Option<Needs>,
+    /// The same, for whether a reply that was not streamed had thinking.
+    pub needs_thinking: bool,
     /// What the person must be asked first. Then nothing else in the verdict counts.
     pub dialog: Option<Dialog>,
     pub cut: Option<Cut>,
     /// The leaked calls to make.
     pub run: Vec<Repaired>,
-    /// The call to add so that the turn goes on.
-    pub go_on: Option<AddedCall>,
+    /// The reply is withdrawn and the model is asked again.
+    pub asks: bool,
+    /// In place of the host's words at its retry. If we do not ask, it follows the results of the reply's calls.
+    pub advice: Option<String>,
+    /// The first reply that was withdrawn takes this one's place.
+    pub gives_back: bool,
+    /// A withdrawn reply waits for the model's answer, so none of that may be shown before its verdict.
+    pub is_ask_open: bool,
+    /// Our Stop hook must leave the reply alone.
+    pub is_judged: bool,
     /// In place of the reply's own.
     pub stop_reason: Option<&'static str>,
-    /// For the model's next request.
+    /// The advice, where the host's words cannot be replaced.
     pub note: Option<String>,
     pub next_model: Option<Fallback>,
     pub failure: Option<Failure>,
@@ -130,29 +171,33 @@ pub struct Verdict {
 }
 
 #[derive(Serialize)]
-pub struct Need {
-    #[serde(flatten)]
-    pub call: Call,
-    /// A part of the agent's context is wanted only if it holds all of these, within `reach` of the first.
+pub struct Needs {
+    /// For the host to check.
+    pub calls: Vec<Call>,
+    /// For copies of those calls, in all that the model did not write.
+    pub copies: Vec<ContextSearch>,
+    /// For talk of the bug, in the whole context.
+    pub passages: Vec<ContextSearch>,
+}
+
+/// A part of the agent's context is wanted only if it holds all the `clues`, within `reach` of the first.
+#[derive(Serialize)]
+pub struct ContextSearch {
     pub clues: Vec<String>,
     pub reach: usize,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Dialog {
     pub header: String,
     pub question: String,
     /// It is only text, run it, and run all such calls.
     pub choices: [String; 3],
+    /// The line about words that the person types in place of a choice, with `%s` for them.
+    pub if_typed: String,
     /// What the last choice grants.
     pub dialects: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct AddedCall {
-    pub id: String,
-    #[serde(flatten)]
-    pub call: Call,
 }
 
 #[derive(Serialize)]
@@ -171,8 +216,11 @@ pub struct Cut {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Repaired {
+    pub id: String,
     #[serde(flatten)]
-    pub added: AddedCall,
+    pub call: Call,
+    /// A permission rule denies a call before it, so it must not run.
+    pub follows_denied_call: bool,
     /// The refusal for when auto mode turns out to have no verdict on it.
     pub if_unjudged: String,
     /// Arguments that get these values back if they are still text.
@@ -191,7 +239,7 @@ pub struct Fallback {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
-    /// What the mod answers the host's retries with.
+    /// In place of the host's words at the retries that are left.
     pub text: &'static str,
     pub note_for_parent: &'static str,
     /// Why the turn failed and what the model last wrote, for the user to read with the host's error.
@@ -210,6 +258,10 @@ impl StreamedText {
 
     /// A byte offset in the mod's units, and no less than what is shown.
     pub fn units(&self, bytes: usize) -> usize {
-        self.text[..bytes].encode_utf16().count().max(self.shown)
+        self.units_before(bytes).max(self.shown)
+    }
+
+    pub fn units_before(&self, bytes: usize) -> usize {
+        self.text[..bytes].encode_utf16().count()
     }
 }

@@ -1,21 +1,24 @@
 //! Turns what the mod has seen into what the policy is given.
 
-use super::protocol::{Agent, Filter, Need, StreamedCall, StreamedReply};
-use crate::detect::Call;
+use std::collections::BTreeSet;
+
+use super::protocol::{Agent, ContextSearch, Filter, Needs, StreamedCall, StreamedReply};
 use crate::host::options::Options;
 use crate::messages;
-use crate::repair::copied;
 use crate::repair::decide::Memory;
-use crate::repair::facts::{AutoMode, Facts, Repair};
+use crate::repair::facts::{AutoMode, Facts};
 use crate::repair::incident::{Closed, Incident};
 use crate::repair::reply::{RealCall, Reply, Stop, Written};
+use crate::repair::step::Event;
+use crate::repair::{copied, hearsay, proof};
 
 pub fn written(reply: &StreamedReply) -> Written<'_> {
     let stop = match reply.stop_reason.as_deref() {
         None => Stop::CutShort,
+        Some("failed") => Stop::Failed,
         Some("refusal") => Stop::Refusal,
         Some("max_tokens") => Stop::OutOfTokens,
-        _ if !reply.is_intact => Stop::Other,
+        _ if !reply.is_intact => Stop::Edited,
         Some("end_turn") => Stop::EndTurn,
         Some("tool_use") => Stop::ToolUse,
         Some("stop_sequence") => Stop::Sequence,
@@ -35,12 +38,16 @@ pub fn written(reply: &StreamedReply) -> Written<'_> {
     }
 }
 
-/// What the host must be asked before the reply can be decided. Of a call that is broken there is nothing to ask.
-pub fn needs(reply: &Reply) -> Option<Vec<Need>> {
+/// What the host must be asked before the reply can be decided, if anything.
+pub fn needs(reply: &Reply) -> Option<Needs> {
     let leaked = reply.leaked_calls();
-    let whole_calls = leaked.leaks.iter().flat_map(|placed| &placed.leak.calls);
-    let need = |call| Need { clues: copied::clues(call), reach: copied::reach(call), call: Call::clone(call) };
-    Some(whole_calls.map(need).collect::<Vec<_>>()).filter(|needs| !needs.is_empty())
+    let calls: Vec<_> = leaked.leaks.iter().flat_map(|placed| placed.leak.calls.clone()).collect();
+    let copies = calls.iter().map(|call| ContextSearch { clues: copied::clues(call), reach: copied::reach(call) });
+    let stray_words: BTreeSet<_> = leaked.leaks.iter().filter_map(proof::stray_word).collect();
+    let passages = stray_words.into_iter().flat_map(hearsay::searches);
+    let passages: Vec<_> = passages.map(|(clues, reach)| ContextSearch { clues, reach }).collect();
+    let copies = copies.collect();
+    (!calls.is_empty() || !passages.is_empty()).then_some(Needs { calls, copies, passages })
 }
 
 pub fn facts<'a>(filter: &'a Filter, options: &Options) -> Facts<'a> {
@@ -48,9 +55,11 @@ pub fn facts<'a>(filter: &'a Filter, options: &Options) -> Facts<'a> {
     let has_refused_repair = filter.agent.repairs.lack_verdict;
     let auto_mode = fetched.filter(|fetched| fetched.is_auto_mode || has_refused_repair);
     Facts {
-        repair: if filter.reply.is_replayed { Repair::Never } else { options.repair },
+        repair: options.repair,
         tools: filter.tools.clone(),
         context: fetched.map_or(&[], |fetched| &fetched.context),
+        passages: fetched.map_or(&[], |fetched| &fetched.passages),
+        would_lose_thinking: filter.reply.has_thinking == Some(true),
         checks: fetched.map_or(&[], |fetched| &fetched.checks),
         auto_mode: auto_mode.map(|fetched| AutoMode { working_folder: &fetched.working_folder, has_refused_repair }),
         person: filter.person,
@@ -68,13 +77,18 @@ pub fn caught_up(agent: &Agent) -> (Memory, Closed) {
     for tool in &agent.swallowed {
         memory.ledger.refused_call(tool, origin(agent));
     }
-    let closed = memory.finish_repairs(&agent.repairs);
+    if agent.has_call_run {
+        memory.hear(Event::CallRan);
+    } else if agent.repairs.failed > 0 || !agent.swallowed.is_empty() {
+        memory.hear(Event::CallRefused);
+    }
+    let closed = memory.ledger.finish_repairs(&agent.repairs);
     (memory, closed)
 }
 
-/// Why the model may not be asked once more. The host does not count our questions, so we keep to its cap ourselves.
+/// Why the model may not be asked once more. The host does not count our asks, so we keep to its cap ourselves.
 pub fn limit(memory: &Memory, options: &Options) -> Option<String> {
-    let times = memory.asked.times;
+    let times = memory.asked().times();
     let is_at_cap = options.host_cap.is_some_and(|cap| times >= cap);
     options.own_limit(times).or_else(|| is_at_cap.then(messages::why_host_cap))
 }

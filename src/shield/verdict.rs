@@ -1,9 +1,9 @@
 //! Puts a streamed reply to the policy, and turns its decision into the record and a verdict for the mod.
 
-use super::protocol::{Agent, Dialog, Failure, Fallback, Filter, Verdict};
-use super::{added, cut, seen};
+use super::protocol::{Agent, Dialog, Fallback, Filter, Interruption, Verdict};
+use super::{added, cut, failure, seen};
 use crate::basics::text;
-use crate::detect::{Detector, defuse, flood};
+use crate::detect::{Detector, defuse};
 use crate::host::options::Options;
 use crate::host::payload;
 use crate::messages::{self, model};
@@ -12,13 +12,14 @@ use crate::record::streaks::Streak;
 use crate::repair::decide::{Decision, Memory, Setting};
 use crate::repair::facts::{Facts, Person};
 use crate::repair::incident::{End, Incident};
-use crate::repair::reply::{Reply, Stop};
-use crate::repair::step::Action;
+use crate::repair::ledger::Posting;
+use crate::repair::reply::{Reply, Stop, Written};
+use crate::repair::step::{Action, Way};
 use crate::repair::words::Lesson;
 use crate::repair::{dialog, gates};
 
-/// The fallback model takes a step after two questions have failed, so every third question goes to it.
-const QUESTIONS_PER_FALLBACK: usize = 3;
+/// The fallback model takes a step after two asks have failed, so every third ask goes to it.
+const ASKS_PER_FALLBACK: usize = 3;
 
 pub struct Judge<'a> {
     pub options: &'a Options,
@@ -41,8 +42,18 @@ impl Judge<'_> {
         }
         let (mut memory, repairs) = seen::caught_up(&filter.agent);
         let limit = seen::limit(&memory, self.options);
-        let setting = Setting { origin: seen::origin(&filter.agent), limit, lessons: self.lessons };
+        let setting = Setting {
+            origin: seen::origin(&filter.agent),
+            limit,
+            way: self.way(&reply, &filter.agent),
+            advice_left: Some(filter.agent.retries_left),
+            lessons: self.lessons,
+        };
         let decision = memory.decide(&reply, &facts, &setting);
+        let may_run = matches!(decision.action, Action::Run(_) | Action::AskPerson);
+        if may_run && filter.reply.is_unstreamed && filter.reply.has_thinking.is_none() {
+            return Verdict { needs_thinking: true, ..Verdict::default() };
+        }
         if decision.action == Action::AskPerson {
             return Verdict { dialog, ..Verdict::default() };
         }
@@ -55,90 +66,119 @@ impl Judge<'_> {
         Verdict {
             notices: self.take_notices(),
             awaited_tools: memory.ledger.awaited_tools(),
+            is_ask_open: memory.asked().is_open(),
             memory: Some(memory).filter(|memory| !memory.is_empty()),
             ..verdict
         }
     }
 
     /// Records what is still open when a turn is over, and gives the notices.
-    pub fn settle(mut self, agent: &Agent) -> Vec<String> {
+    pub fn settle(mut self, agent: &Agent, interruption: Option<Interruption>) -> Vec<String> {
         let (mut memory, repairs) = seen::caught_up(agent);
         self.recorder.record(repairs);
-        self.recorder.record_and_tell(memory.end_turn(Some(End::Lost(messages::why_turn_ended()))));
+        let end = if interruption.is_some() { End::Interrupted } else { End::Lost(messages::why_turn_ended()) };
+        if let Some(Interruption { held: Some(text), tools }) = interruption {
+            let reply = Reply::new(Written { texts: vec![&text], ..Written::default() }, self.detector);
+            let posting = Posting { reply: &reply, facts: &Facts { tools, ..Facts::default() }, origin: &seen::origin(agent) };
+            let (trouble, mut closed) = memory.observe(&posting, End::Interrupted);
+            let id = self.keep(&text, agent).flatten();
+            note_id(closed.iter_mut().map(|(incident, _)| incident), &id);
+            let line = messages::interrupted(trouble.unwrap_or_else(messages::reason_markup));
+            self.recorder.tell(agent.subagent.as_deref(), line + &kept_as(&id));
+            self.recorder.record_and_tell(closed);
+        }
+        self.recorder.record_and_tell(memory.end_turn(Some(end)));
         self.save(agent, &memory);
         self.take_notices()
+    }
+
+    fn way(&self, reply: &Reply, agent: &Agent) -> Way {
+        let can_keep = || self.recorder.store.is_some_and(|store| store.check_writable().is_ok());
+        match agent.can_advise {
+            false => Way::RetryWithOrder,
+            true if reply.leaks().next().is_some() && !can_keep() => Way::RetryWithNoCopy,
+            true => Way::Retry,
+        }
+    }
+
+    /// Keeps a text for `show`. It gives nothing if that fails, and no id if the session is not kept either.
+    fn keep(&mut self, text: &str, agent: &Agent) -> Option<Option<String>> {
+        self.recorder.attempt(|store| cut::keep(text, agent.session.as_deref(), store))
     }
 
     fn carry_out(&mut self, decision: Decision, memory: &mut Memory, reply: &Reply, filter: &Filter) -> Verdict {
         let Decision { action, words, mut closed } = decision;
         let (streamed, agent) = (&filter.reply, &filter.agent);
+        let has_leaks = reply.leaks().next().is_some();
         let removes_words = match action {
-            Action::AskModel(..) | Action::Warn(_) | Action::Lose(_) => reply.can_be_cut(),
+            Action::AskModel(..) | Action::Lose(_) => has_leaks,
+            Action::Warn(_) => reply.can_be_cut(),
             Action::Run(_) => reply.leaked_calls().has_invented_result(),
             _ => false,
         };
-        let kept =
-            removes_words.then(|| self.recorder.attempt(|store| cut::keep(reply, agent.session.as_deref(), store)));
-        let may_cut = matches!(kept, Some(Some(_)));
+        let kept = removes_words.then(|| self.keep(&reply.text(), agent));
+        let may_cut = !matches!(kept, Some(None));
         let id = kept.flatten().flatten();
-        let remedy = match (&action, &agent.id) {
-            (Action::Lose(_), Some(_)) => messages::remedy_subagent(),
-            (Action::Lose(_), None) => messages::remedy_main(),
-            _ => String::new(),
+        let general_remedy = || if agent.id.is_some() { messages::remedy_subagent() } else { messages::remedy_main() };
+        let remedy = words.remedy.or_else(|| matches!(action, Action::Lose(_)).then(general_remedy));
+        let mut line = words.for_user.map(|line| line + &remedy.unwrap_or_default() + &kept_as(&id));
+        // By the id, `scan` finds the text that was cut.
+        let reference = id.as_ref().map(|id| format!("{}{id}", model::BEFORE_ID)).unwrap_or_default();
+        let advice = |fate: &str| words.for_model.map(|advice| advice + fate + &reference);
+        let mut verdict = Verdict {
+            cut: cut::calls_only(reply, streamed),
+            // Of a clean reply, the Stop hook may have to note that it ends what that hook has asked about.
+            is_judged: action != Action::Release && (has_leaks || action != Action::Pass),
+            ..Verdict::default()
         };
-        let line = words.for_user.map(|line| line + &remedy + &id.as_ref().map(messages::kept_as).unwrap_or_default());
-        let mut verdict = Verdict { cut: cut::calls_only(reply, streamed), ..Verdict::default() };
+        let cut_before_call = |verdict: &mut Verdict| {
+            verdict.cut = may_cut.then(|| cut::before_call(reply, streamed)).or(verdict.cut.take());
+            verdict.stop_reason = Some("tool_use");
+        };
         match &action {
-            Action::Pass | Action::AskPerson | Action::Show(_) => verdict.cut = None,
-            Action::ShowWithoutCalls => verdict.stop_reason = verdict.cut.is_some().then_some("end_turn"),
+            Action::Pass | Action::AskPerson => verdict.cut = None,
+            Action::GiveBack { .. } => verdict.gives_back = true,
+            Action::Show(_) | Action::Release => {
+                let would_go_on = reply.stop == Stop::ToolUse && action != Action::Release || reply.has_obeying_calls();
+                let ends_turn = reply.calls_before_cut().next().is_none() && (would_go_on || reply.stop == Stop::CutShort);
+                verdict.stop_reason = ends_turn.then_some("end_turn");
+            }
             Action::Run(cleared) => {
                 let signature = reply.leaked_calls().leaks.first().map_or("", |placed| placed.leak.finding.signature);
-                verdict.run = added::repaired(cleared, signature);
-                verdict.cut = (may_cut || !removes_words).then(|| cut::before_call(reply, streamed));
-                verdict.stop_reason = Some("tool_use");
+                let serial = filter.fetched.as_ref().map_or(0, |fetched| fetched.serial);
+                verdict.run = added::repaired(cleared, signature, serial);
+                cut_before_call(&mut verdict);
             }
             Action::AskModel(..) => {
-                verdict.cut = may_cut.then(|| cut::before_call(reply, streamed)).or(verdict.cut);
-                verdict.note = words.for_model.map(|advice| note(advice + model::CALL_IS_OURS, may_cut, id.as_deref()));
-                verdict.go_on = Some(added::go_on());
-                verdict.stop_reason = Some("tool_use");
+                cut_before_call(&mut verdict);
+                verdict.asks = true;
+                *(if agent.can_advise { &mut verdict.advice } else { &mut verdict.note }) = advice(model::IS_WITHDRAWN);
                 verdict.next_model = self.fallback(memory, filter);
             }
             Action::Warn(_) => {
-                verdict.cut = may_cut.then(|| cut::as_last_words(reply, streamed, id.as_deref())).or(verdict.cut);
-                verdict.note = words.for_model.map(|advice| note(advice, may_cut, id.as_deref()));
+                let cut = (may_cut && removes_words).then(|| cut::as_last_words(reply, streamed, id.as_deref()));
+                let words = advice(if cut.is_some() { model::TEXT_IS_CUT } else { "" });
+                *(if agent.can_advise { &mut verdict.advice } else { &mut verdict.note }) = words;
+                verdict.cut = cut.or(verdict.cut);
             }
             Action::Lose(_) => {
-                verdict.cut = may_cut.then(|| cut::as_last_words(reply, streamed, id.as_deref())).or(verdict.cut);
-                verdict.failure = Some(self.failure(reply, line.clone().unwrap_or_default()));
-                verdict.stop_reason = Some("tool_use");
+                cut_before_call(&mut verdict);
+                verdict.failure = Some(failure::of(reply, line.as_deref().unwrap_or_default(), agent.id.is_some()));
+                // The user reads it in the host's error.
+                line.take_if(|_| agent.id.is_none() && agent.can_advise);
             }
         }
-        let incidents = closed.iter_mut().map(|(incident, _)| incident);
         let just_asked_about = memory.ledger.incident.iter_mut().chain(memory.ledger.awaiting.last_mut());
-        for Incident { withheld, .. } in incidents.chain(just_asked_about).filter(|it| it.withheld.is_none()) {
-            withheld.clone_from(&id);
-        }
+        note_id(closed.iter_mut().map(|(incident, _)| incident).chain(just_asked_about), &id);
         line.into_iter().for_each(|line| self.recorder.tell(agent.subagent.as_deref(), line));
         self.recorder.record_and_tell(closed);
         verdict
     }
 
     fn fallback(&self, memory: &Memory, filter: &Filter) -> Option<Fallback> {
-        let is_its_turn = memory.asked.times.is_multiple_of(QUESTIONS_PER_FALLBACK) && !filter.is_fallback_refused;
+        let is_its_turn = memory.asked().times().is_multiple_of(ASKS_PER_FALLBACK) && !filter.is_fallback_refused;
         let model = self.options.fallback_model.clone().filter(|_| is_its_turn)?;
         Some(Fallback { refusal_notice: messages::fallback_refused(text::without_account(&model)), model })
-    }
-
-    fn failure(&self, reply: &Reply, why: String) -> Failure {
-        let answer = reply.text();
-        let is_worth_reading = !reply.has_signature(flood::SIGNATURE) && reply.stop != Stop::CutShort;
-        let last_answer = is_worth_reading.then(|| format!("\n\n{}", messages::last_answer(answer)));
-        Failure {
-            text: model::TURN_WAS_LOST,
-            note_for_parent: model::SUBAGENT_WAS_LOST,
-            explanation: defuse(&(why + &last_answer.unwrap_or_default()), self.detector),
-        }
     }
 
     fn save(&mut self, agent: &Agent, memory: &Memory) {
@@ -159,13 +199,16 @@ fn dialog_about(reply: &Reply, facts: &Facts) -> Option<Dialog> {
         header: messages::dialog_header(),
         question: dialog::question(&gates::preview(&leaked, facts))?,
         choices: [messages::choice_text(), messages::choice_run(), messages::choice_grant()],
+        if_typed: messages::typed_is_sent("%s"),
         dialects: leaked.leaks.iter().map(|placed| placed.leak.finding.signature.into()).collect(),
     })
 }
 
-/// The advice, with what only the shield can add. By the id, `scan` finds the text that was cut.
-fn note(advice: String, is_cut: bool, id: Option<&str>) -> String {
-    let cut = if is_cut { model::TEXT_IS_CUT } else { "" };
-    let reference = id.map(|id| format!("{}{id}", model::BEFORE_ID)).unwrap_or_default();
-    advice + cut + &reference
+/// Gives the id of a kept text to those of `incidents` that have none.
+fn note_id<'a>(incidents: impl Iterator<Item = &'a mut Incident>, id: &Option<String>) {
+    incidents.filter(|incident| incident.withheld.is_none()).for_each(|incident| incident.withheld.clone_from(id));
+}
+
+fn kept_as(id: &Option<String>) -> String {
+    id.as_ref().map(messages::kept_as).unwrap_or_default()
 }

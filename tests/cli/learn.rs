@@ -43,7 +43,7 @@ fn a_learned_signature_respects_quoting() {
 #[test]
 fn a_signature_that_would_harm_or_miss_is_refused() {
     let user = User::new();
-    teach(&user, "the tests", "I ran the tests").exits(1).says("would block the healthy reply");
+    teach(&user, "the tests", "I ran the tests").exits(1).says("would match the healthy reply");
     teach(&user, "@@other(", NOVEL).exits(1).says("does not occur");
     teach(&user, "@@run_tool(", "`@@run_tool(x)`").exits(1).says("only quoted");
     teach(&user, "@@", NOVEL).exits(1).says("at least 3");
@@ -63,7 +63,7 @@ fn a_tag_can_be_taught_defused_and_is_stored_and_listed_so() {
 fn a_transcript_serves_as_the_example_and_past_replies_are_counted() {
     let user = User::new();
     Transcript::new().say(NOVEL).say("Fine.").say(&format!("{NOVEL}\n{NOVEL}")).prompt(NOVEL).save(&user);
-    user.run(&["learn", "--signature", "@@run_tool(", "--example", FILE]).exits(0).says("blocked 2 of 3 past replies");
+    user.run(&["learn", "--signature", "@@run_tool(", "--example", FILE]).exits(0).says("matched 2 of 3 past replies");
 }
 
 #[test]

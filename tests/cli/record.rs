@@ -29,7 +29,7 @@ fn a_streak_is_one_note_with_no_arguments_in_it() {
     let twice = turn(&user, turn(&user, Transcript::new(), &leak(command)), &leak(command));
     assert!(user.notes().is_empty());
     turn(&user, twice.reply(tool_use("Bash", command)).result("ok"), "Done.");
-    let seen = ["signature invoke, tool Bash, model opus, agent main", "real Bash call followed after 2 blocks"];
+    let seen = ["signature invoke, tool Bash, model opus, agent main", "real Bash call followed after 2 asks"];
     let note = assert_only_note(&user, &[seen[0], seen[1], "one minimal call", ", recovered", "Reason: repair is off"]);
     assert_no_markup(&note);
     assert!(!note.contains("hunter2"));
@@ -100,7 +100,7 @@ fn the_end_of_the_session_settles_its_streaks_only() {
 fn a_streak_that_hits_the_hosts_cap_is_recorded_at_once_and_once() {
     let user = User::new();
     (0..9).for_each(|_| assert!(user.stop(&leak("make")).blocks()));
-    assert_only_note(&user, &["not recovered", "after 8 blocks"]);
+    assert_only_note(&user, &["not recovered", "after 8 asks"]);
     user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
     assert_only_note(&user, &[]);
 }

@@ -37,7 +37,7 @@ fn a_repair_is_recorded_once_it_has_happened_and_is_pending_only_if_it_failed() 
     let pending = user.run(&["notes", "--pending", "--json"]).lines();
     assert!(!pending.is_empty() && pending.iter().all(|note| note["failed"] == note["count"]), "{pending:?}");
     repair(&user, &leak("make"), 0, 0);
-    assert_eq!(user.run(&["report", "--json"]).exits(1).lines()[0]["outcomes"]["lost"], 1);
+    assert_eq!(user.run(&["report", "--json"]).exits(0).lines()[0]["outcomes"]["unsure"], 1);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
     for (answer, runs, is_cut) in [("saidRun", 1, true), ("saidText", 0, false), ("silent", 0, true)] {
         let user = User::new();
         let mut shielded = Shielded { person: "notAskedYet", ..Shielded::new(&user) };
-        assert!(shielded.reply(&call)["goOn"].is_object());
+        assert!(shielded.reply(&call)["asks"] == true);
         assert!(shielded.reply(&call)["dialog"]["question"].as_str().unwrap().contains("command: make"));
         let verdict = Shielded { person: answer, ..shielded }.reply(&call);
         assert_eq!((verdict["run"].as_array().unwrap().len(), verdict["cut"].is_object()), (runs, is_cut), "{answer}");
@@ -119,10 +119,10 @@ fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
 }
 
 #[test]
-fn nothing_runs_unless_the_host_could_be_asked_and_the_reply_is_the_models_latest() {
+fn nothing_runs_unless_the_host_could_be_asked_and_the_reply_is_as_the_model_wrote_it() {
     let (user, call) = (User::new(), leak("make"));
     let runs = |reply: Value| Shielded::new(&user).reply_with(&call, reply)["run"] != json!([]);
-    assert!(runs(json!({})) && !runs(json!({"isReplayed": true})) && !runs(json!({"isIntact": false})));
+    assert!(runs(json!({})) && !runs(json!({"isIntact": false})));
     let reply = json!({"blocks": [{"text": call, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
     let question =
         json!({"ask": "filter", "reply": reply, "tools": {"names": ["Bash"], "isWhole": true}, "fetched": {}});
@@ -130,12 +130,11 @@ fn nothing_runs_unless_the_host_could_be_asked_and_the_reply_is_the_models_lates
 }
 
 #[test]
-fn a_text_that_cannot_be_kept_is_not_cut_and_the_model_is_still_asked() {
+fn a_text_that_cannot_be_kept_is_not_cut_and_the_stop_hook_asks() {
     let user = User::new();
     user.write("toolcall-recover", "a file where the folder belongs");
     let verdict = Shielded::new(&user).reply(&format!("{}\nThe rest of the answer.", leak("make")));
-    assert!(verdict["cut"].is_null() && verdict["goOn"].is_object(), "{verdict}");
-    assert!(!verdict["note"].as_str().unwrap().contains("has not seen"));
+    assert!(verdict["cut"].is_null() && verdict["asks"] == false && verdict["isJudged"] == false, "{verdict}");
 }
 
 #[test]

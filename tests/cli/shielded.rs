@@ -37,10 +37,10 @@ impl<'a> Shielded<'a> {
             with(json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "end_turn", "isIntact": true}), fields);
         let mut question = json!({
             "ask": "filter", "reply": reply, "person": self.person, "tools": {"names": ["Bash", "Read"], "isWhole": true},
-            "agent": {"model": self.model, "session": SESSION, "memory": self.memory},
+            "agent": {"model": self.model, "session": SESSION, "memory": self.memory, "retriesLeft": 2, "canAdvise": true},
         });
         let mut verdict = ask(self.user, &question);
-        if let Some(needs) = verdict["needs"].as_array() {
+        if let Some(needs) = verdict["needs"]["calls"].as_array() {
             question["fetched"] = json!({"checks": vec![json!({}); needs.len()]});
             verdict = ask(self.user, &question);
         }

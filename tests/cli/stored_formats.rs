@@ -27,7 +27,7 @@ fn format_1_opens_whole() {
     assert!(reason.contains("Attempt 2") && reason.contains("Write files in parts."), "{reason}");
     assert!(user.stop("@@run_tool(Read)").blocks());
     user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
-    assert!(user.notes().last().unwrap().contains("after 3 blocks"));
+    assert!(user.notes().last().unwrap().contains("after 3 asks"));
 }
 
 #[test]

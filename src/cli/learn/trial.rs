@@ -54,7 +54,7 @@ pub fn try_out(text: &str, example: &Path) -> Result<Result<(Literal, String), S
 }
 
 fn scan(transcript: &Path, detector: &Detector) -> Scanned {
-    Scanner { detector, keeps_text: true, since: None }.scan(transcript, &ProgressBar::hidden())
+    Scanner { detector, keeps_text: true, since: None, withheld: &|_| None }.scan(transcript, &ProgressBar::hidden())
 }
 
 #[derive(Default)]

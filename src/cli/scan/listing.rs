@@ -29,7 +29,8 @@ pub fn print(Scanned { path, leaks, .. }: &Scanned, as_json: bool, console: &Con
     let rows: Vec<_> = leaks.iter().map(|leak| cells(leak).iter().map(|cell| console.defuse(cell)).collect()).collect();
     let alarm = anstyle::AnsiColor::Red.on_default().bold();
     for (leak, row) in leaks.iter().zip(table::lay_out(&rows).lines()) {
-        console.say_styled(&if leak.recovered { format!("  {row}") } else { format!("{alarm}! {row}{alarm:#}") })?;
+        let has_run = leak.recovered && !leak.unsure;
+        console.say_styled(&if has_run { format!("  {row}") } else { format!("{alarm}! {row}{alarm:#}") })?;
     }
     console.say("")
 }
@@ -38,6 +39,7 @@ fn cells(leak: &PastLeak) -> [String; 8] {
     let time = leak.time.as_deref().and_then(Time::parse);
     let time = time.map_or_else(messages::no_time, |time| format!("{} {}", time.date(), time.of_day()));
     let outcome = match (leak.recovered, leak.handling) {
+        _ if leak.unsure => messages::leak_unsure(),
         (true, Some(Handling::Repaired)) => messages::leak_repaired(),
         (true, Some(_)) => messages::leak_rescued(),
         (true, None) => messages::leak_recovered(),

@@ -13,7 +13,6 @@ use summary::Summary;
 use super::console::{Console, Status};
 use crate::basics::clock::Time;
 use crate::basics::error::Result;
-use crate::detect::Detector;
 use crate::host::folders;
 use crate::host::transcript::scan::{Scanned, Scanner};
 use crate::host::transcript::{files, parallel};
@@ -35,11 +34,11 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let mut summary = Summary::default();
     let roots = roots(&args.paths, console, &mut summary)?;
     let (progress, mut copies) = (progress::bar(&roots), Copies::default());
-    let scanner = Scanner { detector: console.detector(), keeps_text: false, since: args.since };
+    let withheld = &|id: &str| Store::locate().ok()?.withheld(id).ok()?;
+    let scanner = Scanner { detector: console.detector(), keeps_text: false, since: args.since, withheld };
     for scanned in parallel::read_each(&roots, |path| scanner.scan(path, &progress)) {
         let mut scanned = scanned.unwrap_or_else(|error| Scanned { error: Some(error), ..Scanned::default() });
         copies.leave_out(&mut scanned);
-        add_withheld_targets(&mut scanned, scanner.detector);
         summary.add(&scanned);
         progress.suspend(|| {
             tell_of_problems(&scanned, console);
@@ -76,13 +75,6 @@ fn roots(names: &[PathBuf], console: &Console, summary: &mut Summary) -> Result<
         }
     }
     Ok(roots)
-}
-
-/// The transcript no longer has a call that we cut, but the text that we kept does.
-fn add_withheld_targets(scanned: &mut Scanned, detector: &Detector) {
-    for leak in scanned.leaks.iter_mut().filter(|leak| leak.target.is_none()) {
-        leak.target = leak.id.as_ref().and_then(|id| Store::locate().ok()?.withheld_target(id, None, detector));
-    }
 }
 
 fn tell_of_problems(Scanned { path, bad_lines, first_bad_lines, error, .. }: &Scanned, console: &Console) {

@@ -47,13 +47,14 @@ impl Summary {
         if leak.signature == GAVE_UP_SIGNATURE {
             return self.gave_up += 1;
         }
+        let has_run = leak.recovered && !leak.unsure;
         for totals in [&mut self.all, self.models.entry(leak.model.clone()).or_default()] {
             totals.leaks += 1;
-            totals.recovered += usize::from(leak.recovered);
+            totals.recovered += usize::from(has_run);
             totals.repaired += usize::from(leak.handling == Some(Handling::Repaired));
             totals.withheld += usize::from(leak.handling == Some(Handling::Withheld));
             totals.rescued +=
-                usize::from(leak.recovered && matches!(leak.handling, Some(Handling::Withheld | Handling::Blocked)));
+                usize::from(has_run && matches!(leak.handling, Some(Handling::Withheld | Handling::Blocked)));
         }
     }
 

@@ -103,7 +103,7 @@ pub enum Content<'a> {
         input: Field<'a>,
     },
     Result(Field<'a>),
-    /// The call with which the shield went on with the turn, or the host's answer to it.
+    /// The call with which 0.4 went on with a turn, or the host's answer to it.
     GoOn(Field<'a>),
     Thinking {
         whole: Field<'a>,
@@ -121,10 +121,12 @@ pub enum Role<'a> {
     Results(Message<'a>),
     OurBlock,
     OurWake,
-    /// What we added only to go on with a turn or to fail it: the answer to our own call, or a reply of ours.
+    /// What we added only to fail a turn, or the host's answer to the call with which 0.4 went on with one.
     OurFiller,
     /// The shield's advice, as the JSON that holds it.
     OurNote(&'a str),
+    /// What the user typed while a turn was under way.
+    QueuedPrompt,
     /// Said to the model by the host or another hook, within a turn.
     Aside,
     Other,
@@ -199,6 +201,8 @@ impl<'a> Entry<'a> {
                 let is_note = attachment.r#type.is("plugin_note") || attachment.r#type.is("hook_additional_context");
                 if is_note && are_all_ours(attachment.content) {
                     Role::OurNote(attachment.content.raw())
+                } else if attachment.r#type.is("queued_command") {
+                    Role::QueuedPrompt
                 } else {
                     Role::Other
                 }
@@ -219,8 +223,7 @@ impl<'a> Entry<'a> {
         if text.starts_with(BLOCK_OPENING) && text.contains(ADVICE_TAG) && self.is_meta.is_true() {
             Role::OurBlock
         } else if text.starts_with(ADVICE_TAG) && self.is_meta.is_true() {
-            // The oldest hosts with mods store a note as a message.
-            Role::OurNote(message.content.raw())
+            if is_our_failure(message) { Role::OurFiller } else { Role::OurNote(message.content.raw()) }
         } else if is_our_wake(&text) {
             Role::OurWake
         } else if self.is_meta.is_true() || self.is_compact_summary.is_true() {

@@ -17,9 +17,11 @@ use crate::basics::json::Field;
 use crate::basics::text;
 use crate::detect::{self, Detector, Place, Strength, flood, invented, marker, stray, swallowed};
 use crate::host::call_id;
+use crate::markup::call::Input;
 use crate::markup::tools;
 use crate::messages::model;
-use crate::repair::awaited;
+use crate::repair::aim;
+use crate::repair::awaited::{self, Awaited};
 use crate::repair::reply::PlacedLeak;
 
 /// Bad lines beyond this many are only counted: the file may be no transcript at all.
@@ -43,9 +45,11 @@ pub struct PastLeak {
     pub tool: Option<String>,
     /// A real call to that tool followed in the turn; to any tool, if none is named.
     pub recovered: bool,
+    /// It is `recovered`, but none of those calls was aimed at the same thing.
+    pub unsure: bool,
     /// What the plugin did, if it did anything.
     pub handling: Option<Handling>,
-    /// The call's first value, shortened.
+    /// What the call was aimed at, shortened.
     pub target: Option<String>,
     /// What `show` takes, if the text was withheld.
     pub id: Option<String>,
@@ -53,6 +57,9 @@ pub struct PastLeak {
     pub text: Option<String>,
     #[serde(skip)]
     pub reply: Identity,
+    /// Its calls that have yet to be made, as far as its text is known.
+    #[serde(skip)]
+    awaited: Vec<Awaited>,
     /// It counts only if the reply turns out to hold nothing else.
     #[serde(skip)]
     is_in_thinking: bool,
@@ -86,6 +93,8 @@ pub struct Scanner<'a> {
     /// Gives each leak the text of its block.
     pub keeps_text: bool,
     pub since: Option<Time>,
+    /// Gives the text that was withheld under an id, which the transcript no longer has.
+    pub withheld: &'a (dyn Fn(&str) -> Option<String> + Sync),
 }
 
 #[derive(Default)]
@@ -97,9 +106,11 @@ struct ScanState {
     reply: Identity,
     /// The reply has had text or a real call.
     has_spoken: bool,
-    /// The tools of its real calls.
-    called: Vec<String>,
+    /// The tool and the arguments of each of its real calls, since advice may yet tell of a leak beside them.
+    called: Vec<(String, String)>,
     model: Option<String>,
+    /// Replies whose model is not known yet, as those are that were withdrawn before any was named.
+    unattributed: Vec<Identity>,
     compactions: usize,
 }
 
@@ -119,12 +130,13 @@ impl Scanner<'_> {
                 self.read(&line, entry, &mut state);
             }
             let ends_turn = matches!(line.role, Role::Prompt);
-            let is_settled = |leak: &&PastLeak| ends_turn || leak.recovered && leak.line < state.reply_start;
+            let is_settled = |leak: &&PastLeak| ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start;
             let settled = state.waiting.iter().take_while(is_settled).count();
             state.found.leaks.extend(state.waiting.drain(..settled));
             is_waiting.set(!state.waiting.is_empty());
         };
         let outcome = File::open(path).and_then(|file| reader::read(progress.wrap_read(file), may_matter, visit));
+        state.attribute();
         state.found.leaks.extend(state.waiting);
         Scanned { path: path.into(), error: outcome.reading(path).err(), ..state.found }
     }
@@ -133,7 +145,7 @@ impl Scanner<'_> {
         match line.role {
             Role::HostGaveUp => state.waiting.push(state.leak(line, GAVE_UP_SIGNATURE)),
             Role::OurBlock | Role::OurWake => drop(state.handle_last_reply(Handling::Blocked)),
-            Role::OurNote(advice) => state.read_note(line, advice),
+            Role::OurNote(advice) => self.read_advice(line, entry, advice, state),
             Role::Results(message) if is_our_refusal(&message) => state.read_refusal(),
             Role::Reply(message) => {
                 if line.starts_reply {
@@ -168,6 +180,42 @@ impl Scanner<'_> {
         }
     }
 
+    /// The shield leaves nothing of a leak, so its advice is most often the only trace.
+    fn read_advice(&self, line: &Line, entry: &Entry, advice: &str, state: &mut ScanState) {
+        if advice.contains(model::IS_WITHDRAWN) {
+            state.start_withdrawn_reply(line.number, entry);
+        } else if advice.contains(model::SUBAGENT_WAS_LOST) || state.handle_last_reply(Handling::Blocked) {
+            return;
+        }
+        let suspects = [
+            (model::FLOOD, flood::SIGNATURE),
+            (model::INVENTED_TURN, invented::SIGNATURE),
+            (model::STRAY_WORD, stray::SIGNATURE),
+        ];
+        let suspect = suspects.into_iter().find(|(words, _)| advice.contains(words)).map(|(_, signature)| signature);
+        let id = entry::withheld_id(advice);
+        let (target, awaited) = id.map(|id| self.withheld_aims(id)).unwrap_or_default();
+        let mut leak = PastLeak {
+            strength: if suspect.is_some() { Strength::Suspect } else { Strength::Call },
+            tool: entry::advised_tool(advice).map(String::from),
+            handling: Some(Handling::Withheld),
+            target,
+            awaited,
+            id: id.map(String::from),
+            ..state.leak(line, suspect.unwrap_or(marker::CALL_SIGNATURE))
+        };
+        // Advice about a leak beside a real call comes after that call.
+        for (name, input) in state.called.iter().filter(|_| leak.tool.is_some()).collect::<Vec<_>>() {
+            leak.hear_call(name, &serde_json::from_str(input).unwrap_or_default(), true);
+        }
+        state.waiting.push(leak);
+    }
+
+    fn withheld_aims(&self, id: &str) -> (Option<String>, Vec<Awaited>) {
+        let block = &(self.withheld)(id).unwrap_or_default();
+        aims(&Vec::from_iter(self.detector.leaks(block).iter().map(|leak| PlacedLeak { leak, block })))
+    }
+
     fn describe(&self, leaks: Vec<detect::Leak>, text: &str, line: &Line, state: &ScanState) -> Vec<PastLeak> {
         // What names no tool, in a text that has a call, is a piece of that call or follows from it.
         let has_named_call = leaks.iter().any(|leak| leak.finding.tool.is_some());
@@ -178,12 +226,15 @@ impl Scanner<'_> {
         let describe = |leak: &detect::Leak| {
             let placed = PlacedLeak { leak, block: text };
             let is_marker = marker::is_marker(&leak.finding);
+            let id = entry::withheld_id(placed.written()).filter(|_| is_marker);
+            let (target, awaited) = id.map_or_else(|| aims(&[placed]), |id| self.withheld_aims(id));
             PastLeak {
                 strength: leak.finding.strength,
                 tool: leak.finding.tool.map(String::from),
                 handling: is_marker.then_some(Handling::Withheld),
-                target: awaited::target(&placed),
-                id: entry::withheld_id(placed.written()).filter(|_| is_marker).map(String::from),
+                target,
+                awaited,
+                id: id.map(String::from),
                 text: self.keeps_text.then(|| text.to_string()),
                 is_in_thinking: leak.is_in_thinking,
                 ..state.leak(line, leak.finding.signature)
@@ -191,6 +242,11 @@ impl Scanner<'_> {
         };
         leaks.iter().filter(is_own_leak).map(describe).collect()
     }
+}
+
+/// What the first of these calls was aimed at, and how to know each of them.
+fn aims(leaks: &[PlacedLeak]) -> (Option<String>, Vec<Awaited>) {
+    (leaks.iter().find_map(aim::target), leaks.iter().flat_map(Awaited::all_in).collect())
 }
 
 /// A result that only quotes our words, as a file that holds them does, is no error.
@@ -205,29 +261,69 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+impl PastLeak {
+    /// Takes in a real call that followed, and says whether it is one of this leak's. Only a free one can be.
+    fn hear_call(&mut self, name: &str, input: &Input, is_free: bool) -> bool {
+        // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
+        let can_recover = self.signature != swallowed::SIGNATURE || self.handling.is_some();
+        self.recovered |= can_recover && self.tool.as_ref().is_none_or(|tool| tools::is_same(tool, name));
+        let count = self.awaited.len();
+        awaited::strike_off(&mut self.awaited, name, |call| is_free && call.is_made_by(name, input));
+        self.unsure = self.recovered && !self.awaited.is_empty();
+        self.awaited.len() < count
+    }
+}
+
 impl ScanState {
     fn start_reply(&mut self, line: usize, entry: &Entry, message: &Message) {
         self.model = message.model.text().map(|name| text::without_account(&name));
+        self.count_reply(line, entry, message.id);
+        self.attribute();
+    }
+
+    /// Our advice stands where that reply would.
+    fn start_withdrawn_reply(&mut self, line: usize, entry: &Entry) {
+        self.count_reply(line, entry, entry.uuid);
+        if self.model.is_some() {
+            self.attribute();
+        }
+    }
+
+    fn count_reply(&mut self, line: usize, entry: &Entry, id: Field) {
         self.reply_start = line;
         self.has_spoken = false;
         self.called.clear();
         // Some gateways give every reply the same id, so the time counts too.
-        let reply = hash((message.id.raw(), entry.timestamp.raw()));
+        let reply = hash((id.raw(), entry.timestamp.raw()));
         self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
-        self.found.replies.entry(self.model.clone()).or_default().push(self.reply);
+        self.unattributed.push(self.reply);
+    }
+
+    /// Gives the replies that have no model yet to the one that spoke last.
+    fn attribute(&mut self) {
+        let is_unattributed = |leak: &&mut PastLeak| self.unattributed.iter().any(|it| it.reply == leak.reply.reply);
+        if self.unattributed.len() > 1 {
+            let leaks = self.found.leaks.iter_mut().chain(&mut self.waiting).filter(is_unattributed);
+            leaks.for_each(|leak| leak.model.clone_from(&self.model));
+        }
+        if !self.unattributed.is_empty() {
+            self.found.replies.entry(self.model.clone()).or_default().append(&mut self.unattributed);
+        }
     }
 
     /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
     fn read_call(&mut self, line: &Line, name: &str, id: Field, input: Field) -> Vec<PastLeak> {
         self.hear_speech();
-        self.called.push(name.into());
-        for leak in &mut self.waiting {
-            // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
-            let can_recover = leak.signature != swallowed::SIGNATURE || leak.handling.is_some();
-            leak.recovered |= can_recover && leak.tool.as_ref().is_none_or(|tool| tools::is_same(tool, name));
+        self.called.push((name.into(), input.raw().into()));
+        if !self.waiting.is_empty() {
+            let input = input.object().unwrap_or_default();
+            for reply in self.waiting.chunk_by_mut(|one, next| one.reply.reply == next.reply.reply) {
+                // One call makes good one leak of a reply.
+                reply.iter_mut().fold(true, |is_free, leak| !leak.hear_call(name, &input, is_free) && is_free);
+            }
         }
         let leak = |signature| {
-            let target = input.object().and_then(|input| awaited::target_of(&input));
+            let target = input.object().and_then(|input| aim::target_of(name, &input));
             PastLeak { tool: Some(name.into()), target, ..self.leak(line, signature) }
         };
         if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
@@ -236,30 +332,6 @@ impl ScanState {
         let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
         let has_swallowed = input.is_some_and(|input| swallowed::argument(name, &input).is_some());
         Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
-    }
-
-    /// The shield leaves nothing in the reply, so its advice is most often the only trace of the leak.
-    fn read_note(&mut self, line: &Line, advice: &str) {
-        if advice.contains(model::SUBAGENT_WAS_LOST) || self.handle_last_reply(Handling::Blocked) {
-            return;
-        }
-        let suspects = [
-            (model::FLOOD, flood::SIGNATURE),
-            (model::INVENTED_TURN, invented::SIGNATURE),
-            (model::STRAY_WORD, stray::SIGNATURE),
-        ];
-        let suspect = suspects.into_iter().find(|(words, _)| advice.contains(words)).map(|(_, signature)| signature);
-        let tool = entry::advised_tool(advice).map(String::from);
-        // Advice about a leak beside a real call comes after that call.
-        let recovered = self.called.iter().any(|name| tool.as_ref().is_some_and(|tool| tools::is_same(tool, name)));
-        self.waiting.push(PastLeak {
-            strength: if suspect.is_some() { Strength::Suspect } else { Strength::Call },
-            tool,
-            recovered,
-            handling: Some(Handling::Withheld),
-            id: entry::withheld_id(advice).map(String::from),
-            ..self.leak(line, suspect.unwrap_or(marker::CALL_SIGNATURE))
-        });
     }
 
     /// We refused a call of the last reply: for swallowed arguments, or a repaired one that auto mode could not judge.
@@ -296,6 +368,8 @@ impl ScanState {
             strength: Strength::Call,
             tool: None,
             recovered: false,
+            unsure: false,
+            awaited: Vec::new(),
             handling: None,
             target: None,
             id: None,

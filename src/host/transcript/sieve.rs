@@ -36,7 +36,7 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
     let Some(head) = line.get(..HEAD).filter(|_| is_whole) else { return true };
     let has = |finder: &Finder| finder.find(line).is_some();
     if user.find(head).is_some() {
-        return false;
+        return advice.find(head).is_some();
     }
     if !has(assistant) {
         return advice.find(head).or(compaction.find(head)).is_some();

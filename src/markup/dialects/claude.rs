@@ -22,13 +22,22 @@ static PARAMS: Tags = Tags::new(r#"<param\s+name = ["']%["'] >"#, "</param>", Fr
 pub const INVOKE: (&str, Body, &str) =
     (r#"<(?:\w+:)?invoke\s+name = ["']%["'] >"#, Body::Tagged(&PARAMETERS), r"</(?:\w+:)?invoke>");
 
+/// In pieces, because a model that reads this file must not meet the real prefix.
+pub const PREFIX: &str = concat!("ant", "ml:");
+const GLUED_NAME: &str = concat!(
+    r"\w+:(?:(Bash|PowerShell|Read|Write|Edit|Grep|Glob|Agent|Skill|WebFetch|WebSearch|NotebookEdit)|[A-Z]|mcp__)",
+    r"[\w-]*(?::|\r?\n\w+:).*"
+);
+
 const OPENER: &str = r"<(?:\w+[:_])?(?:function|tool)_calls?>";
 const CLOSER: &str = r"</(?:\w+[:_])?(?:function|tool)_calls?>";
 
-pub static ROWS: [Dialect; 4] = [
+pub static ROWS: [Dialect; 5] = [
     Dialect::wrapped("invoke", &[], OPENER, INVOKE, CLOSER),
     Dialect::wrapped("deepseek", &[], OPENER, (INVOKE.0, Body::Tagged(&TYPED_PARAMETERS), INVOKE.2), CLOSER)
         .lacking_token(),
+    // The tags are gone, and their prefix is glued to the tool's name, as that is to its first argument.
+    Dialect::remnant("invoke", &[PREFIX], GLUED_NAME, "").on_own_line(),
     Dialect::new(
         "minicpm",
         &["<function "],

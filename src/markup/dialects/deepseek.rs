@@ -1,6 +1,6 @@
 //! DeepSeek's tokens (V3, V3.1) and DSML tags (V3.2, V4), and Step 3, which borrows the tokens.
 
-use super::claude::PARAMETERS;
+use super::claude::{INVOKE, PARAMETERS};
 use crate::markup::dialect::{Body, Dialect, JSON_ARGUMENTS};
 use crate::markup::tagged::{Framing, Tags};
 
@@ -25,12 +25,19 @@ const TAIL: &str = "<[|｜]tool▁call▁end[|｜]>";
 const CLOSER: &str = "<[|｜]tool▁calls▁end[|｜]>";
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 11] = [
+pub static ROWS: [Dialect; 15] = [
     Dialect::wrapped("deepseek", DSML, DSML_OPENER, (DSML_INVOKE, Body::Tagged(&DSML_TAGS), DSML_TAIL), DSML_CLOSER),
     Dialect::wrapped("deepseek", DSML, DSML_OPENER, (DSML_INVOKE, JSON_ARGUMENTS, DSML_TAIL), DSML_CLOSER),
     Dialect::wrapped("deepseek", DSML, DSML_OPENER,
         (dsml!("<", r#"invoke\s+name="%""#), Body::Tagged(&DSML_TAGS), "/>"), DSML_CLOSER),
+    Dialect::wrapped("deepseek", &[], DSML_OPENER, (INVOKE.0, Body::Tagged(&DSML_TAGS), DSML_TAIL), DSML_CLOSER)
+        .lacking_token(),
     Dialect::remnant("deepseek", DSML, dsml!("<", r"tool_?call>%"), "").on_own_line(),
+    // The tool's name stands in a tag for an argument, or the arguments have lost their call.
+    Dialect::remnant("deepseek", DSML, concat!(dsml!("<", r#"parameter\s+name="%" > "#), dsml!("<", "parameter")), DSML_TAIL)
+        .on_own_line(),
+    Dialect::remnant("deepseek", DSML, dsml!("<", r"parameter\s+name="), DSML_TAIL).on_own_line(),
+    Dialect::remnant("deepseek", DSML, r"< [|｜]+ DSML(?: [|｜]+ \w*)? $", "").on_own_line(),
     Dialect::wrapped("deepseek", TOKENS, OPENER,
         ("<[|｜]tool▁call▁begin[|｜]> function <[|｜]tool▁sep[|｜]> % ```(?:json)?", JSON_ARGUMENTS, TAIL), CLOSER),
     Dialect::wrapped("deepseek", TOKENS, OPENER,

@@ -24,11 +24,11 @@ macro_rules! cline_tools {
 }
 const CLINE_TOOLS: &str = cline_tools!();
 
-const LABEL_STARTS: [&str; 8] =
-    ["[Previous assistant", "[Tool:", "Tool:", "Tool call:", "Tool Call:", "Action:", "functions.", "call:"];
+const LABEL_STARTS: [&str; 10] =
+    ["[Previous assistant", "[Tool:", "Tool:", "Tool call:", "Tool Call:", "Action:", "functions.", "call:", "**Tool", "**Function"];
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 12] = [
+pub static ROWS: [Dialect; 13] = [
     Dialect::new("bare-json", &[], ("", JSON_CALLS, "")),
     Dialect::new(FENCED, &[], (FENCE, JSON_CALLS, "")),
     Dialect::new("pythonic", &[], ("", Body::Python, "")),
@@ -41,6 +41,9 @@ pub static ROWS: [Dialect; 12] = [
         (r"(?:\[Previous assistant.*\])? (?:Tool(?: [Cc]all)?|Action): % (?:Action|Tool)? (?:Input|Arguments|Args):",
          JSON_ARGUMENTS, "")),
     Dialect::new("labelled", &[], (r"\[Tool: %\]", JSON_ARGUMENTS, "")),
+    Dialect::new("labelled", &[],
+        (r"\*\*(?i:tool(?:[\x20_](?:use|call))?|function\x20call)(?::|:\*\*|\*\*:) `?%`?(?:\*\*)? (?:```(?:json)?)?",
+         JSON_ARGUMENTS, "")),
     Dialect::new("name-tag", &[], ("<%>", JSON_ARGUMENTS, "</%>")),
     Dialect::remnant("name-tag", &[],
         concat!("<(?:", cline_tools!(), ")> <(?:command|path|file_path|pattern|server_name)>"),
@@ -73,6 +76,7 @@ pub fn may_start(text: &str) -> bool {
                 || is_cline_tag
                 || is_labelled()
         }
+        [b'*', ..] => is_labelled(),
         _ => line::begins_with(text, FENCE),
     }
 }

@@ -7,7 +7,7 @@ const HARMONY: &[&str] = &["<|start|>", "<|channel|>", "to=functions."];
 const CHANNEL_WORDS: &[&str] = &["commentary", "analysis", "assistant"];
 
 #[rustfmt::skip]
-pub static ROWS: [Dialect; 4] = [
+pub static ROWS: [Dialect; 5] = [
     Dialect::new("harmony", HARMONY, (
         concat!(
             r"(?:<\|channel\|>analysis<\|message\|>[^<]*<\|end\|>)? (?:<\|start\|>)?(?:assistant)? (?:<\|channel\|>)?",
@@ -17,6 +17,15 @@ pub static ROWS: [Dialect; 4] = [
         JSON_ARGUMENTS,
         r"<\|call\|>",
     )).after(CHANNEL_WORDS),
+    // With no namespace before the name, only the tokens show that it is a tool's.
+    Dialect::new("harmony", HARMONY, (
+        concat!(
+            r"(?:<\|start\|>assistant|(?:<\|start\|>assistant )?<\|channel\|>(?:commentary|analysis))\s+to=%(?:\s+\w+)?",
+            r"(?: <\|(?:channel|constrain)\|> \w+(?:\s+json)?)* <\|message\|>"
+        ),
+        JSON_ARGUMENTS,
+        r"<\|call\|>",
+    )),
     Dialect::remnant("harmony", HARMONY, r"(?:assistant)? (?:commentary|analysis)? to=functions\.% \w* <\|", r"<\|call\|>")
         .after(CHANNEL_WORDS),
     Dialect::wrapped("atem", &["<|start|>", "<|message|>", "<atem:"],

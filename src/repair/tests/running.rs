@@ -7,6 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::scene::{Scene, always, bare_json, bash, hermes, real_bash, safe, tagged};
 use crate::markup::defect::Defect;
 use crate::repair::facts::{Person, Repair};
+use crate::repair::hearsay::Speaker;
 use crate::repair::reason::Reason;
 use crate::repair::reply::Stop;
 use crate::repair::step::Action;
@@ -37,6 +38,62 @@ fn a_stray_word_proves_a_call_in_claudes_tags_only_where_it_is_stray() {
     assert_eq!(safe().runs(&format!("court\n{}", hermes("make"))), NOTHING);
     assert_eq!(safe().runs(&format!("{}\ncourt\n{call}", bash("rm a"))), NOTHING);
     assert_eq!(safe().runs(&format!("court\n{}", tagged("ExitPlanMode", &[]))), ["ExitPlanMode"]);
+}
+
+#[test]
+fn a_stray_word_is_no_proof_while_the_context_speaks_of_the_bug() {
+    let leak = format!("My last message ended like this:\n\ncourt\n{}", bash("rm a"));
+    let hearing = |speaker, text: &str| Scene { passages: vec![(speaker, text.into())], ..safe() };
+    for speaker in [Speaker::Instructions, Speaker::Prompt, Speaker::Result, Speaker::Model] {
+        for text in ["‹invoke name=\"Read\">", "&lt;invoke&gt;", "It says court, and then an invoke tag."] {
+            let action = hearing(speaker, text).action(&leak);
+            assert!(matches!(action, Action::AskModel(Reason::SpokenOf(it), _) if it == speaker), "{text}: {action:?}");
+        }
+        for text in ["The tool call failed again.", "It says count, and then an invoke tag."] {
+            assert_eq!(hearing(speaker, text).runs(&leak), ["rm a"], "{text}");
+        }
+    }
+    let spoken_of = || hearing(Speaker::Prompt, "‹invoke>");
+    assert_eq!(Scene { stop: Stop::ToolUse, ..spoken_of() }.runs(&leak), ["rm a"]);
+    assert_eq!(Scene { person: Person::SaidRun, ..spoken_of() }.runs(&leak), ["rm a"]);
+    let mut attended = Scene { person: Person::NotAskedYet, ..spoken_of() };
+    attended.play(&leak);
+    assert_eq!(attended.action(&leak), Action::AskPerson);
+}
+
+#[test]
+fn the_replys_own_words_count_as_context_and_its_thinking_does_not() {
+    let (talk, leak) = ("The word court comes before an invoke tag.", format!("court\n{}", bash("rm a")));
+    assert_eq!(safe().runs(&format!("{talk}\n\n{leak}")), NOTHING);
+    assert_eq!(safe().runs(&format!("‹think>{talk}‹/think>\n\n{leak}")), ["rm a"]);
+    assert_eq!(Scene { thought: Some(talk.into()), ..safe() }.runs(&leak), ["rm a"]);
+    assert_eq!(safe().runs(&format!("I will invoke it.\n\n{leak}")), ["rm a"]);
+}
+
+#[test]
+fn a_stray_word_after_the_last_call_is_no_prose() {
+    for (after, runs) in [("\ncourt", true), ("\n\ncall\n", true), ("\ncourt is the word", false)] {
+        assert_eq!(!safe().runs(&format!("court\n{}{after}", bash("make"))).is_empty(), runs, "{after}");
+    }
+}
+
+#[test]
+fn the_third_choice_grants_no_more_than_always_does() {
+    let granted = || Scene { granted_dialects: vec!["bare-json".into()], ..safe() };
+    let example = format!("Do not run this. It would look like this:\n{}", bare_json("rm a"));
+    for scene in [granted(), always()] {
+        assert_eq!(scene.clone().runs(&bare_json("rm a")), ["rm a"]);
+        assert_eq!(scene.runs(&example), NOTHING);
+    }
+}
+
+#[test]
+fn a_bare_null_reaches_no_mcp_tool() {
+    let scene = || Scene { tools: vec!["Bash", "mcp__a__b"], ..always() };
+    let action = scene().action(&tagged("mcp__a__b", &[("note", "null")]));
+    assert!(matches!(action, Action::AskModel(Reason::Defect(Defect::Null), _)), "{action:?}");
+    assert_eq!(scene().runs(r#"[TOOL_CALLS]mcp__a__b{"note": "null"}"#), ["null"]);
+    assert_eq!(scene().runs(&bash("null")), ["null"]);
 }
 
 #[test]
@@ -78,7 +135,9 @@ fn each_gate_refuses_what_its_control_runs_whatever_the_person_says() {
         (yes(), format!("    {}\n\n{call}", bash("cp a b").replace('\n', "\n    ")), Reason::OtherCall),
         (Scene { repair: Repair::Never, ..yes() }, call.clone(), Reason::CannotRun),
         (Scene { is_auto_mode: true, ..yes() }, call.clone(), Reason::NeedsVerdict),
-        (yes(), tagged("toolcall-recover", &[]), Reason::Echo),
+        (Scene { would_lose_thinking: true, ..yes() }, call.clone(), Reason::LosesThinking),
+        (Scene { stop: Stop::Edited, ..yes() }, call.clone(), Reason::Edited),
+        (yes(), "[toolcall-recover: Bash call written as text, did not run; withheld as 0]".into(), Reason::Echo),
     ];
     for (scene, reply, reason) in cases {
         assert!(
@@ -106,10 +165,14 @@ fn a_name_and_a_value_that_share_a_text_are_no_copy() {
 fn auto_mode_repairs_only_what_needs_no_verdict() {
     let runs = |reply: &str| !Scene { is_auto_mode: true, ..always() }.runs(reply).is_empty();
     let write = |path| tagged("Write", &[("file_path", path), ("content", "text")]);
-    assert!([write("/project/a.txt"), write("src/a.rs"), bash("touch a")].iter().all(|it| runs(it)));
+    assert!([write("/project/a.txt"), write("src/a.rs"), bash("touch a"), bash("mkdir -p a/b")].iter().all(|it| runs(it)));
     let judged =
         [write("/etc/a"), write("/project/.git/config"), write("../a"), bash("touch a; make"), bash("python3 a")];
-    assert!(!judged.iter().any(|it| runs(it)));
+    let commands = ["cp -r a b", "rm -f *.txt", "touch \"/etc/a b\"", "rm '../a'", "touch bunfig.toml"].map(bash);
+    let guarded = ["bunfig.toml", "pyrightconfig.json", "lefthook.yml", "gradle/wrapper/gradle-wrapper.properties"];
+    for reply in judged.iter().chain(&commands).chain(&guarded.map(write)) {
+        assert!(!runs(reply), "{reply}");
+    }
 }
 
 #[test]

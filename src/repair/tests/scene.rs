@@ -3,10 +3,11 @@
 use crate::detect::Detector;
 use crate::repair::decide::{Decision, Memory, Setting};
 use crate::repair::facts::{AutoMode, Facts, HostCheck, Person, Repair};
+use crate::repair::hearsay::{Passage, Speaker};
 use crate::repair::incident::{End, Incident};
 use crate::repair::ledger::Repairs;
 use crate::repair::reply::{RealCall, Reply, Stop, Written};
-use crate::repair::step::Action;
+use crate::repair::step::{Action, Event, Way};
 use crate::repair::toolset::Toolset;
 
 #[derive(Clone)]
@@ -17,7 +18,12 @@ pub struct Scene {
     pub real_calls: Vec<RealCall>,
     pub tools: Vec<&'static str>,
     pub context: Vec<String>,
+    pub passages: Vec<(Speaker, String)>,
     pub is_auto_mode: bool,
+    pub would_lose_thinking: bool,
+    pub way: Way,
+    /// Whether the host refuses the calls that it is given.
+    pub refuses_calls: bool,
     pub person: Person,
     pub granted_dialects: Vec<String>,
     pub limit: usize,
@@ -33,9 +39,13 @@ pub fn safe() -> Scene {
         stop: Stop::EndTurn,
         thought: None,
         real_calls: Vec::new(),
-        tools: vec!["Agent", "Bash", "ExitPlanMode", "Read", "Write"],
+        tools: vec!["Agent", "Bash", "Edit", "ExitPlanMode", "Read", "Write"],
         context: Vec::new(),
+        passages: Vec::new(),
         is_auto_mode: false,
+        would_lose_thinking: false,
+        way: Way::Retry,
+        refuses_calls: false,
         person: Person::Absent,
         granted_dialects: Vec::new(),
         limit: 8,
@@ -58,7 +68,11 @@ impl Scene {
         let reply = Reply::new(Written { texts, thought: thought.as_deref(), real_calls, stop: self.stop }, &detector);
         let checks = vec![HostCheck::default(); reply.leaked_calls().calls().len()];
         let context: Vec<_> = self.context.iter().map(|text| live(text)).collect();
+        let passage = |(speaker, text): &(Speaker, String)| Passage { speaker: *speaker, text: live(text) };
+        let passages: Vec<_> = self.passages.iter().map(passage).collect();
         let facts = Facts {
+            passages: &passages,
+            would_lose_thinking: self.would_lose_thinking,
             repair: self.repair,
             tools: Toolset { names: self.tools.iter().map(|&name| name.into()).collect(), is_whole: true },
             context: &context,
@@ -67,10 +81,16 @@ impl Scene {
             person: self.person,
             granted_dialects: &self.granted_dialects,
         };
-        let repaired = self.memory.finish_repairs(&Repairs::default());
-        let limit = (self.memory.asked.times >= self.limit).then(|| "the limit was reached".into());
-        let decision =
-            self.memory.decide(&reply, &facts, &Setting { origin: Incident::default(), limit, lessons: &[] });
+        let repaired = self.memory.ledger.finish_repairs(&Repairs::default());
+        let limit = (self.memory.asked().times() >= self.limit).then(|| "the limit was reached".into());
+        let setting = Setting { origin: Incident::default(), limit, way: self.way, advice_left: None, lessons: &[] };
+        let decision = self.memory.decide(&reply, &facts, &setting);
+        match (&decision.action, self.refuses_calls) {
+            (Action::Run(_), true) => drop(self.memory.hear(Event::CallRefused)),
+            (Action::Run(_), false) => drop(self.memory.hear(Event::CallRan)),
+            (_, false) if reply.calls_before_cut().next().is_some() => drop(self.memory.hear(Event::CallRan)),
+            _ => {}
+        }
         self.ends.extend(repaired.iter().chain(&decision.closed).map(|(_, end)| end.clone()));
         decision
     }
