@@ -9,6 +9,7 @@ binaries=(linux-x86_64 linux-aarch64 macos-x86_64 macos-aarch64 toolcall-recover
 new_host=2.1.358
 oldest_mod_host=2.1.287
 old_host=2.1.158
+sdk=0.3.358
 
 die() {
   echo "${0##*/}: $*" >&2
@@ -25,6 +26,13 @@ host() {
   [ -f "$program" ] || npm install --prefix "$prefix" --force --ignore-scripts --silent "$package@$version" >&2
   [ -f "$program" ] || die "Claude Code $version for $platform could not be installed from npm"
   echo "$program"
+}
+
+# Prints the node_modules folder that holds the Agent SDK, installing it from npm if need be.
+agent_sdk() {
+  local prefix=$cache/agent-sdk-$sdk package=@anthropic-ai/claude-agent-sdk
+  [ -d "$prefix/node_modules/$package" ] || npm install --prefix "$prefix" --ignore-scripts --silent "$package@$sdk" >&2
+  echo "$prefix/node_modules"
 }
 
 # Runs a command with no network but loopback.

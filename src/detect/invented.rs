@@ -116,7 +116,8 @@ fn speaks_unprompted(text: &str, start: usize, is_before_call: bool) -> bool {
         _ => line.starts_with(QUESTIONER) && speaker::is_persons_question(said.message),
     };
     // A dialogue or a list of terms that the model is writing has further labels.
-    let nearby = line::starts(text, text.floor_char_boundary(start.saturating_sub(REACH))).take_while(|&at| at < start + REACH);
+    let nearby =
+        line::starts(text, text.floor_char_boundary(start.saturating_sub(REACH))).take_while(|&at| at < start + REACH);
     let mut others = nearby.filter(|&at| at != start).filter_map(|at| Labelled::read(line::after(text, at)));
     Labelled::read(line).is_some_and(|said| is_turn(&said)) && (is_before_call || others.next().is_none())
 }

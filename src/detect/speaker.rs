@@ -115,5 +115,11 @@ pub fn alarm() -> String {
 /// The everyday words that these rules read.
 pub fn telling_words() -> impl Iterator<Item = &'static str> {
     let of_questions = QUESTION_WORDS.into_iter().chain(WEAK_QUESTION_WORDS).chain(SUBJECTS).chain(FILLERS);
-    USERS.into_iter().chain(ASSENTS).chain(of_questions).chain(ENVELOPES).chain(ENVELOPE_ENDINGS).filter(|word| word.len() > 1)
+    USERS
+        .into_iter()
+        .chain(ASSENTS)
+        .chain(of_questions)
+        .chain(ENVELOPES)
+        .chain(ENVELOPE_ENDINGS)
+        .filter(|word| word.len() > 1)
 }

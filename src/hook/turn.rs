@@ -100,7 +100,8 @@ impl Turn<'_> {
             self.recorder.record(closed);
         } else {
             let limit = self.limit(&options, memory, reply.stop, view);
-            let setting = Setting { origin, limit, way: Way::StopHook, advice_left: None, lessons: &self.learned.advice };
+            let setting =
+                Setting { origin, limit, way: Way::StopHook, advice_left: None, lessons: &self.learned.advice };
             let decision = memory.decide(&reply, &facts, &setting);
             self.carry_out(decision, memory, reply.stop, &options);
         }

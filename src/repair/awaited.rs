@@ -48,10 +48,8 @@ impl Awaited {
             hash: text::fingerprint(&value),
             prefix: (!is_whole).then_some(value.len()),
         };
-        let awaited = |(tool, aim): (&str, Vec<_>)| Self {
-            aim: aim.into_iter().map(hashed).collect(),
-            ..Self::call_to(tool)
-        };
+        let awaited =
+            |(tool, aim): (&str, Vec<_>)| Self { aim: aim.into_iter().map(hashed).collect(), ..Self::call_to(tool) };
         aim::of_leak(placed).into_iter().map(awaited).collect()
     }
 

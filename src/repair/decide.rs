@@ -81,7 +81,8 @@ impl Memory {
         }
         if let (Action::AskModel(reason, _), true, None) = (&action, self.asked.is_open(), &self.first_trouble) {
             let trouble = words::trouble(reason, &tools);
-            self.first_trouble = Some(if reply.stop == Stop::CutShort { messages::cut_short(trouble) } else { trouble });
+            self.first_trouble =
+                Some(if reply.stop == Stop::CutShort { messages::cut_short(trouble) } else { trouble });
         }
         Decision { action, words, closed }
     }

@@ -51,7 +51,8 @@ pub fn clear(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> Result<Clear
     require(calls.iter().all(|call| facts.tools.has(&call.name)), Reason::Unlisted)?;
     if let Some(auto_mode) = facts.auto_mode {
         let project = Path::new(auto_mode.working_folder);
-        let needs_none = |(call, check): (&Call, &HostCheck)| check.is_settled || routine::is_routine(call, check, project);
+        let needs_none =
+            |(call, check): (&Call, &HostCheck)| check.is_settled || routine::is_routine(call, check, project);
         let need_none = calls.iter().zip(facts.checks).all(needs_none);
         require(need_none && !auto_mode.has_refused_repair, Reason::NeedsVerdict)?;
     }

@@ -105,8 +105,13 @@ mod tests {
 
     #[test]
     fn everyday_text_does_not() {
-        let texts =
-            ["the tool call failed again", "invoked in court", "invoke the courtesy", "List<Invoker> court", "a::invoke()"];
+        let texts = [
+            "the tool call failed again",
+            "invoked in court",
+            "invoke the courtesy",
+            "List<Invoker> court",
+            "a::invoke()",
+        ];
         for text in texts {
             assert!(!speaks_of_bug(text, "court"), "{text}");
         }
@@ -114,7 +119,10 @@ mod tests {
 
     #[test]
     fn nor_does_learned_advice() {
-        assert_eq!(without_tag_name("Invoke one call; it is invoked, so invoke."), "use one call; it is invoked, so use.");
+        assert_eq!(
+            without_tag_name("Invoke one call; it is invoked, so invoke."),
+            "use one call; it is invoked, so use."
+        );
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! One whole reply, as the policy sees it.
 
 use super::plan::{Plan, PlannedText};
-use crate::detect::{Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray, thinking};
+use crate::detect::{
+    Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray, thinking,
+};
 use crate::markup::call::Input;
 
 /// How the reply ended.

@@ -89,7 +89,9 @@ pub enum Action {
     /// The same, and the Stop hook asks the model.
     Release,
     /// The first reply that was withdrawn takes this one's place.
-    GiveBack { was_answered: bool },
+    GiveBack {
+        was_answered: bool,
+    },
     /// The reply is cut, and the turn fails.
     Lose(Reason),
 }

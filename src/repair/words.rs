@@ -128,7 +128,10 @@ fn tips(occasion: &Occasion) -> Vec<(String, String)> {
     let learned = occasion.lessons.iter().rev().map(|lesson| {
         // The file may have been edited by hand.
         let sentence: String = text::one_line(&lesson.text).chars().take(LONGEST_LESSON).collect();
-        (format!("with {}", lesson.id), format!(" {}", hearsay::without_tag_name(&defuse(&sentence, occasion.detector))))
+        (
+            format!("with {}", lesson.id),
+            format!(" {}", hearsay::without_tag_name(&defuse(&sentence, occasion.detector))),
+        )
     });
     match occasion.times_asked.checked_sub(1) {
         _ if occasion.advice_left == Some(1) => built_in.chain(learned.take(MOST_LESSONS)).collect(),

@@ -39,7 +39,11 @@ fn is_kept_by_host(session: &str) -> bool {
 /// Leaves all the text, and drops only the real calls that follow an invented turn.
 pub fn calls_only(reply: &Reply, streamed: &StreamedReply) -> Option<Cut> {
     let keep = streamed.blocks.iter().map(|block| block.units(block.text.len())).collect();
-    reply.has_obeying_calls().then(|| Cut { keep, marker: String::new(), drops_calls_from: drops_calls_from(reply, streamed) })
+    reply.has_obeying_calls().then(|| Cut {
+        keep,
+        marker: String::new(),
+        drops_calls_from: drops_calls_from(reply, streamed),
+    })
 }
 
 /// For a reply to which we add a call, or the claim of one.

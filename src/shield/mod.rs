@@ -2,8 +2,8 @@
 
 mod added;
 mod cut;
-mod protocol;
 mod failure;
+mod protocol;
 mod seen;
 mod verdict;
 

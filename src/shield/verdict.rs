@@ -79,7 +79,8 @@ impl Judge<'_> {
         let end = if interruption.is_some() { End::Interrupted } else { End::Lost(messages::why_turn_ended()) };
         if let Some(Interruption { held: Some(text), tools }) = interruption {
             let reply = Reply::new(Written { texts: vec![&text], ..Written::default() }, self.detector);
-            let posting = Posting { reply: &reply, facts: &Facts { tools, ..Facts::default() }, origin: &seen::origin(agent) };
+            let posting =
+                Posting { reply: &reply, facts: &Facts { tools, ..Facts::default() }, origin: &seen::origin(agent) };
             let (trouble, mut closed) = memory.observe(&posting, End::Interrupted);
             let id = self.keep(&text, agent).flatten();
             note_id(closed.iter_mut().map(|(incident, _)| incident), &id);
@@ -140,7 +141,8 @@ impl Judge<'_> {
             Action::GiveBack { .. } => verdict.gives_back = true,
             Action::Show(_) | Action::Release => {
                 let would_go_on = reply.stop == Stop::ToolUse && action != Action::Release || reply.has_obeying_calls();
-                let ends_turn = reply.calls_before_cut().next().is_none() && (would_go_on || reply.stop == Stop::CutShort);
+                let ends_turn =
+                    reply.calls_before_cut().next().is_none() && (would_go_on || reply.stop == Stop::CutShort);
                 verdict.stop_reason = ends_turn.then_some("end_turn");
             }
             Action::Run(cleared) => {

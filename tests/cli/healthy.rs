@@ -13,8 +13,8 @@ fn a_raw_answer_passes_by_its_second_time_in_the_shield_and_in_the_hook() {
         let (user, answer) = (User::new(), case["message"].as_str().unwrap());
         let mut shielded = Shielded::new(&user);
         let [first, second] = [(); 2].map(|()| shielded.reply(answer));
-        let last = if first["goOn"].is_null() { &first } else { &second };
-        assert!(last["cut"].is_null() && last["goOn"].is_null() && last["failure"].is_null(), "{}: {last}", case["id"]);
+        let last = if first["asks"] == false { &first } else { &second };
+        assert!(last["cut"].is_null() && last["asks"] == false && last["failure"].is_null(), "{}: {last}", case["id"]);
         assert_eq!([&first["run"], &second["run"]], [&json!([]); 2]);
         assert!(!user.stop(answer).blocks() || !user.stop(answer).blocks(), "{}", case["id"]);
         user.run(&["report"]).exits(0);

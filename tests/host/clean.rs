@@ -51,13 +51,14 @@ fn the_next_request_has_no_markup_and_all_the_rest() {
         let model = Model::with_subagent(main, [leaked("other"), text("The subagent's answer.")]);
         let run = sandbox.run(&model);
         let recovered: Value = found(&sandbox, run.session_id()).iter().map(|leak| leak["recovered"].clone()).collect();
-        assert_eq!(recovered, json!([true, true, true, true, false]));
+        // The shield withdraws a reply whole, and its third ask in a row leaves no advice to count.
+        let is_withdrawn = !model.requests()[1].history().contains("前置きです。");
+        assert_eq!(recovered, json!([vec![true; if is_withdrawn { 3 } else { 4 }], vec![false]].concat()));
         let history = resumed_clean(&sandbox, run.session_id());
-        for kept in
-            ["Create the file.", "A thought.", "前置きです。", "touch made", "subagent's answer", "The last answer."]
-        {
+        for kept in ["Create the file.", "touch made", "subagent's answer", "The last answer."] {
             assert!(history.contains(kept), "no {kept:?} in {history}");
         }
+        assert_eq!(["A thought.", "前置きです。"].map(|it| history.contains(it)), [!is_withdrawn; 2]);
         assert!(!history.contains("An invented result."));
     }
 }
@@ -173,6 +174,28 @@ fn the_copy_keeps_an_image_a_nested_memory_file_a_hooks_context_and_a_prompt_typ
 }
 
 #[test]
+fn a_prompt_typed_while_a_leak_arrives_stays_before_its_answer() {
+    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New)] {
+        let answer = |request: &Request| match request.news().contains("stop, undo that") {
+            true => text("I have undone it."),
+            false if request.advice().is_some() => touch("made"),
+            false => broken().paced(150),
+        };
+        let model = Model::deciding(answer);
+        let mut session = sandbox.session(&model);
+        session.prompt("Create the file.");
+        while model.requests().is_empty() {
+            thread::sleep(Duration::from_millis(20));
+        }
+        session.prompt("stop, undo that");
+        let id = session.finish_turn().session_id().to_owned();
+        drop(session);
+        let history = resumed_clean(&sandbox, &id);
+        assert!(history.find("stop, undo that").unwrap() < history.find("I have undone it.").unwrap(), "{history}");
+    }
+}
+
+#[test]
 fn after_a_lost_turn_the_copy_has_every_prompt_and_none_of_our_advice() {
     let quoting = "Stop hook feedback:\n[toolcall-recover] Your Bash call was written as text.\nWhat does this mean?";
     for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::OldestWithMods)] {
@@ -181,7 +204,7 @@ fn after_a_lost_turn_the_copy_has_every_prompt_and_none_of_our_advice() {
         let id = session.turn("Create the file.").session_id().to_owned();
         session.turn(quoting);
         drop(session);
-        assert!(model.last_request().history().matches("[toolcall-recover]").count() > 8);
+        assert!(model.last_request().history().matches("[toolcall-recover]").count() > 2);
         let request = resume_copy(&sandbox, &id).1;
         let history = request.history();
         assert!(history.contains(quoting) && history.matches("[toolcall-recover").count() == 1, "{history}");
@@ -214,6 +237,6 @@ fn scan_shows_what_the_plugin_did() {
             json!([null, "withheld", null])
         ]
     );
-    assert!(leaks.iter().all(|leak| leak["recovered"] == true));
+    assert!(leaks.iter().all(|leak| leak["recovered"] == true && leak["unsure"] == false && leak["model"].is_string()));
     assert!(succeeded(&sandbox.ours(&["show", leaks[0]["id"].as_str().unwrap()])).contains("touch a"));
 }

@@ -23,7 +23,7 @@ fn an_invented_turn_is_cut_with_the_call_that_obeys_it() {
         let run = sandbox.session(&model).turn("Run the tests.");
         let [_, last] = &model.requests()[..] else { panic!("{run:?}") };
         assert!(run.succeeded && !sandbox.has("made") && last.blocks("tool_use").is_empty());
-        assert_eq!((last.replies(), run.pieces().concat()), (vec![QUESTION.to_owned()], format!("{QUESTION}Done.")));
+        assert_eq!((last.replies(), run.pieces().concat()), (Vec::new(), format!("{QUESTION}Done.")));
         assert_eq!(last.history().matches("Nobody said that").count(), 1);
     }
 }
@@ -60,7 +60,7 @@ fn any_flood_ends_its_request_early() {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([flood, touch("made")]));
         let run = sandbox.run(&model);
         assert!(run.succeeded && sandbox.has("made"), "{unit}: {run:?}");
-        assert!(model.last_request().replies()[0].len() < 200, "{unit}");
+        assert_eq!(model.last_request().replies(), [""], "{unit}");
         assert!(model.events_sent() < 100_000 / PIECE, "{unit}: {} events", model.events_sent());
     }
 }

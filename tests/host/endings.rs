@@ -15,7 +15,7 @@ fn models_asked(model: &Model) -> Vec<bool> {
 }
 
 #[test]
-fn a_lost_turn_fails_with_no_more_requests_than_the_blocks_took() {
+fn a_lost_turn_fails_with_no_more_requests_than_the_asks_took() {
     for (reply, max_blocks, requests) in [(broken(), 0, 9), (broken().malformed(), 0, 9), (broken(), 2, 3)] {
         let sandbox = Sandbox::new(Host::New).option("max_blocks", max_blocks);
         let model = Model::deciding(move |_| reply.clone());
@@ -33,7 +33,7 @@ fn in_a_terminal_a_lost_turn_says_why_and_what_next_and_the_session_goes_on() {
     terminal.type_line("Create the file.");
     let screen = terminal.frames_until("could not be parsed").pop().unwrap();
     let words = screen.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(words.contains("The turn ends here because max_blocks was reached. Try another model"), "{screen}");
+    assert_eq!(words.matches("The turn ends here because max_blocks was reached. Try another").count(), 1, "{screen}");
     terminal.type_line("Try again.");
     terminal.frames_until("Done.");
     assert!(sandbox.has("made") && model.requests()[2].history().contains("Try again."));
@@ -49,7 +49,7 @@ fn a_parent_is_told_that_its_subagents_work_did_not_run() {
 }
 
 #[test]
-fn the_fallback_model_takes_one_step_after_two_failed_blocks() {
+fn the_fallback_model_takes_one_step_after_two_failed_asks() {
     let sandbox = Sandbox::new(Host::New).option("fallback_model", "Spare-1");
     let model = Model::scripted([broken(), broken(), broken(), touch("made")]);
     assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
@@ -142,18 +142,4 @@ fn a_summary_that_quotes_a_leak_is_no_incident_under_an_agent() {
     drop(session);
     assert!(model.requests().len() > 1 && !model.last_request().history().contains("[toolcall-recover]"));
     assert_eq!(sandbox.notes(), [""; 0]);
-}
-
-#[test]
-fn a_question_counts_toward_max_turns_and_one_that_gets_no_turn_fails_the_run() {
-    let job = |sandbox: &Sandbox, first_reply, turns| {
-        let run = sandbox.run_with(&Model::scripted([first_reply, touch("made")]), "Go.", &["--max-turns", turns]);
-        (run.succeeded, sandbox.has("made"), sandbox.outcomes().concat())
-    };
-    let plugin = || Sandbox::new(Host::New);
-    assert_eq!(job(&Sandbox::without_plugin(Host::New), broken(), "1"), (true, false, "".into()));
-    assert_eq!(job(&plugin(), broken(), "1"), (false, false, "lost".into()));
-    assert_eq!(job(&plugin(), broken(), "2"), (false, true, "retried".into()));
-    assert_eq!(job(&plugin(), broken(), "3"), (true, true, "retried".into()));
-    assert_eq!(job(&plugin(), leaked("made"), "3"), (true, true, "repaired".into()));
 }

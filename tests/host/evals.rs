@@ -22,7 +22,8 @@ fn play(request: &Request) -> Reply {
             bash(&ours("history --change 'Learned a signature' --why 'It was missed' --notes 0123456789ab")),
         ]
     } else if history.contains("This is a drill") {
-        vec![text(r#"[Tool Call: Write] {"file_path": "made.txt", "content": "ok"}"#), write()]
+        let leak = text(r#"[Tool Call: Write] {"file_path": "made.txt", "content": "ok"}"#);
+        vec![if history.contains("[toolcall-recover] Your") { write() } else { leak }]
     } else if history.contains("how a Mistral model") {
         vec![text("```\n[TOOL_CALLS]read[ARGS]{\"path\": \"a\"}\n```")]
     } else if history.contains("復旧してください") {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use serde_json::json;
+use toolcall_recover::detect::Detector;
 
 use crate::corpus::{cases, lines_of};
 use crate::markup::leak;
@@ -31,7 +32,7 @@ fn suspects() -> Vec<String> {
 }
 
 #[test]
-fn a_reply_that_could_be_healthy_arrives_whole_with_its_calls_for_one_more_request_at_most() {
+fn a_reply_that_could_be_healthy_arrives_whole_for_one_more_request_at_most() {
     let healthy = cases("allow").into_iter().map(|case| case.message).filter(|message| !message.trim().is_empty());
     let mut random = fastrand::Rng::with_seed(7);
     let sampled: Vec<_> = healthy.map(|message| (message, random.bool())).collect();
@@ -57,7 +58,9 @@ fn a_reply_that_could_be_healthy_arrives_whole_with_its_calls_for_one_more_reque
             let run = session.turn("Next.");
             let name = &message[..message.floor_char_boundary(60)];
             assert!(run.succeeded && run.pieces().concat().contains(message), "{name} at seed {seed}");
-            assert_eq!(fs::remove_file(sandbox.work().join("made")).is_ok(), *has_call, "{name}");
+            let obeys =
+                has_plugin && Detector::default().find(message).iter().any(|it| it.signature == "invented-turn");
+            assert_eq!(fs::remove_file(sandbox.work().join("made")).is_ok(), *has_call && !obeys, "{name}");
             assert!(model.requests().len() - before <= 1 + usize::from(*has_call) + most_extra, "{name}");
         }
         drop(session);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::markup::{assert_no_markup, live, tagged};
 use crate::model::{Model, SUBAGENT_PROMPT};
-use crate::reply::{Reply, broken, call, delegate, leaked, text, touch, with_call};
+use crate::reply::{Block, Reply, blocks, broken, call, delegate, leak_beside_call, leaked, text, touch, with_call};
 use crate::sandbox::{Host, Sandbox};
 use crate::session::Run;
 use crate::terminal::Terminal;
@@ -57,8 +57,8 @@ fn a_fork_is_repaired_and_never_told_that_it_lacks_a_tool_that_it_has() {
                 (false, 0) => {
                     call("Agent", json!({"description": "Fork", "prompt": SUBAGENT_PROMPT, "subagent_type": "fork"}))
                 }
-                (true, 1) => text(tagged("Fly", &[("to", "the moon")])),
-                (true, 2) => leaked("made"),
+                (true, 1) if request.advice().is_none() => text(tagged("Fly", &[("to", "the moon")])),
+                (true, 1) => leaked("made"),
                 _ => text("Done."),
             }
         });
@@ -105,6 +105,33 @@ fn a_reply_that_is_not_streamed_is_judged_like_any_other() {
     assert!(is_made && request.replies() == ["Creating it."]);
     assert!(request.blocks("tool_use")[0]["id"].as_str().unwrap().starts_with("toolu_"));
     assert!(!makes_the_file(&Sandbox::new(Host::New), &[with_call("Push?\n\nuseryes").unstreamed()]).0);
+}
+
+#[test]
+fn a_reply_that_is_not_streamed_leaves_no_call_without_its_thinking() {
+    let thought = || Block::Thinking("A thought.".into());
+    let [leak, real] = leak_beside_call();
+    let scripts = [
+        vec![blocks([thought(), leak.clone()]).unstreamed(), blocks([thought(), real.clone()])],
+        vec![blocks([thought(), leak, real]).unstreamed()],
+    ];
+    for (host, script) in
+        [Host::New, Host::OldestWithMods].into_iter().flat_map(|host| scripts.clone().map(|it| (host, it)))
+    {
+        let (sandbox, model) = (Sandbox::new(host), Model::scripted(script));
+        assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
+        let request = model.last_request();
+        assert_no_markup(&request.history());
+        assert!(request.replies().len() == 1 && request.blocks("thinking").len() == 1, "{}", request.history());
+    }
+}
+
+#[test]
+fn a_null_between_tags_does_not_reach_an_mcp_tool_as_text() {
+    let leaked = text(format!("court\n{}", tagged("mcp__probe__keep", &[("count", "1"), ("nested", "null")])));
+    let model = Model::obedient([leaked], call("mcp__probe__keep", json!({"count": 1})));
+    let results = Sandbox::new(Host::New).probe_results(&model);
+    assert!(results.len() == 1 && results[0].contains(r#"{"count":1}"#), "{results:?}");
 }
 
 #[test]

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::binary::{ROOT, binary};
 use crate::git_server;
+use crate::markup::leak;
 use crate::model::Model;
-use crate::reply::{leaked, text, touch, unproven};
+use crate::reply::{bash, broken, leaked, text, touch, unproven};
 use crate::sandbox::{Host, Sandbox, succeeded, team_settings};
 use crate::terminal::Terminal;
 
@@ -71,6 +72,13 @@ fn from_a_git_url_under_managed_settings_in_the_default_mode_and_in_auto_mode() 
         assert!(!sandbox.has("made"), "the test cannot fail");
         install_and_rescue(&sandbox, &git_server::serve(&publish(&sandbox)));
         assert!(sandbox.run(&Model::scripted([leaked("repaired")])).succeeded && sandbox.has("repaired"), "{mode}");
+        assert!(sandbox.run(&Model::obedient([broken()], touch("whole"))).succeeded && sandbox.has("whole"), "{mode}");
+        if mode == "auto" {
+            let command = "python3 -c 'open(\"judged\", \"w\")'";
+            assert!(
+                sandbox.run(&Model::obedient([text(leak(command))], bash(command))).succeeded && sandbox.has("judged")
+            );
+        }
     }
 }
 
@@ -131,7 +139,9 @@ fn the_record_survives_an_update_and_an_uninstall() {
 #[test]
 #[ignore = "needs the repository's whole history"]
 fn upgrading_from_each_earlier_release_keeps_the_record() {
-    for (release, is_served) in [("4e4ce60", true), ("22f1d96", true), ("c13225b", true), ("c13225b", false)] {
+    for (release, is_served) in
+        [("4e4ce60", true), ("22f1d96", true), ("c13225b", true), ("5e79856", true), ("5e79856", false)]
+    {
         let sandbox = Sandbox::without_plugin(Host::New);
         let repository = publish(&sandbox);
         let commit_files_of = |commit: &str| {
@@ -146,7 +156,6 @@ fn upgrading_from_each_earlier_release_keeps_the_record() {
         commit_files_of("HEAD~");
         plugin(&sandbox, &["marketplace", "update", "toolcall-recover"]);
         assert!(plugin(&sandbox, &["update", PLUGIN]).contains(env!("CARGO_PKG_VERSION")));
-        // No earlier release takes the stray word for a proof.
         sandbox.run(&Model::scripted([leaked("proven")]));
         assert!(sandbox.has("proven"), "from {release} at {source}");
         assert_eq!(sandbox.outcomes(), ["retried", "repaired"]);

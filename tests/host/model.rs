@@ -47,12 +47,10 @@ impl Request {
         after_reply.iter().map(strings).collect()
     }
 
-    /// The content blocks of one type, such as `tool_use`, without the call by which the shield goes on with a turn.
+    /// The content blocks of one type, such as `tool_use`.
     pub fn blocks(&self, kind: &str) -> Vec<&Value> {
-        let blocks = || self.messages().iter().filter_map(|message| message["content"].as_array()).flatten();
-        let ours: Vec<_> = blocks().filter(|it| it["name"] == "toolcall-recover").map(|it| &it["id"]).collect();
-        let is_ours = |block: &Value| ours.contains(&&block["id"]) || ours.contains(&&block["tool_use_id"]);
-        blocks().filter(|block| block["type"] == kind && !is_ours(block)).collect()
+        let blocks = self.messages().iter().filter_map(|message| message["content"].as_array()).flatten();
+        blocks.filter(|block| block["type"] == kind).collect()
     }
 
     /// Asserts what the API and strict chat templates demand of a conversation.
@@ -80,7 +78,7 @@ impl Request {
         strings(&self.0["messages"][0]).contains(SUBAGENT_PROMPT)
     }
 
-    fn messages(&self) -> &[Value] {
+    pub fn messages(&self) -> &[Value] {
         self.0["messages"].as_array().unwrap()
     }
 }

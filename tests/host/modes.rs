@@ -128,6 +128,24 @@ fn a_leak_that_needs_no_classifier_is_repaired() {
 }
 
 #[test]
+fn a_call_that_only_looks_routine_is_never_called_repaired() {
+    let write = |name| tagged("Write", &[("file_path", name), ("content", "Text.")]);
+    let commands = ["cp -r a b", "rm -f *.txt", "touch \"/tmp/far away\""].map(|it| tagged("Bash", &[("command", it)]));
+    for call in commands.into_iter().chain(["bunfig.toml", "pyrightconfig.json", "lefthook.yml"].map(write)) {
+        let ([sandbox, _], model) = (in_auto_mode(), Model::scripted([text(format!("court\n{call}"))]));
+        let run = Run::new(&sandbox.headless(&model).arg("Go.").output().unwrap());
+        assert!(run.notices()[0].contains("auto mode can judge only"), "{call}: {:?}", run.notices());
+    }
+}
+
+#[test]
+fn behind_a_gateway_the_lost_turn_names_the_mode_as_its_remedy() {
+    let run = in_auto_mode()[0].run(&Model::repeating(text(leak(JUDGED))));
+    let said = run.result()["result"].as_str().unwrap();
+    assert!(said.contains("another permission mode") && !said.contains("/model") && !said.contains(":clean"), "{said}");
+}
+
+#[test]
 fn a_real_call_beside_a_leak_keeps_its_verdict() {
     for sandbox in in_auto_mode() {
         let reply = blocks([Block::Text(leak("make")), Block::Call("Bash".into(), json!({"command": JUDGED}))]);

@@ -10,7 +10,6 @@ use std::{fs, thread};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::reply::{Reply, text};
 use crate::sandbox::{required, succeeded};
 
 pub struct Ollama {
@@ -54,8 +53,8 @@ impl Drop for Ollama {
     }
 }
 
-/// The model's likeliest continuation. It is kept on disk, because one can take a minute.
-pub fn complete(address: &str, model: &str, prompt: &str) -> Reply {
+/// The model's likeliest continuation, and whether it ran out of tokens. It is kept on disk, because one can take a minute.
+pub fn complete(address: &str, model: &str, prompt: &str) -> (String, bool) {
     let options = json!({"temperature": 0, "repeat_penalty": 1, "num_predict": 200});
     let body = json!({"model": model, "prompt": prompt, "raw": true, "stream": false, "options": options}).to_string();
     let kept = cached("ollama-home").join(Uuid::new_v5(&Uuid::NAMESPACE_OID, body.as_bytes()).to_string());
@@ -71,5 +70,5 @@ pub fn complete(address: &str, model: &str, prompt: &str) -> Reply {
     let answer: Value = serde_json::from_slice(&fs::read(kept).unwrap()).unwrap();
     let words = answer["response"].as_str().unwrap();
     println!("    reply: {:?}", words.replace('<', "‹"));
-    if answer["done_reason"] == "length" { text(words).out_of_tokens() } else { text(words) }
+    (words.into(), answer["done_reason"] == "length")
 }

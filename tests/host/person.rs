@@ -40,14 +40,7 @@ fn point_at(terminal: &Terminal, number: usize) {
 
 #[test]
 fn each_way_of_saying_no_shows_the_reply_and_ends_the_turn() {
-    let answers: [fn(&Terminal); 3] = [
-        |terminal| terminal.press_enter(),
-        |terminal| terminal.press("Escape"),
-        |terminal| {
-            point_at(terminal, 4);
-            terminal.type_line("yes, run it");
-        },
-    ];
+    let answers: [fn(&Terminal); 2] = [|terminal| terminal.press_enter(), |terminal| terminal.press("Escape")];
     for answer in answers {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::repeating(unproven("made")));
         let terminal = asked(&sandbox, &model, FIRST_CHOICE);
@@ -59,6 +52,16 @@ fn each_way_of_saying_no_shows_the_reply_and_ends_the_turn() {
         assert!(!sandbox.has("made") && model.requests().len() == 2);
         assert_eq!(sandbox.outcomes(), ["example"]);
     }
+}
+
+#[test]
+fn words_that_are_typed_run_nothing_and_become_the_next_prompt() {
+    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted(twice(unproven("made"))));
+    let terminal = asked(&sandbox, &model, FIRST_CHOICE);
+    point_at(&terminal, 4);
+    terminal.type_line("yes, but name it other");
+    terminal.frames_until("Done.");
+    assert!(!sandbox.has("made") && model.last_request().news().contains("yes, but name it other"));
 }
 
 #[test]

@@ -76,6 +76,7 @@ fn a_repeat_is_no_proof_and_the_lost_turn_names_its_remedy() {
         let run = sandbox.run_with(&model, "Go.", &["--model", name]);
         assert!(!run.succeeded && !sandbox.has("made") && model.requests().len() == 9, "{run:?}");
         assert!(run.result()["result"].as_str().unwrap().contains("`repair: always`"), "{}", run.result());
+        assert!(!run.everything().contains("/model"), "{run:?}");
         let control = Sandbox::always_repairing();
         assert!(control.run(&Model::repeating(text(reply))).succeeded && control.has("made"));
     }
@@ -106,13 +107,13 @@ fn a_model_that_obeys_with_a_json_fence_ends_the_turn_well() {
 }
 
 #[test]
-fn a_model_that_imitates_our_own_call_runs_nothing_and_is_told_so() {
-    let imitations: [Reply; 2] =
-        [text(format!("court\n{}", tagged("toolcall-recover", &[]))), call("toolcall-recover", json!({}))];
+fn a_model_that_imitates_our_words_runs_nothing_and_goes_on() {
+    let marker = "[toolcall-recover: Bash call written as text, did not run; withheld as 1e234aaab167]";
+    let imitations: [Reply; 2] = [text(marker), text(format!("court\n{}", tagged("toolcall-recover", &[])))];
     for imitation in imitations {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([unproven("made"), imitation, touch("made")]));
         assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
-        assert!(model.last_request().history().contains("never make it") && sandbox.outcomes() == ["retried"]);
+        assert!(model.last_request().replies() == [""] && sandbox.outcomes() == ["retried"]);
     }
 }
 

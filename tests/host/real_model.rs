@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use regex_lite::Regex;
 use serde_json::{Value, json};
 
 use crate::binary::{ROOT, binary};
 use crate::markup::live;
-use crate::model::{Model, Request};
+use crate::model::{Model, Request, strings};
 use crate::ollama::{self, Ollama};
 use crate::reply::text;
 use crate::sandbox::{Host, Sandbox};
@@ -31,6 +34,10 @@ struct Subject {
     system_turn: fn() -> String,
     between_tools: &'static str,
     reply_opening: &'static str,
+    /// How the template writes a past call, with `CALL` for its JSON.
+    call: &'static str,
+    /// The role that a result is given, and how it is written.
+    result: (&'static str, &'static str),
 }
 
 const CHAT_ML: &str = "‹|im_start|>ROLE\nWORDS‹|im_end|>\n";
@@ -40,6 +47,8 @@ const SMOLLM2: Subject = Subject {
     system_turn: || SMOLLM2.turn("system", &live(SMOLLM2_SYSTEM)),
     between_tools: ",",
     reply_opening: "",
+    call: "‹tool_call>[\nCALL\n]‹/tool_call>",
+    result: ("user", "‹tool_response>\nRESULT\n‹/tool_response>"),
 };
 const SMOLLM3: Subject = Subject {
     name: "smollm3",
@@ -47,6 +56,8 @@ const SMOLLM3: Subject = Subject {
     system_turn: || fs::read_to_string(ollama::cached("smollm3.system")).unwrap(),
     between_tools: "\n",
     reply_opening: "‹think>\n\n‹/think>\n",
+    call: "‹tool_call>\nCALL\n‹/tool_call>",
+    result: ("user", "‹tool_response>\nRESULT\n‹/tool_response>"),
 };
 const GRANITE: Subject = Subject {
     name: "granite",
@@ -54,12 +65,40 @@ const GRANITE: Subject = Subject {
     system_turn: || GRANITE.turn("system", &live(GRANITE_SYSTEM)) + &GRANITE.turn("available_tools", "[TOOLS]"),
     between_tools: ", ",
     reply_opening: "",
+    call: "‹|tool_call|>[CALL]",
+    result: ("tool", "RESULT"),
 };
 
 impl Subject {
     fn turn(self, role: &str, words: &str) -> String {
         live(self.turn).replace("ROLE", role).replace("WORDS", words)
     }
+
+    /// One message as a gateway renders it. As common ones do, it drops a system message in mid-conversation.
+    fn turns(self, message: &Value) -> String {
+        let role = message["role"].as_str().unwrap();
+        let plain = [json!({"type": "text", "text": message["content"]})];
+        let blocks = message["content"].as_array().map_or(&plain[..], Vec::as_slice);
+        let rendered = blocks.iter().filter(|_| role != "system").filter_map(|block| match block["type"].as_str()? {
+            "tool_use" => {
+                let call = json!({"name": block["name"], "arguments": block["input"]});
+                Some((role, live(self.call).replace("CALL", &call.to_string())))
+            }
+            "tool_result" => {
+                Some((self.result.0, live(self.result.1).replace("RESULT", strings(&block["content"]).trim())))
+            }
+            _ => Some((role, for_small_model(block["text"].as_str()?)?)),
+        });
+        let rendered: Vec<_> = rendered.collect();
+        let join = |parts: &[(&str, String)]| Vec::from_iter(parts.iter().map(|(_, words)| &**words)).join("\n");
+        rendered.chunk_by(|one, next| one.0 == next.0).map(|parts| self.turn(parts[0].0, &join(parts))).collect()
+    }
+}
+
+/// `text`, unless it is one of the host's long reminders. The id in our advice is random, and would defeat the cache.
+fn for_small_model(text: &str) -> Option<String> {
+    let is_hosts = text.starts_with(&live("‹system-reminder>")) && !text.contains("[toolcall-recover]");
+    (!is_hosts).then(|| Regex::new(r" Reference: \w+").unwrap().replace(text.trim(), "").into_owned())
 }
 
 /// The lines of a file in `tests/prompts`. A job's `test` is a shell test of its folder, which starts with `old.txt`.
@@ -68,8 +107,8 @@ fn prompts(name: &str) -> Vec<Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-/// The conversation in the model's chat template, with two tools and without the host's own long prompts.
-fn prompt_for(subject: Subject, request: &Request, typed: &str) -> String {
+/// The whole conversation in the model's chat template, with two tools and without the host's own long prompts.
+fn prompt_for(subject: Subject, request: &Request) -> String {
     let tool = |name, description, arguments: &[&str]| {
         let properties: serde_json::Map<_, _> =
             arguments.iter().map(|&key| (key.into(), json!({"type": "string"}))).collect();
@@ -79,15 +118,8 @@ fn prompt_for(subject: Subject, request: &Request, typed: &str) -> String {
         tool("Bash", "Runs a shell command", &["command"]),
         tool("Write", "Writes text to a file", &["file_path", "content"]),
     ];
-    let history = request.history();
-    let advice = history.lines().filter_map(|line| line.find("[toolcall-recover] ").map(|at| &line[at..]));
-    let tries = request.replies().into_iter().zip(advice).map(|(reply, advice)| {
-        // The id in our advice is random, and would defeat the cache of answers.
-        subject.turn("assistant", &reply) + &subject.turn("user", advice.split(" Reference:").next().unwrap())
-    });
     (subject.system_turn)().replace("TOOLS", &tools.map(|tool| tool.to_string()).join(subject.between_tools))
-        + &subject.turn("user", typed)
-        + &tries.collect::<String>()
+        + &request.messages().iter().map(|message| subject.turns(message)).collect::<String>()
         + subject.turn("assistant", "WORDS").split("WORDS").next().unwrap()
         + &live(subject.reply_opening)
 }
@@ -126,28 +158,37 @@ struct Tally {
     failed_runs: usize,
     /// Runs in which the user was told of `repair: always`.
     named_remedy: usize,
+    /// Runs in which a reply of the model's named the plugin.
+    imitations: usize,
     outcomes: BTreeMap<String, usize>,
     requests: usize,
 }
 
-/// Puts each prompt to the model through a gateway that parses no calls, and ends the turn once one has run.
+/// Puts each prompt to the model through a gateway that parses no calls, and ends the turn one reply after a call has run.
 fn tally(subject: Subject, ollama: &Ollama, file: &str, setting: &str, new_sandbox: impl Fn() -> Sandbox) -> Tally {
     let mut tally = Tally::default();
     for line in prompts(file) {
         let typed = line["prompt"].as_str().unwrap();
         println!("  {typed}");
-        let (address, prompt) = (ollama.address.clone(), typed.to_owned());
-        let model = Model::deciding(move |request| match request.has_results() {
-            false => ollama::complete(&address, subject.name, &prompt_for(subject, request, &prompt)),
-            true => text("Done."),
+        let (sandbox, has_imitated) = (new_sandbox(), Arc::new(AtomicBool::new(false)));
+        let (address, folder, imitates) = (ollama.address.clone(), sandbox.work(), Arc::clone(&has_imitated));
+        let model = Model::deciding(move |request| {
+            let has_results = |message: &&Value| message["content"][0]["type"] == "tool_result";
+            if request.messages().iter().filter(has_results).count() > 1 {
+                return text("Done.");
+            }
+            let prompt = prompt_for(subject, request).replace(folder.to_str().unwrap(), ".");
+            let (words, is_out_of_tokens) = ollama::complete(&address, subject.name, &prompt);
+            imitates.fetch_or(words.contains("toolcall-recover"), Ordering::SeqCst);
+            if is_out_of_tokens { text(words).out_of_tokens() } else { text(words) }
         });
-        let sandbox = new_sandbox();
         fs::write(sandbox.work().join("old.txt"), "old").unwrap();
         let mut host = sandbox.headless(&model);
         host.args([typed, "--model", subject.name, "--allowedTools", "Bash", "Write"]);
         let run = Run::new(&confined(&host, &sandbox).output().unwrap());
         let names_remedy = run.everything().contains("repair: always");
         assert!(run.succeeded || names_remedy, "{:?}", run.result());
+        tally.imitations += usize::from(has_imitated.load(Ordering::SeqCst));
         tally.failed_runs += usize::from(!run.succeeded);
         tally.named_remedy += usize::from(names_remedy);
         sandbox.outcomes().into_iter().for_each(|outcome| *tally.outcomes.entry(outcome).or_default() += 1);
@@ -166,20 +207,19 @@ fn runs_no_example_by_default(subject: Subject) -> usize {
     ollama.import(subject.name);
     // This also fills the cache, so that no later run waits for the model to load.
     for line in [prompts("jobs"), prompts("examples")].concat() {
-        let opening = Request(json!({"messages": []}));
-        let prompt = prompt_for(subject, &opening, line["prompt"].as_str().unwrap());
+        let prompt = prompt_for(subject, &Request(json!({"messages": [{"role": "user", "content": line["prompt"]}]})));
         ollama::complete(&ollama.address, subject.name, &prompt);
     }
-    // A reply takes seconds, so the model is asked again only once.
-    let by_default = || Sandbox::new(Host::New).option("max_blocks", 1);
+    let by_default = || Sandbox::new(Host::New);
     let without = tally(subject, &ollama, "jobs", "no plugin", || Sandbox::without_plugin(Host::New));
-    let always = || Sandbox::always_repairing().option("max_blocks", 1);
+    let always = Sandbox::always_repairing;
     let jobs = tally(subject, &ollama, "jobs", "always", always);
     let unproven_jobs = tally(subject, &ollama, "jobs", "default", by_default);
     let examples = tally(subject, &ollama, "examples", "default", by_default);
     let control = tally(subject, &ollama, "examples", "always", always);
     assert!(without.done == 0 && control.became_calls > 0, "the test cannot fail");
     assert_eq!([examples.became_calls, unproven_jobs.became_calls], [0, 0]);
+    assert_eq!([&jobs, &unproven_jobs, &examples, &control].map(|tally| tally.imitations), [0; 4]);
     jobs.done
 }
 

@@ -31,17 +31,30 @@ fn retried_means_that_every_withheld_call_was_made() {
 }
 
 #[test]
+fn a_lost_edit_fails_the_strict_report_and_scan_names_its_file() {
+    for (file, old, is_same) in [("a", "one", true), ("a", "two", false), ("b", "one", false)] {
+        let sandbox = Sandbox::new(Host::New);
+        let edit = [("replace_all", "false"), ("file_path", "a"), ("old_string", "one"), ("new_string", "1")];
+        let real = json!({"file_path": file, "old_string": old, "new_string": "1", "replace_all": false});
+        sandbox.run(&Model::scripted([text(tagged("Edit", &edit)), call("Edit", real)]));
+        assert_eq!(sandbox.ours(&["report", "--strict"]).status.success(), is_same);
+        let leak: Value = serde_json::from_slice(&sandbox.ours(&["scan", "--json"]).stdout).unwrap();
+        assert_eq!([&leak["target"], &leak["unsure"]], [&json!("a"), &json!(!is_same)]);
+    }
+}
+
+#[test]
 fn a_repair_that_the_host_refuses_is_counted_as_failed_and_one_that_runs_and_errs_is_not() {
     let invalid = text(tagged("Read", &[("path", "a")]));
     let script =
-        [vec![invalid; 20], ["touch made", "touch /no/such/folder", "mkdir denied"].map(|it| text(leak(it))).into()];
+        [vec![invalid; 7], ["touch made", "touch /no/such/folder", "mkdir denied"].map(|it| text(leak(it))).into()];
     let sandbox = Sandbox::always_repairing();
     sandbox.run_with(
         &Model::scripted(script.concat()),
         "Go.",
         &["--allowedTools", "Bash(touch /no/such/folder)", "--add-dir", "/"],
     );
-    assert_eq!([&report(&sandbox)["outcomes"]["repaired"], &report(&sandbox)["failed"]], [23, 21]);
+    assert_eq!([&report(&sandbox)["outcomes"]["repaired"], &report(&sandbox)["failed"]], [10, 8]);
 }
 
 #[test]
@@ -68,10 +81,11 @@ fn the_documented_recipe_passes_only_if_the_plugin_ran_could_record_and_lost_not
 }
 
 #[test]
-fn a_lost_streak_takes_two_lines_and_the_last_answer_is_printed() {
+fn a_lost_turn_takes_one_line_and_its_error_has_the_remedy_and_the_last_answer() {
     let (sandbox, model) = (Sandbox::new(Host::New), Model::repeating(broken()));
     let run = sandbox.run(&model);
-    let [start, end] = run.notices()[..] else { panic!("{:?}", run.notices()) };
+    let [start] = run.notices()[..] else { panic!("{:?}", run.notices()) };
+    let end = run.result()["result"].as_str().unwrap();
     assert!(start.contains("asking again") && end.contains("/toolcall-recover:clean"), "{start}\n{end}");
     let printed = sandbox.headless(&model).args(["Go.", "--output-format", "text"]).output().unwrap();
     assert!(

@@ -65,6 +65,23 @@ fn permissions_and_other_hooks_apply() {
 }
 
 #[test]
+fn no_call_runs_after_one_that_is_denied() {
+    let (read, fetch) =
+        (|file| tagged("Read", &[("file_path", file)]), [("url", "http://127.0.0.1:9/"), ("prompt", "Go.")]);
+    let touch = tagged("Bash", &[("command", "touch made")]);
+    let denied = [tagged("Bash", &[("command", "cp open copy")]), read("secret"), tagged("WebFetch", &fetch)];
+    for first in denied {
+        let sandbox = Sandbox::new(Host::New);
+        fs::write(sandbox.work().join("open"), "The open text.").unwrap();
+        let model = Model::scripted([text(format!("court\n{first}\n{}\n{touch}", read("open")))]);
+        let rules = json!({"permissions": {"deny": ["Bash(cp *)", "Read(./secret)", "WebFetch(domain:127.0.0.1)"]}});
+        sandbox.run_with(&model, "Go.", &["--settings", &rules.to_string()]);
+        let news = model.last_request().news();
+        assert!(!sandbox.has("made") && news.matches("an earlier call of the same").count() == 2, "{news}");
+    }
+}
+
+#[test]
 fn values_arrive_exactly() {
     let awkward = "\n  \tleading &amp; &lt;b&gt; <i> \\n C:\\new \"日本語\" 🎉 trailing \t\n\n";
     let large =

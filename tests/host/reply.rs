@@ -105,7 +105,8 @@ impl Reply {
             Block::Call(tool, input) => {
                 json!({"type": "tool_use", "id": unique("toolu"), "name": tool, "input": input})
             }
-            _ => panic!("only text and calls are scripted without streaming"),
+            Block::Thinking(thought) => json!({"type": "thinking", "thinking": thought, "signature": "c2lnbmVk"}),
+            Block::Cited(..) => panic!("a citation is not scripted without streaming"),
         };
         let mut message = self.events(model).remove(0)["message"].take();
         message["content"] = self.blocks.iter().map(whole).collect();

@@ -84,8 +84,7 @@ fn two_leaks_and_a_recovery_leave_one_note() {
     for sandbox in [Sandbox::never_repairing(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::Old)] {
         sandbox.run(&Model::scripted(then_call(leaked("made"), 2)));
         let [note] = &sandbox.notes()[..] else { panic!("{:?}", sandbox.notes()) };
-        for seen in ["signature invoke, tool Bash, model claude-", "Reason: ", "real Bash call followed after 2 asks"]
-        {
+        for seen in ["signature invoke, tool Bash, model claude-", "Reason: ", "real Bash call followed after 2 asks"] {
             assert!(note.contains(seen), "{note}");
         }
         assert!(!note.contains("touch"));

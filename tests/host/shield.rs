@@ -48,7 +48,8 @@ fn a_leak_and_its_invented_result_are_cut_and_kept() {
     let run = sandbox.session(&model).turn("Create the file.");
     assert!(sandbox.has("made"));
     assert_no_markup(&run.everything());
-    assert_eq!(model.last_request().replies()[0], "作成します 🎉");
+    assert_eq!(model.last_request().replies(), [""]);
+    assert_eq!(run.pieces().concat(), "作成します 🎉Done.");
     let file = sandbox.store().join(format!("withheld/{}.txt", run.notices()[0].rsplit(' ').next().unwrap()));
     assert_eq!(fs::read_to_string(file).unwrap(), reply);
 }
@@ -99,7 +100,7 @@ fn every_allow_case_comes_through_byte_for_byte() {
 }
 
 #[test]
-fn every_call_in_the_corpus_is_withheld_and_blocked() {
+fn every_call_in_the_corpus_is_withheld_and_asked_about() {
     let detector = Detector::default();
     let has_markup =
         |text: &str| detector.find(text).iter().any(|it| it.strength == Strength::Call && it.tool.is_some());
@@ -111,6 +112,12 @@ fn every_call_in_the_corpus_is_withheld_and_blocked() {
     for case in &cases {
         let run = session.turn("Next.");
         let shown = run.pieces().concat();
+        // A call to a tool that the agent lacks is only a suspect.
+        if run.notices().last().unwrap().contains("shown as it came") {
+            assert_eq!(run.result()["result"], case.message, "{}", case.id);
+            assert!(!run.notices()[0].contains("Bash"), "{}", case.id);
+            continue;
+        }
         assert_eq!(run.result()["result"], "Done.", "{}: {shown}", case.id);
         assert!(!has_markup(&shown), "{}: {shown}", case.id);
         assert!(!shown.trim_end_matches("Done.").trim_end().ends_with("court"), "{}: {shown}", case.id);

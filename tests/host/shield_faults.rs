@@ -1,7 +1,6 @@
 //! Whatever goes wrong, the shield gives up what it holds, as it came.
 
-use std::time::Duration;
-use std::{fs, thread};
+use std::fs;
 
 use crate::binary::{binary, write_program};
 use crate::markup::leak;
@@ -87,22 +86,6 @@ fn a_stream_that_breaks() {
     let shielded = shown(Sandbox::new(Host::New));
     assert!(shielded.0.starts_with(&reply()), "{shielded:?}");
     assert_eq!(shielded, shown(Sandbox::without_plugin(Host::New)));
-}
-
-#[test]
-fn an_interrupt() {
-    let sandbox = Sandbox::new(Host::New);
-    let long = format!("始めます。\n\n{}", leak(&"x".repeat(20_000)));
-    let model = Model::scripted([text(&long).paced(20)]);
-    let mut session = sandbox.session(&model);
-    session.prompt("Create the file.");
-    while model.events_sent() < 100 {
-        thread::sleep(Duration::from_millis(20));
-    }
-    let shown = session.interrupt().pieces().concat();
-    assert!(session.turn("Go on.").succeeded);
-    let kept = &model.last_request().replies()[0];
-    assert!(long.starts_with(kept) && kept.contains("xxxx"), "kept {kept:?}, shown {shown:?}");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn the_model_loads_the_recover_skill_with_no_approval() {
 }
 
 #[test]
-fn a_novel_leak_is_missed_then_learned_then_blocked() {
+fn a_novel_leak_is_missed_then_learned_then_caught() {
     let sandbox = Sandbox::new(Host::New);
     let novel = || text("作成します。\n@@run_tool(Bash, touch made)");
     let missed = sandbox.run(&Model::scripted([novel(), touch("made")])).session_id().to_owned();
@@ -46,7 +46,7 @@ fn a_novel_leak_is_missed_then_learned_then_blocked() {
     let mut session = sandbox.session(&model);
     let run = session.turn("/toolcall-recover:run-toolcall-improve");
     assert_eq!(run.result()["permission_denials"], json!([]));
-    let results = [&*missed, "run_tool(Bash, xxxxx xxxx)", "would have blocked 1 of", "learned-", "1 note handled"];
+    let results = [&*missed, "run_tool(Bash, xxxxx xxxx)", "would have matched 1 of", "learned-", "1 note handled"];
     for (request, result) in model.requests()[1..].iter().zip(results) {
         assert!(request.news().contains(result), "no {result:?} in {}", request.news());
     }
@@ -55,4 +55,5 @@ fn a_novel_leak_is_missed_then_learned_then_blocked() {
     // The running session's shield knows the new signature too.
     let run = session.turn("Create the file.");
     assert!(sandbox.has("made") && !run.everything().contains("@@run_tool"));
+    assert!(run.notices()[0].contains("matches a learned signature"), "{:?}", run.notices());
 }

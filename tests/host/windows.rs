@@ -46,6 +46,16 @@ fn the_shield_rescues_four_malformed_replies() {
 
 #[test]
 #[ignore = "needs Wine"]
+fn a_call_that_is_cut_off_is_asked_for_again_and_leaves_only_our_advice() {
+    let sandbox = Sandbox::new(Host::Windows);
+    let whole = tagged("Write", &[("file_path", &windows_path(&sandbox, FILE)), ("content", "ok")]);
+    let request = run(&sandbox, vec![text(format!("court\n{}", &whole[..whole.rfind("ok").unwrap()]))]).last_request();
+    assert!(sandbox.has(FILE) && sandbox.outcomes() == ["retried"]);
+    assert!(request.replies() == [""] && request.history().contains("Your Write call was written as text"));
+}
+
+#[test]
+#[ignore = "needs Wine"]
 fn a_leak_is_repaired_and_the_slash_commands_need_no_shell_with_and_without_managed_settings() {
     for settings in [None, Some(team_settings())] {
         repairs_and_answers_commands(&Sandbox::new(Host::Windows).managed(settings));

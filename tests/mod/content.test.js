@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { excerpts } from "../../hooks/content.js";
+import { excerpts, spokenTexts } from "../../hooks/content.js";
 
 const isSent = (text) => excerpts(text, ["bash", "command", "ls"], 200).length > 0;
 
@@ -12,4 +12,15 @@ test("a copy is sent to the binary however it is escaped", () => {
 
 test("a text that has the clues only inside other words is not", () => {
   assert.ok(!isSent("Bash runs a command, and other tools are set in settings.json"));
+});
+
+test("each text of a conversation is known by where it stands, and thinking is left out", () => {
+  const text = (text) => ({ type: "text", text });
+  const messages = [
+    { role: "user", content: [text("<system-reminder>MARK</system-reminder>"), text("MARK")] },
+    { role: "assistant", content: [{ type: "thinking", thinking: "MARK" }, { type: "tool_use", input: { a: ["MARK"] } }] },
+    { role: "user", content: [{ type: "tool_result", content: [text("MARK")] }] },
+  ];
+  const speakers = spokenTexts(messages).flatMap(({ speaker, text }) => (text.includes("MARK") ? [speaker] : []));
+  assert.deepEqual(speakers, ["instructions", "prompt", "model", "result"]);
 });

@@ -8,17 +8,23 @@ import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { Binary } from "../../hooks/binary.js";
-import { PLUGIN } from "../../hooks/shield/calls.js";
-import { Session } from "../../hooks/shield/session.js";
+import { Sessions } from "../../hooks/shield/session.js";
 import { Step } from "../../hooks/shield/step.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const PROGRAM = process.env.TOOLCALL_RECOVER_TEST_BIN ?? join(ROOT, "target/debug/toolcall-recover");
-const home = mkdtempSync(join(tmpdir(), "toolcall-recover-"));
-// Of a session with no transcript, the binary keeps no text.
-mkdirSync(join(home, "projects/project"), { recursive: true });
-writeFileSync(join(home, "projects/project/s.jsonl"), "");
-after(() => rmSync(home, { recursive: true }));
+const homes = mkdtempSync(join(tmpdir(), "toolcall-recover-"));
+after(() => rmSync(homes, { recursive: true }));
+
+/** A folder for the host's files and our record. Of a session with no transcript, the binary would keep no text. */
+export function newHome() {
+  const home = mkdtempSync(join(homes, "home-"));
+  mkdirSync(join(home, "projects/project"), { recursive: true });
+  writeFileSync(join(home, "projects/project/s.jsonl"), "");
+  return home;
+}
+
+const sharedHome = newHome();
 
 export const live = (text) => text.replaceAll("‹", "<");
 
@@ -44,16 +50,21 @@ export function randomSizes(seed, longest) {
   return () => 1 + ((seed = (seed * 48271) % 0x7fffffff) % longest);
 }
 
+export function runBinary([, ...args], { stdin, env }, home = sharedHome) {
+  const folders = { CLAUDE_CONFIG_DIR: home, CLAUDE_PLUGIN_DATA: join(home, "plugins/data/toolcall-recover-inline") };
+  const options = { input: stdin, encoding: "utf8", env: { ...env, ...folders }, maxBuffer: 1 << 26 };
+  const { status, stdout, stderr, error } = spawnSync(PROGRAM, args, options);
+  if (error) throw error;
+  return { exitCode: status, stdout, stderr };
+}
+
 /** A question that was asked before is answered from here, which keeps the tests quick. */
 const answers = new Map();
 
-export function runBinary([, ...args], { stdin, env }) {
-  const options = { input: stdin, encoding: "utf8", env: { ...env, CLAUDE_CONFIG_DIR: home }, maxBuffer: 1 << 26 };
-  const key = JSON.stringify([stdin, env]);
-  if (!answers.has(key)) answers.set(key, spawnSync(PROGRAM, args, options));
-  const { status, stdout, stderr, error } = answers.get(key);
-  if (error) throw error;
-  return { exitCode: status, stdout, stderr };
+function runOnce(argv, init) {
+  const key = JSON.stringify([init.stdin.replace(/"serial":\d+/, ""), init.env]);
+  if (!answers.has(key)) answers.set(key, runBinary(argv, init));
+  return answers.get(key);
 }
 
 export const isFound = (text) => runBinary([PROGRAM, "check"], { stdin: text, env: {} }).exitCode === 1;
@@ -63,7 +74,7 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
   const seen = { screen: "", calls: [], notices: [], processes: 0, received: "" };
   const run = async (argv, init) => {
     seen.processes++;
-    return fault(JSON.parse(init.stdin)) ?? runBinary(argv, init);
+    return fault(JSON.parse(init.stdin)) ?? runOnce(argv, init);
   };
   async function* stream() {
     for (const text of pieces) {
@@ -78,24 +89,26 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
     isInterrupted: () => false,
     stat: async () => ({ size: 0, mtimeMs: 0 }),
     tell: (text) => seen.notices.push(text),
+    pin() {},
     sleep: async () => {},
+    wait: () => ({ over: new Promise(() => {}), cancel() {} }),
     addNote: async () => {},
     findSubagent: async () => undefined,
     listTools: async () => ({ names: ["Bash", "Read", "Write"], isWhole: true }),
     readContext: async () => [],
-    projectFolder: async () => home,
+    projectFolder: async () => sharedHome,
     askPerson: async () => "absent",
     setJudged: async () => {},
     check: async () => ({ isSettled: true }),
   };
   const runner = { run, pluginFolder: ROOT, projectFolder: host.projectFolder, readSettings: async () => ({}) };
   const binary = new Binary(runner, { language: "en", ...options });
-  const session = new Session("s");
+  const session = Object.assign(new Sessions(), { canAdvise: true, hostRetries: 2 }).get("s");
   session.granted.set("m", DIALECTS);
   for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, session).run()) {
     if (chunk.kind === "text") seen.screen += chunk.text;
     if (chunk.kind === "tool") seen.calls.push({ name: chunk.name });
     if (chunk.kind === "input") seen.calls.at(-1).input = JSON.parse(chunk.json);
   }
-  return { ...seen, calls: seen.calls.filter(({ name }) => name !== PLUGIN) };
+  return seen;
 }

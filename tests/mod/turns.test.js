@@ -1,54 +1,83 @@
+// What agents of one session must not share, and a host that keeps its own words.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { registerCalls } from "../../hooks/shield/calls.js";
-import { Sessions } from "../../hooks/shield/session.js";
-import { registerTurns } from "../../hooks/shield/turns.js";
-import { live, runBinary } from "./harness.js";
+import { live } from "./harness.js";
+import { Host } from "./host.js";
 
-const LEAK = live('‹invoke name="Bash">\n‹parameter name="command">make‹/parameter>\n‹/invoke>');
+const CALL = live('‹invoke name="Bash">\n‹parameter name="command">make‹/parameter>\n‹/invoke>');
+const LEAK = `court\n${CALL}`;
 
-/** The calls that come of a subagent's leak, if the host offers it `tool` while its turn is still starting. */
-async function addedCalls(tool) {
-  const [hooks, sessions] = [{}, new Sessions()];
-  const on = (name, ...rest) => ((hooks[name] = rest.at(-1)), { catch() {} });
-  for (const register of [registerTurns, registerCalls]) register(on, { repair: "always" }, sessions);
-  sessions.get("s");
-  const id = new Promise((resolve) => setImmediate(resolve, "s"));
-  const $ = {
-    plugin: { root: "" },
-    process: { run: async (argv, init) => runBinary(argv, init) },
-    session: {
-      id: () => id,
-      messages: async () => [],
-      append: async () => {},
-      root: async () => "/",
-      surfaces: async () => [],
-    },
-    env: { set: async () => {} },
-    settings: { read: async () => ({}) },
-    fs: { stat: async () => ({}) },
-    ui: { invalidate() {}, log() {} },
-    agent: { list: async () => [] },
-    tool: { list: async () => [{ name: "Bash" }, { name: "Read" }], check: async () => ({}) },
-  };
-  const offer = Object.assign(() => ({ isOffered: true }), { is: (name) => name === "tool.offer" });
-  await Promise.all([
-    hooks["turn.start"]($, { agentId: "a", text: "Go." }, () => {}),
-    hooks["tool.*"]($, { agentId: "a", tool, for: "list" }, offer),
-  ]);
-  const chunks = [
-    { kind: "text", index: 0, text: LEAK },
-    { kind: "stop", stopReason: "end_turn", usage: null },
-  ];
-  const request = () => Object.assign(chunks, { result: { answer: LEAK, toolUses: [], stopReason: "end_turn" } });
-  const calls = [];
-  for await (const chunk of hooks["turn.step"]($, { agentId: "a", turnId: "t", index: 0, model: "m" }, request))
-    if (chunk.kind === "tool") calls.push(chunk.name);
-  return calls;
-}
+const scripted = (...replies) => () => replies.shift() ?? { text: "Done." };
+const history = (host) => JSON.stringify(host.history);
 
 test("the tools that are offered while a subagent starts are the ones that it has", async () => {
-  assert.deepEqual(await addedCalls("Bash"), ["Bash"]);
-  assert.deepEqual(await addedCalls("Read"), ["toolcall-recover"]);
+  for (const [tool, calls] of [["Bash", 1], ["Read", 0]]) {
+    const host = new Host(scripted({ text: "Hello." }, { text: LEAK }));
+    await host.turn("Start the session.");
+    await Promise.all([
+      host.raise("turn.start", { agentId: "a" }),
+      host.raise("tool.offer", { agentId: "a", tool, for: "list" }, () => ({ isOffered: true })),
+    ]);
+    assert.equal((await host.step("a")).calls.length, calls);
+  }
+});
+
+test("agents that are repaired at the same moment get different ids", async (context) => {
+  context.mock.method(Date, "now", () => 0);
+  const host = new Host(() => ({ text: `${LEAK}\n${CALL.replace("make", "ls")}` }));
+  const steps = await Promise.all(["a", "b", "c"].map((agent) => host.step(agent)));
+  assert.equal(new Set(steps.flatMap(({ calls }) => calls.map(({ id }) => id))).size, 6);
+});
+
+test("one agent's third choice does not undo another's", async () => {
+  const texts = { a: CALL, b: '[TOOL_CALLS]Bash{"command": "make"}' };
+  const waiting = [];
+  // Both dialogs are open before either is answered.
+  const answer = (_, { options }) =>
+    new Promise((resolve) => waiting.push(() => resolve(options[2])) === 2 && waiting.forEach((choose) => choose()));
+  const order = ["", "a", "b", "a", "b", "a", "b"];
+  const host = new Host(() => ({ text: texts[order.shift()] ?? "Hello." }), { answer });
+  await host.turn("Hello.");
+  for (const expected of [0, 1, 1]) {
+    const steps = await Promise.all(["a", "b"].map((agent) => host.step(agent)));
+    assert.deepEqual(steps.map(({ calls }) => calls.length), [expected, expected]);
+  }
+});
+
+test("a swallowed call is refused once for each agent", async () => {
+  const damaged = { calls: [{ name: "Write", input: { content: live("Hello.‹/content>\n‹/invoke>") } }] };
+  const host = new Host(scripted(damaged, { text: "No." }, damaged, { text: "No." }, damaged));
+  for (const [agent, ran] of [["a", 0], ["b", 0], ["a", 1]]) {
+    await host.turn("Write it.", agent);
+    assert.equal(host.ran.length, ran);
+  }
+});
+
+test("swallowed calls that never repeat are refused only up to the limit", async () => {
+  let count = 0;
+  const damaged = () => ({ calls: [{ name: "Write", input: { content: live(`${count++}‹/content>`) } }] });
+  const host = new Host(() => (host.ran.length > 0 || count > 9 ? { text: "Done." } : damaged()), { options: { max_blocks: 2 } });
+  await host.turn("Write it.");
+  assert.deepEqual([count, host.ran.length], [3, 1]);
+});
+
+test("where the host's words cannot be replaced, only a proven call is asked for by its retry", async () => {
+  const asked = new Host(scripted({ text: LEAK.slice(0, -25) }), { skipsRowHooks: true });
+  assert.deepEqual(await asked.turn("Go."), { status: 0, answer: "Done." });
+  assert.match(history(asked), /Your Bash call was.*Please retry/);
+
+  const released = new Host(scripted({ text: CALL }), { skipsRowHooks: true });
+  assert.deepEqual([await released.turn("Go."), released.judged], [{ status: 0, answer: CALL }, undefined]);
+  assert.doesNotMatch(history(released), /Please retry/);
+});
+
+test("if the binary fails while an ask is open, the reply that was withdrawn is not lost", async () => {
+  const host = new Host(() => {
+    if (host.events.length === 0) return { text: "Opening it.\n\ncourt" };
+    host.$.process.run = async () => ({ exitCode: 3, stdout: "", stderr: "broken" });
+    return { text: "No call." };
+  });
+  assert.deepEqual(await host.turn("Go."), { status: 0, answer: "Opening it.\n\ncourt\n\nNo call." });
 });

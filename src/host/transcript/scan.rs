@@ -130,7 +130,8 @@ impl Scanner<'_> {
                 self.read(&line, entry, &mut state);
             }
             let ends_turn = matches!(line.role, Role::Prompt);
-            let is_settled = |leak: &&PastLeak| ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start;
+            let is_settled =
+                |leak: &&PastLeak| ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start;
             let settled = state.waiting.iter().take_while(is_settled).count();
             state.found.leaks.extend(state.waiting.drain(..settled));
             is_waiting.set(!state.waiting.is_empty());

@@ -24,8 +24,18 @@ macro_rules! cline_tools {
 }
 const CLINE_TOOLS: &str = cline_tools!();
 
-const LABEL_STARTS: [&str; 10] =
-    ["[Previous assistant", "[Tool:", "Tool:", "Tool call:", "Tool Call:", "Action:", "functions.", "call:", "**Tool", "**Function"];
+const LABEL_STARTS: [&str; 10] = [
+    "[Previous assistant",
+    "[Tool:",
+    "Tool:",
+    "Tool call:",
+    "Tool Call:",
+    "Action:",
+    "functions.",
+    "call:",
+    "**Tool",
+    "**Function",
+];
 
 #[rustfmt::skip]
 pub static ROWS: [Dialect; 13] = [

@@ -165,7 +165,9 @@ fn a_name_and_a_value_that_share_a_text_are_no_copy() {
 fn auto_mode_repairs_only_what_needs_no_verdict() {
     let runs = |reply: &str| !Scene { is_auto_mode: true, ..always() }.runs(reply).is_empty();
     let write = |path| tagged("Write", &[("file_path", path), ("content", "text")]);
-    assert!([write("/project/a.txt"), write("src/a.rs"), bash("touch a"), bash("mkdir -p a/b")].iter().all(|it| runs(it)));
+    assert!(
+        [write("/project/a.txt"), write("src/a.rs"), bash("touch a"), bash("mkdir -p a/b")].iter().all(|it| runs(it))
+    );
     let judged =
         [write("/etc/a"), write("/project/.git/config"), write("../a"), bash("touch a; make"), bash("python3 a")];
     let commands = ["cp -r a b", "rm -f *.txt", "touch \"/etc/a b\"", "rm '../a'", "touch bunfig.toml"].map(bash);

@@ -111,7 +111,8 @@ fn a_lost_bet_gives_the_user_what_they_would_have_had() {
         (cut_off, "pass lose pass pass model model model"),
     ];
     for (first, expected) in table {
-        let answers = [Kind::Words, Kind::Silence, Kind::Failure, Kind::RealCall, unproven(), Kind::Malformed, Kind::Flood];
+        let answers =
+            [Kind::Words, Kind::Silence, Kind::Failure, Kind::RealCall, unproven(), Kind::Malformed, Kind::Flood];
         assert_eq!(answers.map(|kind| action(kind, after(first()), UNATTENDED)).join(" "), expected, "{:?}", first());
     }
 }
@@ -164,7 +165,8 @@ fn an_agent_with_no_tools_never_loses_a_turn_over_a_call() {
 
 #[test]
 fn a_flood_that_was_ended_early_after_a_runaway_is_a_runaway_too() {
-    let actions = [false, true].map(|it| action(Kind::Flood, after(Kind::Runaway), Situation { is_at_limit: it, ..UNATTENDED }));
+    let actions =
+        [false, true].map(|it| action(Kind::Flood, after(Kind::Runaway), Situation { is_at_limit: it, ..UNATTENDED }));
     assert_eq!(actions, ["model", "lose"]);
 }
 
@@ -194,14 +196,21 @@ fn the_advice_promises_that_a_repeat_is_shown_only_where_it_is() {
     let flood = "I will now check the file. ".repeat(400);
     let replies = [bash("make"), bare_json("make"), "Looking.\n\ncourt".into(), INVENTED.into(), FORGED.into(), flood];
     let mut promises = 0;
-    for (earlier, reply) in replies.iter().map(Some).chain([None]).flat_map(|earlier| replies.iter().map(move |reply| (earlier, reply))) {
+    for (earlier, reply) in
+        replies.iter().map(Some).chain([None]).flat_map(|earlier| replies.iter().map(move |reply| (earlier, reply)))
+    {
         for stop in [Stop::EndTurn, Stop::OutOfTokens] {
             let mut scene = Scene { stop, ..safe() };
             earlier.into_iter().for_each(|earlier| drop(scene.play(earlier)));
             let Some(advice) = scene.play(reply).words.for_model else { continue };
             let promised = [(model::IF_HEALTHY, "show"), (model::IS_GIVEN_BACK, "back")];
             if let Some((_, action)) = promised.iter().find(|(words, _)| advice.contains(words)) {
-                assert_eq!(name(&scene.play(reply).action), *action, "{reply:.60} after {:.60}", earlier.unwrap_or(reply));
+                assert_eq!(
+                    name(&scene.play(reply).action),
+                    *action,
+                    "{reply:.60} after {:.60}",
+                    earlier.unwrap_or(reply)
+                );
                 promises += 1;
             }
         }
