@@ -9,6 +9,8 @@ const PREFIX = "toolcall-recover:";
 const COMMANDS = ["doctor", "scan", "report", "notes", "show", "sample", "status", "clean", "pause", "resume"];
 /** The last line that `clean` prints. */
 const RESUME = /^claude --resume ([0-9a-f-]+)$/;
+const TRIES_TO_MOVE = 20;
+const PAUSE_MS = 50;
 
 /**
  * @param {On} on
@@ -25,9 +27,9 @@ export function registerCommands(on, options, sessions) {
       .command(name, event.args, session, await isManaged($))
       .catch((error) => ({ output: "", asides: binary.describe("commandFailed", error), exitCode: 3 }));
     session.watches.forget();
-    if (name === "clean" && event.args.trim() === "") moveIntoCopy($, output);
     const text = [asides, output].filter(Boolean).join("\n");
     const isDrawn = (await $.session.surfaces()).length > 0;
+    if (name === "clean" && event.args.trim() === "" && isDrawn) moveIntoCopy($, output);
     // The host puts the plugin's name in front, so the output starts on a line of its own.
     return { text: `\n${isDrawn ? fenced(text) : text}`, exitCode, isTextDisplayOnly: true };
   });
@@ -51,12 +53,15 @@ function moveIntoCopy($, output) {
   const lines = output.split("\n");
   const id = lines.at(-1)?.match(RESUME)?.[1];
   if (!id) return;
-  // The host refuses to load a session from within a command.
-  $.clock.after(0, async () => {
-    // Only a terminal can be moved. Elsewhere the command to resume stays on screen.
-    const loaded = await $.session.load({ id }).catch(() => undefined);
-    if (loaded?.id) $.ui.log(lines[0] ?? "");
-  });
+  // The host refuses to load a session until the command is over, and its rows have passed every hook.
+  const move = (/** @type {number} */ triesLeft) =>
+    $.clock.after(PAUSE_MS, async () => {
+      // Only a terminal can be moved. Elsewhere the command to resume stays on screen.
+      const loaded = await $.session.load({ id }).catch(() => undefined);
+      if (loaded?.id) $.ui.log(lines[0] ?? "");
+      else if (triesLeft > 1) move(triesLeft - 1);
+    });
+  move(TRIES_TO_MOVE);
 }
 
 /**

@@ -7,6 +7,19 @@
 const ITEMS_AFTER_BLOCK = 2;
 
 /**
+ * A reply of our own making, in place of one that the host has not seen.
+ * @param {TurnStepResult} replaced
+ * @param {string[]} texts
+ * @param {"end_turn" | "tool_use"} stopReason
+ * @returns {Generator<Chunk, TurnStepResult>}
+ */
+export function* inPlaceOf(replaced, texts, stopReason) {
+  const result = { ...replaced, answer: texts.join("\n"), toolUses: [], stopReason };
+  yield* asChunks(texts, result, 0);
+  return result;
+}
+
+/**
  * The chunks of a whole reply. A result holds no ids, so its calls get new ones.
  * @param {string[]} texts
  * @param {TurnStepResult} result

@@ -1,6 +1,7 @@
 // One step of a turn: request a reply, put it to the binary, and carry out the verdict.
 
-import { asChunks, keptTexts, rewrite } from "./ending.js";
+import { Arrival } from "./arrival.js";
+import { inPlaceOf } from "./ending.js";
 import { endReply } from "./fates.js";
 import { askVerdict, describeReply } from "./question.js";
 import { News } from "./session.js";
@@ -92,7 +93,7 @@ export class Step {
   #claim(words) {
     this.#agent.reply.retryWords = words;
     this.#turn.claims++;
-    return this.#answer([], "tool_use", this.#emptyResult());
+    return inPlaceOf(this.#emptyResult(), [], "tool_use");
   }
 
   /**
@@ -101,44 +102,39 @@ export class Step {
    * @returns {AsyncGenerator<Chunk, Result | undefined>}
    */
   async *#attempt(watching) {
+    const turn = this.#turn;
     const hasRetry = this.#session.describe(this.#input.agentId).retriesLeft > 0;
-    const stream = new ReplyStream(this.#host, this.#turn.withdrawn !== null || !hasRetry);
+    const arrival = yield* this.#receive(watching, turn.withdrawn !== null || !hasRetry);
+    const verdict = yield* this.#judge(arrival);
+    if (!verdict) return yield* this.#unjudged(arrival);
+
+    const owed = turn.withdrawn ?? [];
+    const texts = arrival.blocks.map(({ text }) => text);
+    const isFirstWithWords = verdict.asks && owed.length === 0 && texts.some((text) => text.trim());
+    turn.withdrawn = verdict.isAskOpen ? (isFirstWithWords ? texts : owed) : null;
+    if (verdict.givesBack && owed.length > 0 && arrival.isUnseen)
+      return yield* inPlaceOf(arrival.result, owed, "end_turn");
+    if (verdict.asks && !hasRetry) return undefined;
+    return yield* arrival.asJudged(verdict, this.#session.mod.canAdvise);
+  }
+
+  /**
+   * @param {Promise<Watch | undefined>} watching
+   * @param {boolean} mayBeDiscarded
+   * @returns {AsyncGenerator<Chunk, Arrival>}
+   */
+  async *#receive(watching, mayBeDiscarded) {
+    const newValve = async () => this.#valve(await watching);
+    const stream = new ReplyStream(this.#host, mayBeDiscarded);
     let result = this.#emptyResult();
     const chunks = this.#request((given) => (result = given));
-    yield* stream.pass(chunks, async () => this.#valve(await watching));
-
+    yield* stream.pass(chunks, newValve);
     const isUnstreamed = stream.opening.length > 0 && result.stopReason !== null;
     const unstreamed = isUnstreamed ? new Unstreamed(stream, result, this.#agent.reply, this.#host) : undefined;
-    const valve = unstreamed
-      ? await unstreamed.feed(this.#valve(await watching))
-      : (stream.valve ?? this.#valve(await watching));
+    const valve = unstreamed ? await unstreamed.feed(await newValve()) : (stream.valve ?? (await newValve()));
     if (valve) this.#session.watchedReplies++;
-    const hasFailed = stream.isUnseen && this.#turn.withdrawn !== null && !result.stopReason && !valve?.awaitsVerdict;
-    const isJudged =
-      valve && valve.state !== "open" && (valve.awaitsVerdict || hasFailed) && !this.#host.isInterrupted();
-    const verdict = isJudged ? yield* this.#judge(valve, result, hasFailed, unstreamed) : undefined;
-    if (!valve || !verdict) return yield* this.#unjudged(stream, valve, result, unstreamed);
-
-    const texts = valve.blocks.map((block) => block.content.text);
-    const owed = this.#turn.withdrawn ?? [];
-    const hasWords = texts.some((text) => text.trim());
-    this.#turn.withdrawn = !verdict.isAskOpen ? null : owed.length === 0 && verdict.asks && hasWords ? texts : owed;
-    if (verdict.givesBack && owed.length > 0 && stream.isUnseen) return yield* this.#answer(owed, "end_turn", result);
-    if (verdict.asks && !hasRetry) return undefined;
-    // The host heeds no claim after thinking that it has stored, unless some text comes with it.
-    if ((verdict.asks || verdict.failure) && unstreamed?.hasThinking)
-      return yield* this.#answer(["…"], "tool_use", result);
-    if (verdict.asks && stream.isUnseen) return yield* this.#answer([], "tool_use", result);
-
-    yield* stream.releaseDeferred();
-    const blocks = valve.blocks.map((block) => block.content);
-    const isOnlyCut = verdict.cut?.dropsCallsFrom === null && !verdict.stopReason;
-    if (unstreamed && verdict.cut && isOnlyCut && this.#session.mod.canAdvise)
-      return yield* unstreamed.passWithText(keptTexts(blocks, verdict.cut).join("\n"));
-    if (!verdict.cut && !verdict.stopReason) return yield* this.#asItCame(stream, valve, result, unstreamed);
-    const changed = rewrite(valve, blocks, verdict, result);
-    yield* changed.chunks;
-    return changed.result;
+    this.#agent.model = result.usage?.model ?? this.#model;
+    return new Arrival(stream, valve, result, unstreamed);
   }
 
   /** @param {Watch | undefined} watch Absent if the shield is off. */
@@ -180,17 +176,16 @@ export class Step {
   }
 
   /**
-   * The verdict, once the mod has taken note of it. It gives none after any fault.
-   * @param {Valve} valve
-   * @param {Result} result
-   * @param {boolean} hasFailed
-   * @param {Unstreamed | undefined} unstreamed
+   * The verdict, once the mod has taken note of it. It gives none for a reply that needs none, and after any fault.
+   * @param {Arrival} arrival
    * @returns {AsyncGenerator<Chunk, Verdict | undefined>}
    */
-  async *#judge(valve, result, hasFailed, unstreamed) {
+  async *#judge({ valve, result, unstreamed, hasFailed, isUnseen }) {
+    const mayCostAnswer = hasFailed && isUnseen && this.#turn.withdrawn !== null && valve?.state !== "open";
+    if (!valve || !(valve.awaitsVerdict || mayCostAnswer) || this.#host.isInterrupted()) return undefined;
     try {
       const subagent = await this.#host.findSubagent();
-      Object.assign(this.#agent, { type: subagent?.type, model: result.usage?.model ?? this.#model });
+      this.#agent.type = subagent?.type;
       const reply = { ...describeReply(valve, result, this.#agent, hasFailed), isUnstreamed: unstreamed !== undefined };
       /** @param {boolean} [hasThinking] */
       const ask = (hasThinking) =>
@@ -231,52 +226,19 @@ export class Step {
 
   /**
    * Ends a reply that has no verdict. No text is lost and none runs.
-   * @param {ReplyStream} stream
-   * @param {Valve | undefined} valve
-   * @param {Result} result
-   * @param {Unstreamed | undefined} unstreamed
-   * @returns {Generator<Chunk, Result>}
+   * @param {Arrival} arrival
    */
-  *#unjudged(stream, valve, result, unstreamed) {
+  #unjudged(arrival) {
+    const { valve, result } = arrival;
     const owed = this.#turn.withdrawn ?? [];
     this.#turn.withdrawn = null;
     if (this.#host.isInterrupted()) {
       // The host runs no process for a step that is interrupted, so the text is kept when the turn ends.
       this.#turn.interruptedLeak = valve?.dropLeak() ?? null;
-    } else if (owed.length > 0 && stream.isUnseen && result.toolUses.length === 0) {
-      return yield* this.#answer([[...owed, result.answer].join("\n\n").trimEnd()], "end_turn", result);
+    } else if (owed.length > 0 && arrival.isUnseen && result.toolUses.length === 0) {
+      return inPlaceOf(result, [[...owed, result.answer].join("\n\n").trimEnd()], "end_turn");
     }
-    return yield* this.#asItCame(stream, valve, result, unstreamed);
-  }
-
-  /**
-   * @param {ReplyStream} stream
-   * @param {Valve | undefined} valve
-   * @param {Result} result
-   * @param {Unstreamed | undefined} unstreamed
-   * @returns {Generator<Chunk, Result>}
-   */
-  *#asItCame(stream, valve, result, unstreamed) {
-    if (unstreamed) return yield* unstreamed.passAsItCame();
-    yield* stream.release();
-    if (valve?.state !== "runaway") return result;
-    // A request that we ended has no stop of its own.
-    const stopReason = valve.calls.length > 0 ? "tool_use" : "end_turn";
-    yield { kind: "stop", stopReason, usage: null };
-    return { ...result, stopReason };
-  }
-
-  /**
-   * A reply of our own making, in place of one that the host has not seen.
-   * @param {string[]} texts
-   * @param {"end_turn" | "tool_use"} stopReason
-   * @param {Result} replaced
-   * @returns {Generator<Chunk, Result>}
-   */
-  *#answer(texts, stopReason, replaced) {
-    const result = { ...replaced, answer: texts.join("\n"), toolUses: [], stopReason };
-    yield* asChunks(texts, result, 0);
-    return result;
+    return arrival.asItCame();
   }
 
   /** @returns {Result} */
@@ -285,7 +247,10 @@ export class Step {
     return { turnId, index, answer: "", toolUses: [], stopReason: null, usage: null };
   }
 
-  /** @param {unknown} error */
+  /**
+   * Tells the user of a fault, and says whether it is one.
+   * @param {unknown} error
+   */
   #report(error) {
     if (this.#host.isInterrupted()) return false;
     this.#host.tell(this.#binary.describe("replyIsUnchecked", error));

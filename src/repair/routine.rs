@@ -7,12 +7,10 @@ use serde_json::Value;
 use super::facts::HostCheck;
 use crate::detect::Call;
 
-const FILE_COMMANDS: [&str; 6] = ["touch", "mkdir", "cp", "mv", "rm", "rmdir"];
-/// The host wants a verdict on any flag of these.
-const TAKE_NO_FLAG: [&str; 2] = ["cp", "mv"];
+/// The host wants a verdict on `mv`, and on `cp` with any flag.
+const FILE_COMMANDS: [&str; 5] = ["touch", "mkdir", "cp", "rm", "rmdir"];
 /// What the names start with that the host guards, since such a file can make other programs run code.
-const GUARDED: [&str; 7] =
-    [".", "bunfig.toml", "pyrightconfig.json", "lefthook", "gradle-wrapper", "maven-wrapper", "gradlew"];
+const GUARDED: [&str; 6] = [".", "bunfig.toml", "pyrightconfig.json", "lefthook", "gradle-wrapper", "maven-wrapper"];
 
 pub fn is_routine(call: &Call, check: &HostCheck, project: &Path) -> bool {
     let argument = |key: &str| call.input.get(key).and_then(Value::as_str).unwrap_or_default();
@@ -34,7 +32,7 @@ fn is_plain_file_command(command: &str) -> bool {
     let is_expanded = command.contains([';', '&', '|', '$', '`', '<', '>', '\n', '*', '?', '[', '{', '(', '\\']);
     let mut words = command.split_whitespace();
     let program = words.next().unwrap_or_default();
-    let has_judged_flag = TAKE_NO_FLAG.contains(&program) && words.any(|word| word.starts_with('-'));
+    let has_judged_flag = program == "cp" && words.any(|word| word.starts_with('-'));
     FILE_COMMANDS.contains(&program) && !is_expanded && !has_judged_flag
 }
 

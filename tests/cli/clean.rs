@@ -171,3 +171,16 @@ fn the_copy_has_the_rewind_history_the_tasks_and_a_title_of_its_own() {
     assert_eq!(folders.map(|folder| user.read(&format!("{folder}/{id}/1"))), folders);
     assert!(user.read(&FILE.replace(SESSION, &id)).contains("\"Build (cleaned)\""));
 }
+
+#[test]
+fn the_call_with_which_0_4_asked_goes_and_a_prompt_typed_meanwhile_keeps_its_place() {
+    let typed = json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "stop, undo that"}});
+    let asked = Transcript::new().say("Creating it.").ask_of_0_4();
+    // The host sends the entries that share an id as one message, at the place of the first.
+    for (transcript, ids) in [(asked.clone(), json!(["m1", "m1"])), (asked.entry(typed), json!(["m1", "m2"]))] {
+        let copy = cleaned(&transcript.say("I have undone it."));
+        assert!(!json!(copy).to_string().contains("toolcall-recover"));
+        let replies = copy.iter().filter(|entry| entry["type"] == "assistant");
+        assert_eq!(replies.map(|entry| entry["message"]["id"].clone()).collect::<Value>(), ids);
+    }
+}

@@ -15,6 +15,8 @@ fn each_failure_names_its_remedy() {
     let faults = [
         (LEARNED, "{", "FAIL  learned", "mend the file"),
         ("toolcall-recover", "a file", "FAIL  folder", "set TOOLCALL_RECOVER_HOME"),
+        ("toolcall-recover/withheld", "a file", "FAIL  folder", "set TOOLCALL_RECOVER_HOME"),
+        ("toolcall-recover/.lock/file", "in a folder", "FAIL  folder", "set TOOLCALL_RECOVER_HOME"),
         ("settings.json", r#"{"disableAllHooks": true}"#, "FAIL  settings", "remove disableAllHooks"),
     ];
     for (file, content, failure, remedy) in faults {

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::markup::{leak, live};
+use crate::markup::{leak, live, tagged};
+use crate::shielded::Shielded;
 use crate::transcript::{FILE, SESSION, SUBAGENT_FILE, Transcript, odd_transcripts, text, thinking, tool_use};
 use crate::user::User;
 
@@ -145,4 +146,27 @@ fn the_rows_give_each_calls_aim_and_line_up_with_japanese_text() {
     let printed = user.run(&["scan"]).exits(1).says("cat 設定.txt").says("make install").stdout;
     let columns = printed.lines().filter_map(|line| Some(line.split_once("NO REAL CALL")?.0.width()));
     assert!(matches!(columns.collect::<Vec<_>>()[..], [one, other] if one == other), "{printed}");
+}
+
+#[test]
+fn a_leak_that_was_asked_about_is_counted_whichever_release_asked() {
+    assert_eq!(scan(&Transcript::new().say("Building.").ask_of_0_4().call("Bash"), "handling"), json!(["withheld"]));
+    let user = User::new();
+    let verdict = Shielded::new(&user).reply(&tagged("Bash", &[("command", "make test")]));
+    let advice = verdict["advice"].as_str().unwrap();
+    Transcript::new().withdrawn(advice).withdrawn(advice).call("Bash").save(&user);
+    user.run(&["scan"]).exits(1).says("2 leaks in 3 replies").says("UNSURE");
+    let leaks = user.run(&["scan", "--json"]).lines();
+    assert!(leaks.iter().all(|leak| leak["model"] == "opus" && leak["target"] == "make test"), "{leaks:?}");
+}
+
+#[test]
+fn an_edit_is_named_by_its_file_and_one_real_call_makes_good_one_leak() {
+    let edit = |old| tagged("Edit", &[("replace_all", "false"), ("file_path", "a.rs"), ("old_string", old)]);
+    let real = json!([{"type": "tool_use", "name": "Edit", "input": {"old_string": "two", "file_path": "a.rs"}}]);
+    let transcript = Transcript::new().say(&[edit("one"), edit("two")].join("\n")).reply(real);
+    assert_eq!(
+        [scan(&transcript, "target"), scan(&transcript, "unsure")],
+        [json!(["a.rs", "a.rs"]), json!([true, false])]
+    );
 }

@@ -165,3 +165,17 @@ fn a_flood_beside_a_real_call_is_cut_only_if_we_ended_the_request() {
         assert_eq!(Shielded::new(&user).reply_with(&column, reply)["cut"].is_object(), is_cut);
     }
 }
+
+#[test]
+fn a_whole_call_that_cannot_run_is_never_called_cut_off() {
+    let user = User::new();
+    let example = user.write("example.txt", "@@run_tool(Bash, make)");
+    user.run(&["learn", "--signature", "@@run_tool(", "--example", example.to_str().unwrap()]).exits(0);
+    let replies =
+        [(leak("make"), false, "another plugin"), ("@@run_tool(Bash, make)".into(), true, "learned signature")];
+    for (text, is_intact, cause) in replies {
+        let verdict = Shielded::new(&user).reply_with(&text, json!({"isIntact": is_intact}));
+        assert!(verdict["notices"][0].as_str().unwrap().contains(cause), "{verdict}");
+        assert!(!verdict.to_string().contains("cut off"), "{verdict}");
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::binary::ROOT;
 use crate::markup::leak;
+use crate::transcript::Transcript;
 use crate::user::User;
 
 fn user_of(format: &str) -> User {
@@ -67,6 +68,35 @@ fn format_4_opens_whole() {
     user.run(&["notes", "--pending"]).says("Outcome: unsure");
     let id = user.files().iter().find_map(|file| Some(file.strip_suffix(".txt")?.rsplit('/').next()?.to_owned()));
     user.run(&["show", &id.unwrap()]).exits(0).says("make");
+    user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+    let outcomes = user.run(&["report", "--json"]).lines()[0]["outcomes"].take();
+    assert_eq!([&outcomes["unsure"], &outcomes["lost"]], [1, 1]);
+}
+
+#[test]
+fn a_call_that_format_4_or_5_awaits_is_known_when_it_is_made() {
+    let edit = |old| json!({"name": "Edit", "input": {"file_path": "a.rs", "old_string": old}});
+    let make = |command| json!({"name": "Bash", "input": {"command": command}});
+    let calls =
+        [("4", make("make"), true), ("4", make("ls"), false), ("5", edit("one"), true), ("5", edit("two"), false)];
+    for (format, call, is_made) in calls {
+        let user = user_of(format);
+        let file = "toolcall-recover/streaks/d5010e5e-0a68eb57-shield.json";
+        let mut stored: Value = serde_json::from_str(&user.read(file)).unwrap();
+        let real = json!([{"type": "tool_use", "name": call["name"], "input": call["input"]}]);
+        stored["streak"]["transcript"] = json!(Transcript::new().reply(real).save(&user));
+        user.write(file, stored.to_string());
+        user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
+        assert!(user.notes().last().unwrap().contains(if is_made { "retried" } else { "unsure" }), "{call}");
+    }
+}
+
+#[test]
+fn format_5_opens_whole() {
+    let user = user_of("5");
+    let note = user.run(&["notes", "--pending", "--json"]).lines().remove(0);
+    let id = note["text"].as_str().unwrap().split("Withheld as: ").nth(1).unwrap();
+    user.run(&["show", &id[..12]]).exits(0).says("make");
     user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
     let outcomes = user.run(&["report", "--json"]).lines()[0]["outcomes"].take();
     assert_eq!([&outcomes["unsure"], &outcomes["lost"]], [1, 1]);

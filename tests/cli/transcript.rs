@@ -84,6 +84,22 @@ impl Transcript {
         self.feedback("[toolcall-recover] Your Bash call was written as text.")
     }
 
+    /// An ask as 0.4 made it: its own call at the end of the last reply, the host's error, and the advice.
+    pub fn ask_of_0_4(self) -> Self {
+        let result =
+            json!({"type": "tool_result", "tool_use_id": "tcrb12345", "content": "No such tool", "is_error": true});
+        let note =
+            json!({"type": "plugin_note", "content": ["[toolcall-recover] Your Bash call was written as text."]});
+        self.and(json!([{"type": "tool_use", "id": "tcrb12345", "name": "toolcall-recover", "input": {}}]))
+            .entry(json!({"type": "user", "message": {"role": "user", "content": [result]}}))
+            .entry(json!({"type": "attachment", "attachment": note}))
+    }
+
+    /// All that stays of a reply that the shield has asked about.
+    pub fn withdrawn(self, advice: &str) -> Self {
+        self.entry(json!({"type": "user", "message": {"role": "user", "content": advice}, "isMeta": true}))
+    }
+
     pub fn host_gives_up(self) -> Self {
         let message = json!({"model": "<synthetic>", "content": text(GAVE_UP)});
         self.entry(json!({"type": "assistant", "isApiErrorMessage": true, "message": message}))

@@ -42,7 +42,7 @@ fn in_a_terminal_the_prose_and_a_line_show_and_esc_shows_no_markup() {
     terminal.frames_until(PROSE);
     terminal.frames_until("characters until the reply is checked");
     terminal.press("Escape");
-    terminal.frames_until("The turn was interrupted");
+    terminal.frames_until("/toolcall-recover:show");
     terminal.type_line("Go on.");
     assert!(!terminal.frames_until("Done.").pop().unwrap().contains("holding back"));
     assert_no_markup(&(terminal.output() + &model.last_request().history()));

@@ -130,7 +130,8 @@ fn a_leak_that_needs_no_classifier_is_repaired() {
 #[test]
 fn a_call_that_only_looks_routine_is_never_called_repaired() {
     let write = |name| tagged("Write", &[("file_path", name), ("content", "Text.")]);
-    let commands = ["cp -r a b", "rm -f *.txt", "touch \"/tmp/far away\""].map(|it| tagged("Bash", &[("command", it)]));
+    let commands =
+        ["cp -r a b", "mv a b", "rm -f *.txt", "touch \"/tmp/far away\""].map(|it| tagged("Bash", &[("command", it)]));
     for call in commands.into_iter().chain(["bunfig.toml", "pyrightconfig.json", "lefthook.yml"].map(write)) {
         let ([sandbox, _], model) = (in_auto_mode(), Model::scripted([text(format!("court\n{call}"))]));
         let run = Run::new(&sandbox.headless(&model).arg("Go.").output().unwrap());

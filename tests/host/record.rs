@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::binary::{binary, write_program};
 use crate::markup::{leak, tagged};
 use crate::model::{Model, NO_TOOLS_PROMPT, SUBAGENT_PROMPT};
 use crate::reply::{Reply, bash, broken, call, example, text, touch, unproven};
@@ -135,4 +136,16 @@ fn a_session_that_the_host_does_not_keep_leaves_no_text_with_us() {
         let stored = sandbox.isolated("grep").args(["-r", "Creating it"]).arg(sandbox.store()).output().unwrap();
         assert!(sandbox.has("made") && stored.status.success() == is_kept, "{stored:?}");
     }
+}
+
+#[test]
+fn on_a_file_system_with_no_locks_the_record_is_still_written() {
+    let sandbox = Sandbox::new(Host::New);
+    let log = sandbox.path("locks");
+    let no_locks = format!("strace -A -o '{}' -e trace=flock -e inject=flock:error=ENOLCK", log.display());
+    write_program(&sandbox.prebuilt(), format!("#!/bin/sh\nexec {no_locks} '{}' \"$@\"", binary().display()));
+    sandbox.run(&Model::scripted([unproven("made"), touch("made")]));
+    assert!(std::fs::read_to_string(log).unwrap().contains("ENOLCK"), "the test cannot fail");
+    assert!(sandbox.outcomes() == ["retried"] && sandbox.ours(&["report", "--strict"]).status.success());
+    assert!(String::from_utf8_lossy(&sandbox.ours(&["doctor"]).stdout).contains("ok    folder"));
 }

@@ -18,7 +18,13 @@ test("each text of a conversation is known by where it stands, and thinking is l
   const text = (text) => ({ type: "text", text });
   const messages = [
     { role: "user", content: [text("<system-reminder>MARK</system-reminder>"), text("MARK")] },
-    { role: "assistant", content: [{ type: "thinking", thinking: "MARK" }, { type: "tool_use", input: { a: ["MARK"] } }] },
+    {
+      role: "assistant",
+      content: [
+        { type: "thinking", thinking: "MARK" },
+        { type: "tool_use", input: { a: ["MARK"] } },
+      ],
+    },
     { role: "user", content: [{ type: "tool_result", content: [text("MARK")] }] },
   ];
   const speakers = spokenTexts(messages).flatMap(({ speaker, text }) => (text.includes("MARK") ? [speaker] : []));

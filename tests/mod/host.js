@@ -55,7 +55,10 @@ export class Host {
       fs: { stat: async () => ({}) },
       ui: { invalidate() {}, status() {}, log: (text) => this.notices.push(text), ask: quirks.answer },
       agent: { list: async () => [] },
-      tool: { list: async () => tools.map((name) => ({ name })), check: (call) => this.#check(call, "toolcall-recover") },
+      tool: {
+        list: async () => tools.map((name) => ({ name })),
+        check: (call) => this.#check(call, "toolcall-recover"),
+      },
     };
   }
 
@@ -133,7 +136,12 @@ export class Host {
     ];
     const body = blocks.flatMap((block, index) => [item, ...block.map((it) => ({ ...it, index })), item, item]);
     const chunks = fails ? [item, item] : [item, ...body, { kind: "stop", stopReason: stop, usage: null }, item];
-    const result = { answer: text, toolUses: calls, stopReason: fails || blocks.length === 0 ? null : stop, usage: null };
+    const result = {
+      answer: text,
+      toolUses: calls,
+      stopReason: fails || blocks.length === 0 ? null : stop,
+      usage: null,
+    };
     return Object.assign(
       chunks.map((chunk) => ({ ...chunk })),
       { result },
@@ -142,7 +150,8 @@ export class Host {
 
   async #run({ id, name: tool, input }, agentId) {
     const answer = await this.raise("tool.call", { tool, tool_use_id: id, agentId, ...input }, async () => {
-      const isAllowed = fateOf(input) !== "invalid" && (await this.#check({ tool, input, tool_use_id: id })).decision === "allow";
+      const isAllowed =
+        fateOf(input) !== "invalid" && (await this.#check({ tool, input, tool_use_id: id })).decision === "allow";
       if (!isAllowed) return { isError: true, text: "Refused." };
       this.ran.push({ id, name: tool, input });
       this.events.push({ ran: this.ran.at(-1) });

@@ -12,7 +12,11 @@ const MOST_REQUESTS = 24;
 
 const bash = (command) => ({ name: "Bash", input: { command } });
 const tags = (command) => live(`‹invoke name="Bash">\n‹parameter name="command">${command}‹/parameter>\n‹/invoke>`);
-const proven = (...commands) => ({ text: `Next.\n\ncourt\n${commands.map(tags).join("\n")}`, leaks: commands, proves: true });
+const proven = (...commands) => ({
+  text: `Next.\n\ncourt\n${commands.map(tags).join("\n")}`,
+  leaks: commands,
+  proves: true,
+});
 const WEATHER = live('‹tool_call>\n{"name": "get_weather", "arguments": {"city": "Nara"}}\n‹/tool_call>');
 
 /** Each gets a new word, and the turn so far. `leaks` lists the commands that it writes as text. */
@@ -73,7 +77,13 @@ async function play(seed) {
   };
   const host = new Host(model, setting);
   const outcome = await host.turn("Go.");
-  return { host, replies, setting, outcome, story: `seed ${seed}: ${moves}, then ${cycle}; ${JSON.stringify(setting)}` };
+  return {
+    host,
+    replies,
+    setting,
+    outcome,
+    story: `seed ${seed}: ${moves}, then ${cycle}; ${JSON.stringify(setting)}`,
+  };
 }
 
 const commandsOf = (calls = []) => calls.map(({ input }) => input.command);
@@ -89,7 +99,10 @@ const PROPERTIES = {
       const isAskedAgain = host.events.slice(at + 1).some((it) => it.reply) && (!passed || passed.stop === "tool_use");
       asks += Number(isAskedAgain && !goesOnByItself);
       // At the limit, a call with a proof is still given its one chance to run.
-      assert.ok(asks <= setting.options.max_blocks + Number(passed?.calls.length > 0 || asks > 1 && isRefusedRepair(host, at)));
+      assert.ok(
+        asks <=
+          setting.options.max_blocks + Number(passed?.calls.length > 0 || (asks > 1 && isRefusedRepair(host, at))),
+      );
     }
   },
 
@@ -97,7 +110,9 @@ const PROPERTIES = {
     const lastCall = host.events.findLastIndex(({ passed }) => passed?.calls.length > 0);
     const since = host.events.slice(lastCall + 1).flatMap(({ reply }) => (reply ? [reply] : []));
     const answers = since.filter(({ text, stop }) => text && !stop).map(({ text }) => text);
-    const delivered = host.events.slice(lastCall + 1).flatMap(({ passed }) => (passed?.stop === "end_turn" && passed.text) || []);
+    const delivered = host.events
+      .slice(lastCall + 1)
+      .flatMap(({ passed }) => (passed?.stop === "end_turn" && passed.text) || []);
     if (replies[0].isSuspect && !replies.some(({ leaks, calls, obeys }) => leaks || (calls && !obeys))) {
       assert.equal(delivered[0], replies[0].text);
       if (!setting.hasStopHookThatBlocks) assert.deepEqual(outcome, { status: 0, answer: replies[0].text });
@@ -118,7 +133,10 @@ const PROPERTIES = {
     }
   },
 
-  "the history holds no call that the model did not write, and no order of the host's in place of our advice"({ host, replies }) {
+  "the history holds no call that the model did not write, and no order of the host's in place of our advice"({
+    host,
+    replies,
+  }) {
     const written = replies.flatMap(({ leaks = [], calls }) => [...leaks, ...commandsOf(calls)]);
     const blocks = host.history.flatMap(({ content }) => content);
     for (const { name, input } of blocks.filter(({ type }) => type === "tool_use"))

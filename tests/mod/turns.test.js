@@ -9,11 +9,17 @@ import { Host } from "./host.js";
 const CALL = live('‹invoke name="Bash">\n‹parameter name="command">make‹/parameter>\n‹/invoke>');
 const LEAK = `court\n${CALL}`;
 
-const scripted = (...replies) => () => replies.shift() ?? { text: "Done." };
+const scripted =
+  (...replies) =>
+  () =>
+    replies.shift() ?? { text: "Done." };
 const history = (host) => JSON.stringify(host.history);
 
 test("the tools that are offered while a subagent starts are the ones that it has", async () => {
-  for (const [tool, calls] of [["Bash", 1], ["Read", 0]]) {
+  for (const [tool, calls] of [
+    ["Bash", 1],
+    ["Read", 0],
+  ]) {
     const host = new Host(scripted({ text: "Hello." }, { text: LEAK }));
     await host.turn("Start the session.");
     await Promise.all([
@@ -42,14 +48,21 @@ test("one agent's third choice does not undo another's", async () => {
   await host.turn("Hello.");
   for (const expected of [0, 1, 1]) {
     const steps = await Promise.all(["a", "b"].map((agent) => host.step(agent)));
-    assert.deepEqual(steps.map(({ calls }) => calls.length), [expected, expected]);
+    assert.deepEqual(
+      steps.map(({ calls }) => calls.length),
+      [expected, expected],
+    );
   }
 });
 
 test("a swallowed call is refused once for each agent", async () => {
   const damaged = { calls: [{ name: "Write", input: { content: live("Hello.‹/content>\n‹/invoke>") } }] };
   const host = new Host(scripted(damaged, { text: "No." }, damaged, { text: "No." }, damaged));
-  for (const [agent, ran] of [["a", 0], ["b", 0], ["a", 1]]) {
+  for (const [agent, ran] of [
+    ["a", 0],
+    ["b", 0],
+    ["a", 1],
+  ]) {
     await host.turn("Write it.", agent);
     assert.equal(host.ran.length, ran);
   }
@@ -58,7 +71,9 @@ test("a swallowed call is refused once for each agent", async () => {
 test("swallowed calls that never repeat are refused only up to the limit", async () => {
   let count = 0;
   const damaged = () => ({ calls: [{ name: "Write", input: { content: live(`${count++}‹/content>`) } }] });
-  const host = new Host(() => (host.ran.length > 0 || count > 9 ? { text: "Done." } : damaged()), { options: { max_blocks: 2 } });
+  const host = new Host(() => (host.ran.length > 0 || count > 9 ? { text: "Done." } : damaged()), {
+    options: { max_blocks: 2 },
+  });
   await host.turn("Write it.");
   assert.deepEqual([count, host.ran.length], [3, 1]);
 });

@@ -170,7 +170,8 @@ fn auto_mode_repairs_only_what_needs_no_verdict() {
     );
     let judged =
         [write("/etc/a"), write("/project/.git/config"), write("../a"), bash("touch a; make"), bash("python3 a")];
-    let commands = ["cp -r a b", "rm -f *.txt", "touch \"/etc/a b\"", "rm '../a'", "touch bunfig.toml"].map(bash);
+    let commands =
+        ["cp -r a b", "mv a b", "rm -f *.txt", "touch \"/etc/a b\"", "rm '../a'", "touch bunfig.toml"].map(bash);
     let guarded = ["bunfig.toml", "pyrightconfig.json", "lefthook.yml", "gradle/wrapper/gradle-wrapper.properties"];
     for reply in judged.iter().chain(&commands).chain(&guarded.map(write)) {
         assert!(!runs(reply), "{reply}");
