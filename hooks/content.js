@@ -36,10 +36,11 @@ function textsIn(content) {
  * @param {number} reach
  */
 export function excerpts(text, clues, reach) {
+  const [anchor, ...others] = clues;
+  // Most texts end here, before they are copied. A dot in a tool's name only lets more of them by.
+  if (!anchor || !new RegExp(anchor, "i").test(text)) return [];
   // Lowering only ASCII keeps every offset.
   const lowered = text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-  const [anchor, ...others] = clues;
-  if (!anchor) return [];
   // An escape, which ends in a letter, may stand hard against a word.
   const words = others.map(
     (clue) => new RegExp(String.raw`(?:(?<![a-z])|(?<=\\[nrt]|\\u[0-9a-f]{4}))${clue}(?![a-z])`),

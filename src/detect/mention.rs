@@ -37,12 +37,15 @@ pub fn is_announced(text: &str, start: usize) -> bool {
     above.ends_with([':', '：']) || !line::is_question(above) && ANNOUNCEMENTS.iter().any(|words| above.contains(words))
 }
 
-/// Whether `example` stands between a line that presents it and a line that goes on explaining.
+/// Whether `example` stands between a line that presents it and a line that goes on explaining. For one under a
+/// bold label either line is enough, since that is how a document sets out an example.
 pub fn is_taught(text: &str, example: &Range<usize>) -> bool {
     const INTENTIONS: [&str; 6] = ["Let me", "Let's", "I'll", "I will", "I need", "I'm going"];
     let is_own_step = INTENTIONS.iter().any(|words| line::above(text, example.start).contains(words));
     let goes_on_in_prose = text[example.end..].trim_start().starts_with(char::is_alphabetic);
-    is_announced(text, example.start) && !is_own_step && goes_on_in_prose
+    let is_presented = is_announced(text, example.start) && !is_own_step;
+    let is_in_document = text[example.start..].starts_with("**") && (is_presented || goes_on_in_prose && !is_own_step);
+    is_presented && goes_on_in_prose || is_in_document
 }
 
 /// Whether the line so far is a list item, a heading, a table row or a search result.

@@ -29,7 +29,7 @@ pub fn is_routine(call: &Call, check: &HostCheck, project: &Path) -> bool {
 
 /// One command, whose words are the very files that it changes.
 fn is_plain_file_command(command: &str) -> bool {
-    let is_expanded = command.contains([';', '&', '|', '$', '`', '<', '>', '\n', '*', '?', '[', '{', '(', '\\']);
+    let is_expanded = command.contains([';', '&', '|', '$', '`', '<', '>', '\n', '*', '?', '[', '{', '(']);
     let mut words = command.split_whitespace();
     let program = words.next().unwrap_or_default();
     let has_judged_flag = program == "cp" && words.any(|word| word.starts_with('-'));

@@ -50,10 +50,17 @@ fn a_parent_is_told_that_its_subagents_work_did_not_run() {
 
 #[test]
 fn the_fallback_model_takes_one_step_after_two_failed_asks() {
-    let sandbox = Sandbox::new(Host::New).option("fallback_model", "Spare-1");
-    let model = Model::scripted([broken(), broken(), broken(), touch("made")]);
-    assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
-    assert_eq!(models_asked(&model), [false, false, false, true, false]);
+    let script = || [broken(), broken(), broken(), touch("made")];
+    for host in [Host::New, Host::OldestWithMods] {
+        for (model, position) in
+            [(Model::scripted(script()), 3), (Model::with_subagent([delegate("Go.")], script()), 4)]
+        {
+            let sandbox = Sandbox::new(host).option("fallback_model", "Spare-1");
+            assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
+            let is_spare = models_asked(&model);
+            assert_eq!(Vec::from_iter((0..is_spare.len()).filter(|&at| is_spare[at])), [position], "{host:?}");
+        }
+    }
 }
 
 #[test]

@@ -65,6 +65,16 @@ fn words_that_are_typed_run_nothing_and_become_the_next_prompt() {
 }
 
 #[test]
+fn the_oldest_host_with_mods_asks_the_person_too() {
+    let (sandbox, model) = (Sandbox::new(Host::OldestWithMods), Model::repeating(unproven("made")));
+    let terminal = asked(&sandbox, &model, FIRST_CHOICE);
+    point_at(&terminal, 2);
+    terminal.press_enter();
+    terminal.frames_until("Done.");
+    assert!(sandbox.has("made"));
+}
+
+#[test]
 fn each_yes_holds_for_one_reply_and_permission_rules_still_apply() {
     let needs_approval = text(tagged("Bash", &[("command", "mkdir folder")]));
     let (sandbox, model) =

@@ -33,8 +33,8 @@ const LABEL_STARTS: [&str; 10] = [
     "Action:",
     "functions.",
     "call:",
-    "**Tool",
-    "**Function",
+    "**Tool ",
+    "**Function ",
 ];
 
 #[rustfmt::skip]
@@ -52,7 +52,7 @@ pub static ROWS: [Dialect; 13] = [
          JSON_ARGUMENTS, "")),
     Dialect::new("labelled", &[], (r"\[Tool: %\]", JSON_ARGUMENTS, "")),
     Dialect::new("labelled", &[],
-        (r"\*\*(?i:tool(?:[\x20_](?:use|call))?|function\x20call)(?::|:\*\*|\*\*:) `?%`?(?:\*\*)? (?:```(?:json)?)?",
+        (r"\*\*(?i:tool\x20(?:use|call)|function\x20call)(?::|:\*\*|\*\*:) `?%`?(?:\*\*)? (?:```(?:json)?)?",
          JSON_ARGUMENTS, "")),
     Dialect::new("name-tag", &[], ("<%>", JSON_ARGUMENTS, "</%>")),
     Dialect::remnant("name-tag", &[],
