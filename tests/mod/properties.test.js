@@ -117,7 +117,7 @@ const PROPERTIES = {
       assert.equal(delivered[0], replies[0].text);
       if (!setting.hasStopHookThatBlocks) assert.deepEqual(outcome, { status: 0, answer: replies[0].text });
     }
-    if (outcome.status !== 0) return;
+    if (outcome.status !== 0) return assertMayFail(host, setting);
     assert.ok(answers.length === 0 || delivered.length > 0);
     for (const text of delivered) assert.ok(since.some((reply) => reply.text === text));
   },
@@ -158,6 +158,18 @@ const PROPERTIES = {
     return host.events.some(({ reply }) => reply?.leaks);
   },
 };
+
+/** Failing is no way around that property: a turn fails only where the design says so, or with nothing to give back. */
+function assertMayFail({ events }, { tools }) {
+  const lastStayed = events.findLastIndex(({ passed }) => passed?.calls.length > 0 || passed?.stop === "end_turn");
+  const replies = events.slice(lastStayed + 1).flatMap(({ reply }) => (reply ? [reply] : []));
+  const last = replies.at(-1);
+  const isClaim = ({ stop, leaks }) => stop === "tool_use" && !leaks;
+  const hasProof = ({ text, stop, leaks }) => leaks && (stop || text.includes("court"));
+  if (last.text) assert.ok(!last.isSuspect && (tools.length > 0 || !last.leaks));
+  else if (!replies.some((reply) => isClaim(reply) || (tools.length > 0 && hasProof(reply))))
+    assert.ok(!replies.some(({ text }) => text));
+}
 
 /** Whether a repair has been refused since the last call that ran, before the event at `end`. */
 function isRefusedRepair({ events }, end) {
