@@ -37,7 +37,7 @@ export async function endReply(agent, readContext, isInterrupted = false) {
   turn.news.hasCallRun ||= calls.some((call) => call.hasRun);
   repairs.failed += ours.filter((call) => !(call.hasRun ?? isInterrupted)).length;
   repairs.lackVerdict ||= ours.some((call) => call.lacksVerdict);
-  repairs.areUnseen = isInterrupted && !ours.some((call) => call.hasStarted || call.isAllowed);
+  repairs.areUnseen = isInterrupted && ours.length > 0 && !ours.some((call) => call.hasStarted || call.isAllowed);
 }
 
 /**

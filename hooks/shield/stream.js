@@ -48,7 +48,7 @@ export class ReplyStream {
         this.valve ??= await makeValve();
         if (chunk === BEAT) {
           yield* this.#defer((await this.valve?.showProse()) ?? []);
-          host.pin(this.#heldLength > 0 ? this.valve?.holdingLine(this.#heldLength) : undefined);
+          host.pin(this.valve?.holdingLine(this.#heldLength));
         } else {
           yield* this.#defer(this.valve ? await this.valve.pass(chunk) : [chunk]);
         }

@@ -59,8 +59,13 @@ export class Valve {
     return isHolding ? this.blocks.reduce((sum, block) => sum + block.length - block.shown, 0) : 0;
   }
 
-  /** @param {number} length */
+  /**
+   * What the user is told while `length` characters are held. An alarm that comes to nothing is not worth a line.
+   * @param {number} length
+   */
   holdingLine(length) {
+    const isBrief = length <= this.#watch.lag + 2 * this.#watch.settledAfter;
+    if (isBrief && this.blocks.every(({ leakAt }) => leakAt === null)) return undefined;
     return this.#watch.holdingLine.replace("%s", `${length}`);
   }
 

@@ -111,9 +111,9 @@ fn speaks_unprompted(text: &str, start: usize, is_before_call: bool) -> bool {
     if let Some(message) = line.strip_prefix("user ") {
         return speaker::is_persons_question(message);
     }
-    let is_turn = |said: &Labelled| match line {
-        _ if line.starts_with(USER_LABELS[1]) => said.is_sentence(),
-        _ => line.starts_with(QUESTIONER) && speaker::is_persons_question(said.message),
+    let is_turn = |said: &Labelled| {
+        line.starts_with(USER_LABELS[1]) && said.is_sentence()
+            || line.starts_with(QUESTIONER) && speaker::is_persons_question(said.message)
     };
     // A dialogue or a list of terms that the model is writing has further labels.
     let nearby =

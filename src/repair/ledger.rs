@@ -121,14 +121,18 @@ impl Ledger {
             incident.doubt(&tally::awaited_calls(reply, facts));
         }
         let may_have_lost_work = reply.has_obeying_calls() || tally::has_call_to_lacking_tool(reply, facts);
-        match () {
-            () if incident.awaits_named_call() => Vec::new(),
-            () if facts.person == Person::SaidText => self.close(End::PersonSaidText),
-            () if is_newly_fenced => self.close(End::Fenced),
-            () if may_have_lost_work => self.close(End::Unsure),
-            () if was_asked_about.is_some() || incident.awaited.is_empty() => self.close(End::Repeated),
-            () => Vec::new(),
-        }
+        let end = if facts.person == Person::SaidText {
+            End::PersonSaidText
+        } else if is_newly_fenced {
+            End::Fenced
+        } else if may_have_lost_work {
+            End::Unsure
+        } else {
+            End::Repeated
+        };
+        // A stray word that nobody was asked about may yet be followed by its call.
+        let stays_open = incident.awaits_named_call() || was_asked_about.is_none() && !incident.awaited.is_empty();
+        if stays_open { Vec::new() } else { self.close(end) }
     }
 
     /// How the open incident ends, now that its first reply passes as text. With no end, its calls decide.

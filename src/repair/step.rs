@@ -212,11 +212,11 @@ fn ask(topic: Topic, reason: Reason, promise: Promise, is_proven: bool, asked: A
     if !may_withdraw {
         return (Action::Release, asked.once_more(Topic::Released, None));
     }
-    let promise = match () {
-        () if starts_on_suspect => Promise::IsGivenBack,
+    let promise = match (starts_on_suspect, bet.is_on_suspect) {
+        (true, _) => Promise::IsGivenBack,
         // An earlier suspect would be given back in this reply's place.
-        () if bet.is_on_suspect => Promise::None,
-        () => promise,
+        (false, true) => Promise::None,
+        (false, false) => promise,
     };
     (Action::AskModel(reason, promise), asked.once_more(topic, Some(bet)))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::markup::{assert_no_markup, tagged};
 use crate::model::Model;
-use crate::reply::{Reply, broken, text};
+use crate::reply::{Reply, broken, leaked, text};
 use crate::sandbox::{Host, Sandbox, succeeded};
 use crate::terminal::Terminal;
 
@@ -56,6 +56,13 @@ fn an_interrupted_leak_stays_out_of_the_history_and_can_be_read() {
         assert_eq!(interrupted(&sandbox, [earlier, vec![long_leak()]].concat())[0].trim_end(), PROSE);
         assert!(succeeded(&sandbox.ours(&["show"])).contains("long.txt") && sandbox.outcomes() == ["unsure"]);
     }
+}
+
+#[test]
+fn an_interruption_after_a_repair_has_run_leaves_it_repaired() {
+    let sandbox = Sandbox::new(Host::New);
+    interrupted(&sandbox, vec![leaked("made"), text("Thinking it over, and then some more.").paced(2000)]);
+    assert!(sandbox.has("made") && sandbox.outcomes() == ["repaired"]);
 }
 
 #[test]

@@ -10,7 +10,8 @@ use crate::cli::source;
 use crate::detect::{Detector, Literal, Strength, mask};
 use crate::host::folders;
 use crate::host::transcript::parallel;
-use crate::host::transcript::scan::{Scanned, Scanner};
+use crate::host::transcript::past::Scanned;
+use crate::host::transcript::scan::Scanner;
 use crate::messages;
 use crate::record::learned::SHORTEST_SIGNATURE;
 

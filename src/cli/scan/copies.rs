@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::host::transcript::files;
-use crate::host::transcript::scan::{Identity, Scanned};
+use crate::host::transcript::past::{Identity, Scanned};
 
 /// Beyond this many replies, earlier ones are forgotten, which keeps memory flat.
 const MOST_REMEMBERED: usize = 200_000;

@@ -8,7 +8,7 @@ use crate::basics::text;
 use crate::cli::console::Console;
 use crate::cli::table;
 use crate::host::transcript::files;
-use crate::host::transcript::scan::{Handling, PastLeak, Scanned};
+use crate::host::transcript::past::{Handling, PastLeak, Scanned};
 use crate::messages;
 
 #[derive(Serialize)]

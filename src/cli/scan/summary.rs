@@ -6,7 +6,7 @@ use crate::basics::error::Result;
 use crate::cli::console::{Console, Status};
 use crate::cli::{slash, table};
 use crate::host::transcript::entry::GAVE_UP_SIGNATURE;
-use crate::host::transcript::scan::{Handling, PastLeak, Scanned};
+use crate::host::transcript::past::{Handling, PastLeak, Scanned};
 use crate::messages;
 
 #[derive(Default)]

@@ -1,92 +1,25 @@
 //! Finds the leaks in one transcript, what the plugin did about each, and whether a real call followed.
 
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indicatif::ProgressBar;
-use serde::Serialize;
 
 use super::entry::{self, Content, Entry, GAVE_UP_SIGNATURE, Message, Role};
+use super::past::{Handling, PastLeak, Scanned};
 use super::reader::{self, Line};
+use super::scan_state::ScanState;
 use super::sieve;
 use crate::basics::clock::Time;
-use crate::basics::error::{During, Error};
-use crate::basics::json::Field;
-use crate::basics::text;
-use crate::detect::{self, Detector, Place, Strength, flood, invented, marker, stray, swallowed};
-use crate::host::call_id;
-use crate::markup::call::Input;
-use crate::markup::tools;
+use crate::basics::error::During;
+use crate::detect::{self, Detector, Place, Strength, flood, invented, marker, stray};
 use crate::messages::model;
 use crate::repair::aim;
-use crate::repair::awaited::{self, Awaited};
+use crate::repair::awaited::Awaited;
 use crate::repair::reply::PlacedLeak;
 
 /// Bad lines beyond this many are only counted: the file may be no transcript at all.
 const MOST_NAMED: usize = 10;
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Handling {
-    Repaired,
-    Withheld,
-    Blocked,
-}
-
-#[derive(Serialize)]
-pub struct PastLeak {
-    pub line: usize,
-    pub time: Option<String>,
-    pub model: Option<String>,
-    pub signature: String,
-    pub strength: Strength,
-    pub tool: Option<String>,
-    /// A real call to that tool followed in the turn; to any tool, if none is named.
-    pub recovered: bool,
-    /// It is `recovered`, but none of those calls was aimed at the same thing.
-    pub unsure: bool,
-    /// What the plugin did, if it did anything.
-    pub handling: Option<Handling>,
-    /// What the call was aimed at, shortened.
-    pub target: Option<String>,
-    /// What `show` takes, if the text was withheld.
-    pub id: Option<String>,
-    #[serde(skip)]
-    pub text: Option<String>,
-    #[serde(skip)]
-    pub reply: Identity,
-    /// Its calls that have yet to be made, as far as its text is known.
-    #[serde(skip)]
-    awaited: Vec<Awaited>,
-    /// It counts only if the reply turns out to hold nothing else.
-    #[serde(skip)]
-    is_in_thinking: bool,
-}
-
-/// Tells a reply from its copies, which forking, cleaning and compacting make.
-#[derive(Clone, Copy, Default)]
-pub struct Identity {
-    /// The same in every copy.
-    pub reply: u64,
-    /// Differs from copy to copy.
-    pub copy: u32,
-}
-
-/// What one transcript holds.
-#[derive(Default)]
-pub struct Scanned {
-    pub path: PathBuf,
-    /// In the order of their lines.
-    pub leaks: Vec<PastLeak>,
-    /// By model.
-    pub replies: BTreeMap<Option<String>, Vec<Identity>>,
-    pub bad_lines: usize,
-    pub first_bad_lines: Vec<usize>,
-    /// Why the rest of the file could not be read.
-    pub error: Option<Error>,
-}
 
 pub struct Scanner<'a> {
     pub detector: &'a Detector,
@@ -95,23 +28,6 @@ pub struct Scanner<'a> {
     pub since: Option<Time>,
     /// Gives the text that was withheld under an id, which the transcript no longer has.
     pub withheld: &'a (dyn Fn(&str) -> Option<String> + Sync),
-}
-
-#[derive(Default)]
-struct ScanState {
-    found: Scanned,
-    /// The leaks of this turn that may still change. The last reply's do, since our answer to it comes later.
-    waiting: Vec<PastLeak>,
-    reply_start: usize,
-    reply: Identity,
-    /// The reply has had text or a real call.
-    has_spoken: bool,
-    /// The tool and the arguments of each of its real calls, since advice may yet tell of a leak beside them.
-    called: Vec<(String, String)>,
-    model: Option<String>,
-    /// Replies whose model is not known yet, as those are that were withdrawn before any was named.
-    unattributed: Vec<Identity>,
-    compactions: usize,
 }
 
 impl Scanner<'_> {
@@ -254,129 +170,4 @@ fn aims(leaks: &[PlacedLeak]) -> (Option<String>, Vec<Awaited>) {
 fn is_our_refusal(results: &Message) -> bool {
     let content = results.content.raw();
     content.contains(model::TAG) && content.contains(r#""is_error":true"#)
-}
-
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
-impl PastLeak {
-    /// Takes in a real call that followed, and says whether it is one of this leak's. Only a free one can be.
-    fn hear_call(&mut self, name: &str, input: &Input, is_free: bool) -> bool {
-        // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
-        let can_recover = self.signature != swallowed::SIGNATURE || self.handling.is_some();
-        self.recovered |= can_recover && self.tool.as_ref().is_none_or(|tool| tools::is_same(tool, name));
-        let count = self.awaited.len();
-        awaited::strike_off(&mut self.awaited, name, |call| is_free && call.is_made_by(name, input));
-        self.unsure = self.recovered && !self.awaited.is_empty();
-        self.awaited.len() < count
-    }
-}
-
-impl ScanState {
-    fn start_reply(&mut self, line: usize, entry: &Entry, message: &Message) {
-        self.model = message.model.text().map(|name| text::without_account(&name));
-        self.count_reply(line, entry, message.id);
-        self.attribute();
-    }
-
-    /// Our advice stands where that reply would.
-    fn start_withdrawn_reply(&mut self, line: usize, entry: &Entry) {
-        self.count_reply(line, entry, entry.uuid);
-        if self.model.is_some() {
-            self.attribute();
-        }
-    }
-
-    fn count_reply(&mut self, line: usize, entry: &Entry, id: Field) {
-        self.reply_start = line;
-        self.has_spoken = false;
-        self.called.clear();
-        // Some gateways give every reply the same id, so the time counts too.
-        let reply = hash((id.raw(), entry.timestamp.raw()));
-        self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
-        self.unattributed.push(self.reply);
-    }
-
-    /// Gives the replies that have no model yet to the one that spoke last.
-    fn attribute(&mut self) {
-        let is_unattributed = |leak: &&mut PastLeak| self.unattributed.iter().any(|it| it.reply == leak.reply.reply);
-        if self.unattributed.len() > 1 {
-            let leaks = self.found.leaks.iter_mut().chain(&mut self.waiting).filter(is_unattributed);
-            leaks.for_each(|leak| leak.model.clone_from(&self.model));
-        }
-        if !self.unattributed.is_empty() {
-            self.found.replies.entry(self.model.clone()).or_default().append(&mut self.unattributed);
-        }
-    }
-
-    /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
-    fn read_call(&mut self, line: &Line, name: &str, id: Field, input: Field) -> Vec<PastLeak> {
-        self.hear_speech();
-        self.called.push((name.into(), input.raw().into()));
-        if !self.waiting.is_empty() {
-            let input = input.object().unwrap_or_default();
-            for reply in self.waiting.chunk_by_mut(|one, next| one.reply.reply == next.reply.reply) {
-                // One call makes good one leak of a reply.
-                reply.iter_mut().fold(true, |is_free, leak| !leak.hear_call(name, &input, is_free) && is_free);
-            }
-        }
-        let leak = |signature| {
-            let target = input.object().and_then(|input| aim::target_of(name, &input));
-            PastLeak { tool: Some(name.into()), target, ..self.leak(line, signature) }
-        };
-        if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
-            return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
-        }
-        let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
-        let has_swallowed = input.is_some_and(|input| swallowed::argument(name, &input).is_some());
-        Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
-    }
-
-    /// We refused a call of the last reply: for swallowed arguments, or a repaired one that auto mode could not judge.
-    fn read_refusal(&mut self) {
-        let is_call =
-            |leak: &PastLeak| leak.signature == swallowed::SIGNATURE || leak.handling == Some(Handling::Repaired);
-        for leak in self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start && is_call(leak)) {
-            leak.handling = Some(Handling::Blocked);
-            leak.recovered = false;
-        }
-    }
-
-    fn hear_speech(&mut self) {
-        self.has_spoken = true;
-        self.forget_thought();
-    }
-
-    fn forget_thought(&mut self) {
-        while self.waiting.pop_if(|leak| leak.is_in_thinking && leak.line >= self.reply_start).is_some() {}
-    }
-
-    /// Notes what was done about the last reply's leaks, and says whether it has any.
-    fn handle_last_reply(&mut self, handling: Handling) -> bool {
-        let leaks = self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start);
-        leaks.map(|leak| leak.handling.get_or_insert(handling)).count() > 0
-    }
-
-    fn leak(&self, line: &Line, signature: &str) -> PastLeak {
-        PastLeak {
-            line: line.number,
-            time: line.entry.and_then(|entry| entry.timestamp.text()).map(String::from),
-            model: self.model.clone(),
-            signature: signature.into(),
-            strength: Strength::Call,
-            tool: None,
-            recovered: false,
-            unsure: false,
-            awaited: Vec::new(),
-            handling: None,
-            target: None,
-            id: None,
-            text: None,
-            reply: self.reply,
-            is_in_thinking: false,
-        }
-    }
 }
