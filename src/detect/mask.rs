@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 use super::detector::Detector;
 use super::stray::STRAY_WORDS;
-use super::{invented, marker};
+use super::{invented, marker, mention, speaker};
 use crate::basics::text::is_in;
 use crate::markup::finding::{Leak, gravest};
 use crate::markup::{line, tools, values};
@@ -41,6 +41,15 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
     for literal in detector.needles().chain(marker::WORDS).chain(telling_words) {
         for (at, _) in lowered.match_indices(&literal.to_ascii_lowercase()) {
             stays[at..at + literal.len()].fill(true);
+        }
+    }
+    // These are parts of many words, so they stay only where they are whole.
+    for word in speaker::question_words().chain(mention::INTENTIONS).filter(|_| is_lenient) {
+        let is_letter = |c: char| c.is_ascii_alphanumeric();
+        for (at, _) in lowered.match_indices(&word.to_ascii_lowercase()) {
+            if !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter) {
+                stays[at..at + word.len()].fill(true);
+            }
         }
     }
     for value in &values {

@@ -6,6 +6,8 @@ use super::stray;
 use crate::markup::{line, tokens};
 
 pub const OPENING_MARKS: [char; 9] = ['"', '\'', '`', '“', '‘', '「', '『', '(', '（'];
+/// With these a model announces a step of its own.
+pub const INTENTIONS: [&str; 6] = ["Let me", "Let's", "I'll", "I will", "I need", "I'm going"];
 const CLOSING_MARKS: [char; 9] = ['"', '\'', '`', '”', '’', '」', '』', ')', '）'];
 
 pub fn is_in_quotation_marks(text: &str, range: Range<usize>) -> bool {
@@ -40,7 +42,6 @@ pub fn is_announced(text: &str, start: usize) -> bool {
 /// Whether `example` stands between a line that presents it and a line that goes on explaining. For one under a
 /// bold label either line is enough, since that is how a document sets out an example.
 pub fn is_taught(text: &str, example: &Range<usize>) -> bool {
-    const INTENTIONS: [&str; 6] = ["Let me", "Let's", "I'll", "I will", "I need", "I'm going"];
     let is_own_step = INTENTIONS.iter().any(|words| line::above(text, example.start).contains(words));
     let goes_on_in_prose = text[example.end..].trim_start().starts_with(char::is_alphabetic);
     let is_presented = is_announced(text, example.start) && !is_own_step;

@@ -112,14 +112,11 @@ pub fn alarm() -> String {
     format!(r"\n<(?:{envelopes})|(?:[?？؟]|か。)\s*\n{label}")
 }
 
-/// The everyday words that these rules read.
+/// The everyday words that these rules read, but for those of questions.
 pub fn telling_words() -> impl Iterator<Item = &'static str> {
-    let of_questions = QUESTION_WORDS.into_iter().chain(WEAK_QUESTION_WORDS).chain(SUBJECTS).chain(FILLERS);
-    USERS
-        .into_iter()
-        .chain(ASSENTS)
-        .chain(of_questions)
-        .chain(ENVELOPES)
-        .chain(ENVELOPE_ENDINGS)
-        .filter(|word| word.len() > 1)
+    USERS.into_iter().chain(ASSENTS).chain(ENVELOPES).chain(ENVELOPE_ENDINGS).filter(|word| word.len() > 1)
+}
+
+pub fn question_words() -> impl Iterator<Item = &'static str> {
+    QUESTION_WORDS.into_iter().chain(WEAK_QUESTION_WORDS).chain(SUBJECTS).chain(FILLERS)
 }

@@ -85,6 +85,8 @@ fn a_call_that_format_4_or_5_awaits_is_known_when_it_is_made() {
         let mut stored: Value = serde_json::from_str(&user.read(file)).unwrap();
         let real = json!([{"type": "tool_use", "name": call["name"], "input": call["input"]}]);
         stored["streak"]["transcript"] = json!(Transcript::new().reply(real).save(&user));
+        // Past the prompt that the transcript starts with.
+        stored["streak"]["offset"] = 1.into();
         user.write(file, stored.to_string());
         user.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "s"}));
         assert!(user.notes().last().unwrap().contains(if is_made { "retried" } else { "unsure" }), "{call}");
