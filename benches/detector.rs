@@ -25,7 +25,10 @@ const HOSTILE: [(&str, &str); 17] = [
     ("open elements", "‹pre>‹code>‹!-- "),
     ("open JSON", "`[TOOL_CALLS]{\"a\":["),
     ("near floods", "court court court court x\n"),
-    ("objects", "{\"name\": \"case_1\", \"input\": {\"values\": [1, 2]}}\n"),
+    (
+        "objects",
+        "{\"name\": \"case_1\", \"input\": {\"values\": [1, 2]}}\n",
+    ),
     ("open objects", "{\"name\": \"Bash\", \"arguments\": {\n"),
     ("open Python calls", "[Read(file_path=\"a\", \n"),
     ("speakers", "Shall I?\n\nAlice: Yes.\n\n"),
@@ -38,12 +41,19 @@ fn repeated(unit: &str, size: usize) -> String {
 }
 
 fn learned() -> Vec<Literal> {
-    (0..100).map(|n| Literal { id: format!("learned-{n}"), text: format!("@@dialect_{n}(") }).collect()
+    (0..100)
+        .map(|n| Literal {
+            id: format!("learned-{n}"),
+            text: format!("@@dialect_{n}("),
+        })
+        .collect()
 }
 
 fn clean_prose(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("clean prose");
-    let with_code = format!("{ENGLISH}It is now `let ids: Vec‹u32> = Vec::new();`, inside `fn load() {{ … }}`.\n\n");
+    let with_code = format!(
+        "{ENGLISH}It is now `let ids: Vec‹u32> = Vec::new();`, inside `fn load() {{ … }}`.\n\n"
+    );
     let cases = [
         ("English", ENGLISH, Vec::new()),
         ("Japanese", JAPANESE, Vec::new()),
@@ -52,10 +62,15 @@ fn clean_prose(criterion: &mut Criterion) {
     ];
     for (name, unit, learned) in cases {
         // Without a closing sentence, the repeats would be a flood.
-        let (detector, text) = (Detector::new(learned), repeated(unit, 1 << 20) + "That is all.");
+        let (detector, text) = (
+            Detector::new(learned),
+            repeated(unit, 1 << 20) + "That is all.",
+        );
         assert!(detector.find(&text).is_empty());
         group.throughput(Throughput::BytesDecimal(text.len() as u64));
-        group.bench_function(name, |bencher| bencher.iter(|| detector.find(black_box(&text))));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| detector.find(black_box(&text)))
+        });
     }
 }
 
@@ -66,9 +81,12 @@ fn hostile_markdown(criterion: &mut Criterion) {
     for (name, unit) in HOSTILE {
         for kilobytes in [300, 3000] {
             // The leak at the end makes the detector parse all that comes before.
-            let text = repeated(unit, kilobytes * 1000) + &"\n\n‹invoke name=\"Bash\">".replace('‹', "<");
+            let text =
+                repeated(unit, kilobytes * 1000) + &"\n\n‹invoke name=\"Bash\">".replace('‹', "<");
             let id = BenchmarkId::new(name, format!("{kilobytes} KB"));
-            group.bench_function(id, |bencher| bencher.iter(|| detector.find(black_box(&text))));
+            group.bench_function(id, |bencher| {
+                bencher.iter(|| detector.find(black_box(&text)))
+            });
         }
     }
 }
@@ -78,16 +96,25 @@ fn json_lines(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("JSON lines");
     for (name, fence) in [("in a fence", "```"), ("bare", "")] {
         for rows in [300, 3000] {
-            let row = |number| format!("{{\"name\": \"case_{number}\", \"input\": {{\"values\": [1, 2]}}}}\n");
-            let text = format!("The cases:\n\n{fence}\n{}{fence}", (0..rows).map(row).collect::<String>());
+            let row = |number| {
+                format!("{{\"name\": \"case_{number}\", \"input\": {{\"values\": [1, 2]}}}}\n")
+            };
+            let text = format!(
+                "The cases:\n\n{fence}\n{}{fence}",
+                (0..rows).map(row).collect::<String>()
+            );
             let id = BenchmarkId::new(name, format!("{rows} rows"));
-            group.bench_function(id, |bencher| bencher.iter(|| detector.find(black_box(&text))));
+            group.bench_function(id, |bencher| {
+                bencher.iter(|| detector.find(black_box(&text)))
+            });
         }
     }
 }
 
 fn start_up(criterion: &mut Criterion) {
-    criterion.bench_function("start-up", |bencher| bencher.iter(|| Detector::default().find(black_box(ENGLISH)).len()));
+    criterion.bench_function("start-up", |bencher| {
+        bencher.iter(|| Detector::default().find(black_box(ENGLISH)).len())
+    });
 }
 
 criterion_group! {

@@ -27,7 +27,10 @@ impl Session {
         let words: Vec<&str> = vocabulary.split(' ').collect();
         // Cubed, so that most are short and a few are long.
         let count = 5 + (most as f64 * self.random.f64().powi(3)) as usize;
-        (0..count).map(|_| words[self.random.usize(..words.len())]).collect::<Vec<_>>().join(" ")
+        (0..count)
+            .map(|_| words[self.random.usize(..words.len())])
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn entry(&mut self, kind: &str, message: &Value, result: &Value) -> io::Result<()> {
@@ -51,20 +54,23 @@ impl Session {
         if self.random.u8(..100) == 0 {
             text += &"\n\ncourt\n‹invoke name=\"Bash\">\n‹/invoke>".replace('‹', "<");
         }
-        let (id, model) = (self.random.u64(..), ["opus", "sonnet"][self.random.usize(..2)]);
+        let (id, model) = (
+            self.random.u64(..),
+            ["opus", "sonnet"][self.random.usize(..2)],
+        );
         let blocks = [
             json!({"type": "thinking", "thinking": self.words(PROSE, 400), "signature": "c2ln".repeat(150)}),
             json!({"type": "text", "text": text}),
             json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": self.words(CODE, 300)}}),
         ];
         for block in blocks {
-            let usage = json!({"input_tokens": 4, "cache_read_input_tokens": 51_234, "output_tokens": 312});
+            let usage =
+                json!({"input_tokens": 4, "cache_read_input_tokens": 51_234, "output_tokens": 312});
             let message = json!({"id": format!("msg_{id}"), "role": "assistant", "model": model, "content": [block], "usage": usage});
             self.entry("assistant", &message, &Value::Null)?;
         }
         let output = self.words(CODE, 4000);
-        let message =
-            json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": output}]});
+        let message = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": output}]});
         self.entry("user", &message, &json!({"stdout": output, "stderr": ""}))
     }
 }
@@ -80,7 +86,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let project = Path::new(folder).join(format!("project-{}", seed % 10));
         fs::create_dir_all(&project)?;
         let file = BufWriter::new(File::create(project.join(format!("{id}.jsonl")))?);
-        let mut session = Session { random, id, parent: None, file, length: 0 };
+        let mut session = Session {
+            random,
+            id,
+            parent: None,
+            file,
+            length: 0,
+        };
         while session.length < length {
             session.step()?;
         }

@@ -22,13 +22,26 @@ impl Time {
 
     /// Reads the value of `--since`: a date, a time, or a span back from now such as `7d`.
     pub fn parse_since(text: &str) -> Result<Self, BadInput> {
-        let ago = |span: Duration| Self(Self::now().0.saturating_sub(span.as_secs().try_into().unwrap_or(u32::MAX)));
+        let ago = |span: Duration| {
+            Self(
+                Self::now()
+                    .0
+                    .saturating_sub(span.as_secs().try_into().unwrap_or(u32::MAX)),
+            )
+        };
         let exact = Self::parse(text).or_else(|| Self::parse(&format!("{text}T00:00:00Z")));
-        exact.or_else(|| humantime::parse_duration(text).ok().map(ago)).ok_or(BadInput::NotATime)
+        exact
+            .or_else(|| humantime::parse_duration(text).ok().map(ago))
+            .ok_or(BadInput::NotATime)
     }
 
     pub fn of(time: SystemTime) -> Option<Self> {
-        time.duration_since(UNIX_EPOCH).ok()?.as_secs().try_into().ok().map(Self)
+        time.duration_since(UNIX_EPOCH)
+            .ok()?
+            .as_secs()
+            .try_into()
+            .ok()
+            .map(Self)
     }
 
     pub fn start_of_minute(self) -> Self {
@@ -44,6 +57,7 @@ impl Time {
     }
 
     pub fn rfc3339(self) -> String {
-        humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(self.0.into())).to_string()
+        humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(self.0.into()))
+            .to_string()
     }
 }

@@ -92,7 +92,10 @@ impl From<BadInput> for io::Error {
 
 impl Error {
     pub fn broken(path: &Path, problem: impl Into<Cause>) -> Self {
-        Self::Broken { path: path.into(), source: problem.into() }
+        Self::Broken {
+            path: path.into(),
+            source: problem.into(),
+        }
     }
 }
 
@@ -104,10 +107,16 @@ pub trait During<T> {
 
 impl<T> During<T> for io::Result<T> {
     fn reading(self, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::Read { path: path.into(), source })
+        self.map_err(|source| Error::Read {
+            path: path.into(),
+            source,
+        })
     }
 
     fn writing(self, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::Write { path: path.into(), source })
+        self.map_err(|source| Error::Write {
+            path: path.into(),
+            source,
+        })
     }
 }

@@ -29,16 +29,31 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
 
 /// What is in `folder`, with names and ages.
 pub fn list(folder: &Path) -> impl Iterator<Item = (PathBuf, String, Duration)> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|file| {
-        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-        Some((file.path(), file.file_name().into_string().ok()?, age))
-    })
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|file| {
+            let age = file
+                .metadata()
+                .ok()?
+                .modified()
+                .ok()?
+                .elapsed()
+                .unwrap_or_default();
+            Some((file.path(), file.file_name().into_string().ok()?, age))
+        })
 }
 
 /// Removes what is older than `limit` and whose name starts with `prefix`. What stays is tried again next time.
 pub fn remove_older(folder: &Path, limit: Duration, prefix: &str) {
-    for (path, ..) in list(folder).filter(|(_, name, age)| *age > limit && name.starts_with(prefix)) {
+    for (path, ..) in list(folder).filter(|(_, name, age)| *age > limit && name.starts_with(prefix))
+    {
         let is_our_folder = prefix == UNFINISHED && path.is_dir();
-        let _ = if is_our_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        let _ = if is_our_folder {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        };
     }
 }

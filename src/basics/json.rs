@@ -35,7 +35,9 @@ pub fn object<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
 /// Parses an object as if it had no field `name`.
 pub fn object_without<'a, T: Deserialize<'a>>(json: &'a str, name: &str) -> serde_json::Result<T> {
     let fields: BTreeMap<String, &RawValue> = object(json)?;
-    T::deserialize(MapDeserializer::new(fields.into_iter().filter(|(key, _)| key != name)))
+    T::deserialize(MapDeserializer::new(
+        fields.into_iter().filter(|(key, _)| key != name),
+    ))
 }
 
 impl<'a> Field<'a> {
@@ -57,7 +59,10 @@ impl<'a> Field<'a> {
         if !inside.contains('\\') {
             return Some(inside.into());
         }
-        serde_json::Deserializer::from_str(self.raw()).deserialize_bytes(Lossy).ok().map(Cow::Owned)
+        serde_json::Deserializer::from_str(self.raw())
+            .deserialize_bytes(Lossy)
+            .ok()
+            .map(Cow::Owned)
     }
 
     pub fn object<T: Deserialize<'a>>(self) -> Option<T> {
@@ -65,36 +70,52 @@ impl<'a> Field<'a> {
     }
 
     pub fn items(self) -> Vec<Self> {
-        if self.raw().starts_with('[') { serde_json::from_str(self.raw()).unwrap_or_default() } else { Vec::new() }
+        if self.raw().starts_with('[') {
+            serde_json::from_str(self.raw()).unwrap_or_default()
+        } else {
+            Vec::new()
+        }
     }
 
     /// The only item of an array, if it is an object. It takes one pass where [`items`](Self::items) makes two.
     pub fn only_object<T: Deserialize<'a>>(self) -> Option<(Self, T)> {
-        let item = Self(self.raw().strip_prefix('[')?.strip_suffix(']')?.trim_ascii());
+        let item = Self(
+            self.raw()
+                .strip_prefix('[')?
+                .strip_suffix(']')?
+                .trim_ascii(),
+        );
         Some((item, item.object()?))
     }
 
     /// Where the value stands in `json`, the text that it was parsed from.
     pub fn span(self, json: &str) -> Option<Range<usize>> {
-        let start = Some(self.raw()).filter(|raw| !raw.is_empty())?.as_ptr().addr() - json.as_ptr().addr();
+        let start = Some(self.raw())
+            .filter(|raw| !raw.is_empty())?
+            .as_ptr()
+            .addr()
+            - json.as_ptr().addr();
         Some(start..start + self.raw().len())
     }
 
     /// Where a part of this string's [`text`](Self::text) is written within [`raw`](Self::raw).
     pub fn raw_range(self, part: &Range<usize>) -> Range<usize> {
         let raw = self.raw();
-        let unit = |at: usize| u16::from_str_radix(raw.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+        let unit =
+            |at: usize| u16::from_str_radix(raw.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
         let (mut written, mut decoded) = (1, 0);
         let mut advance_to = |offset| {
             while decoded < offset {
                 let (width, length) = match (raw.as_bytes()[written], unit(written)) {
                     (b'\\', None) => (2, 1),
                     (_, None) => (1, 1),
-                    (_, Some(first)) => match char::decode_utf16([first, unit(written + 6).unwrap_or(0)]).next() {
-                        Some(Ok(c)) => (6 * c.len_utf16(), c.len_utf8()),
-                        // Each of a lone surrogate's three bytes became U+FFFD.
-                        _ => (6, 3 * char::REPLACEMENT_CHARACTER.len_utf8()),
-                    },
+                    (_, Some(first)) => {
+                        match char::decode_utf16([first, unit(written + 6).unwrap_or(0)]).next() {
+                            Some(Ok(c)) => (6 * c.len_utf16(), c.len_utf8()),
+                            // Each of a lone surrogate's three bytes became U+FFFD.
+                            _ => (6, 3 * char::REPLACEMENT_CHARACTER.len_utf8()),
+                        }
+                    }
                 };
                 (written, decoded) = (written + width, decoded + length);
             }
@@ -115,6 +136,9 @@ impl Visitor<'_> for Lossy {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(encoding_rs::UTF_8.decode_without_bom_handling(bytes).0.into_owned())
+        Ok(encoding_rs::UTF_8
+            .decode_without_bom_handling(bytes)
+            .0
+            .into_owned())
     }
 }

@@ -18,7 +18,11 @@ pub const LARGEST_INPUT: usize = 64 * MEBIBYTE;
 pub fn read_at_most(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 * 1024);
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit { Err(BadInput::OverMebibytes(limit / MEBIBYTE).into()) } else { Ok(bytes) }
+    if bytes.len() > limit {
+        Err(BadInput::OverMebibytes(limit / MEBIBYTE).into())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// A user's file as text: UTF-8, unless a BOM says otherwise. Nothing is guessed or replaced.
@@ -39,10 +43,22 @@ pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
 pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     match Encoding::for_bom(original) {
         Some((encoding, bom)) if encoding != UTF_8 => {
-            let to_bytes = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-            original[..bom].iter().copied().chain(text.encode_utf16().flat_map(to_bytes)).collect()
+            let to_bytes = if encoding == UTF_16BE {
+                u16::to_be_bytes
+            } else {
+                u16::to_le_bytes
+            };
+            original[..bom]
+                .iter()
+                .copied()
+                .chain(text.encode_utf16().flat_map(to_bytes))
+                .collect()
         }
-        found => [&original[..found.map_or(0, |(_, bom)| bom)], text.as_bytes()].concat(),
+        found => [
+            &original[..found.map_or(0, |(_, bom)| bom)],
+            text.as_bytes(),
+        ]
+        .concat(),
     }
 }
 
@@ -53,24 +69,36 @@ pub fn one_line(text: &str) -> String {
 
 /// The first `longest` characters of `text`, and an ellipsis if there are more.
 pub fn shortened(text: &str, longest: usize) -> String {
-    text.char_indices().nth(longest).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(longest)
+        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// `text` without the account number of any Amazon resource name in it. Bedrock names a model by one.
 pub fn without_account(text: &str) -> String {
-    static ACCOUNT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(arn:[\w-]+:[\w-]+:[\w-]*:)\d+").expect("the pattern is valid"));
-    if text.contains("arn:") { ACCOUNT.replace_all(text, "$1").into_owned() } else { text.to_owned() }
+    static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(arn:[\w-]+:[\w-]+:[\w-]*:)\d+").expect("the pattern is valid")
+    });
+    if text.contains("arn:") {
+        ACCOUNT.replace_all(text, "$1").into_owned()
+    } else {
+        text.to_owned()
+    }
 }
 
 /// Whether `offset` lies in one of `ranges`, which are sorted and disjoint.
 pub fn is_in(ranges: &[Range<usize>], offset: usize) -> bool {
-    ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.start <= offset)
+    ranges
+        .get(ranges.partition_point(|range| range.end <= offset))
+        .is_some_and(|range| range.start <= offset)
 }
 
 /// A short id that depends on `text` alone. Stored files refer to these, so the hash must never change.
 pub fn fingerprint(text: &str) -> String {
-    uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, text.as_bytes()).simple().to_string()[..8].to_owned()
+    uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, text.as_bytes())
+        .simple()
+        .to_string()[..8]
+        .to_owned()
 }
 
 pub fn random_id() -> String {
@@ -83,7 +111,12 @@ mod tests {
 
     #[test]
     fn decoding_and_encoding_give_back_every_byte() {
-        for bytes in [&b"a\r\n"[..], b"\xef\xbb\xbfa", b"\xff\xfe\x42\x30", b"\xfe\xff\x30\x42"] {
+        for bytes in [
+            &b"a\r\n"[..],
+            b"\xef\xbb\xbfa",
+            b"\xff\xfe\x42\x30",
+            b"\xfe\xff\x30\x42",
+        ] {
             assert_eq!(encode_like(bytes, &decode(bytes).unwrap()), bytes);
         }
     }

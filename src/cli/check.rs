@@ -44,13 +44,29 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
             status = console.fail(error);
             String::new()
         });
-        let file = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
+        let file = if path == "-" {
+            "stdin".into()
+        } else {
+            path.to_string_lossy()
+        };
         let (mut offset, mut line, mut column) = (0, 1, 1);
         for leak in detector.leaks(&text) {
             let mended = leak.is_mended();
-            let (Finding { signature, strength, range, tool }, calls) = (leak.finding, leak.calls);
+            let (
+                Finding {
+                    signature,
+                    strength,
+                    range,
+                    tool,
+                },
+                calls,
+            ) = (leak.finding, leak.calls);
             for c in text[offset..range.start].chars() {
-                (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
+                (line, column) = if c == '\n' {
+                    (line + 1, 1)
+                } else {
+                    (line, column + 1)
+                };
             }
             offset = range.start;
             let found = FindingJson {
@@ -65,7 +81,11 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
                 mended,
                 calls,
             };
-            if args.json { console.say_json(&found) } else { console.say_styled(&render(&found, &text, console)) }?;
+            if args.json {
+                console.say_json(&found)
+            } else {
+                console.say_styled(&render(&found, &text, console))
+            }?;
             status = status.max(Status::Negative);
         }
     }
@@ -79,11 +99,21 @@ fn render(found: &FindingJson, text: &str, console: &Console) -> String {
             messages::check_call(found.tool.map_or_else(messages::any_tool, String::from)),
             messages::check_did_not_run(),
         ),
-        (_, invented::SIGNATURE) => (Level::WARNING, messages::check_invented_turn(), messages::check_nobody_said()),
-        (_, flood::SIGNATURE) => (Level::WARNING, messages::check_flood(), messages::check_may_be_meant()),
-        (_, stray::SIGNATURE | marker::FLOOD_SIGNATURE) => {
-            (Level::WARNING, messages::check_stray_word(), messages::check_may_be_meant())
-        }
+        (_, invented::SIGNATURE) => (
+            Level::WARNING,
+            messages::check_invented_turn(),
+            messages::check_nobody_said(),
+        ),
+        (_, flood::SIGNATURE) => (
+            Level::WARNING,
+            messages::check_flood(),
+            messages::check_may_be_meant(),
+        ),
+        (_, stray::SIGNATURE | marker::FLOOD_SIGNATURE) => (
+            Level::WARNING,
+            messages::check_stray_word(),
+            messages::check_may_be_meant(),
+        ),
         _ => (
             Level::WARNING,
             messages::check_markerless(found.tool.map_or_else(messages::any_tool, String::from)),
@@ -98,18 +128,33 @@ fn render(found: &FindingJson, text: &str, console: &Console) -> String {
     let before = &text[text.ceil_char_boundary(found.start.saturating_sub(CONTEXT))..found.start];
     let before = before.rsplit('\n').next().unwrap_or_default();
     // The line with the first tag is enough to recognise a leak; the rest is mostly arguments.
-    let leak = &text[found.start..text.floor_char_boundary(found.start + CONTEXT).min(found.end)];
+    let leak = &text[found.start
+        ..text
+            .floor_char_boundary(found.start + CONTEXT)
+            .min(found.end)];
     let first_tag = leak.find(['<', '[', '{']).unwrap_or(0);
-    let leak = leak[first_tag..].find('\n').map_or(leak, |end| &leak[..first_tag + end]);
+    let leak = leak[first_tag..]
+        .find('\n')
+        .map_or(leak, |end| &leak[..first_tag + end]);
     let [before, leak, file] = [before, leak, found.file].map(|part| console.defuse(part));
     let source = before.clone() + &leak;
-    let underline = AnnotationKind::Primary.span(before.len()..source.len()).label(label);
+    let underline = AnnotationKind::Primary
+        .span(before.len()..source.len())
+        .label(label);
     let title = level.primary_title(title).id(found.signature);
-    let snippet = Snippet::source(&source).line_start(found.line).annotation(underline);
+    let snippet = Snippet::source(&source)
+        .line_start(found.line)
+        .annotation(underline);
     // The renderer counts the column in what it is given, so a shortened line needs its own origin.
     let group = match before.chars().count() + 1 == found.column {
         true => title.element(snippet.path(&file)),
-        false => title.element(Origin::path(&file).line(found.line).char_column(found.column)).element(snippet),
+        false => title
+            .element(
+                Origin::path(&file)
+                    .line(found.line)
+                    .char_column(found.column),
+            )
+            .element(snippet),
     };
     Renderer::styled().render(&[group]) + "\n"
 }

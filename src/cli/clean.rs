@@ -20,7 +20,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
-    let transcript = locate(args.session.as_ref().or(args.current.as_ref()).expect("one is required"))?;
+    let transcript = locate(
+        args.session
+            .as_ref()
+            .or(args.current.as_ref())
+            .expect("one is required"),
+    )?;
     let session = Session::read(&transcript, console.detector())?;
     if !session.rewrites().any(|rewrite| rewrite.has_entries) {
         return Err(Error::NotATranscript(transcript));
@@ -28,19 +33,32 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let leaks: usize = session.rewrites().map(|rewrite| rewrite.leaks.len()).sum();
     let feedback: usize = session.rewrites().map(|rewrite| rewrite.feedback).sum();
     if leaks + feedback == 0 {
-        return console.say(messages::no_copy_needed(transcript.display())).map(|()| Status::Fine);
+        return console
+            .say(messages::no_copy_needed(transcript.display()))
+            .map(|()| Status::Fine);
     }
-    let copy = if args.dry_run { None } else { Some(session.write()?) };
+    let copy = if args.dry_run {
+        None
+    } else {
+        Some(session.write()?)
+    };
     console.say(if args.dry_run {
         messages::would_remove(leaks, feedback)
     } else {
         messages::removed(leaks, feedback)
     })?;
-    for rewrite in session.rewrites().filter(|rewrite| !rewrite.leaks.is_empty() || rewrite.has_cut_last_line) {
+    for rewrite in session
+        .rewrites()
+        .filter(|rewrite| !rewrite.leaks.is_empty() || rewrite.has_cut_last_line)
+    {
         console.say(rewrite.path.display())?;
         for leak in &rewrite.leaks {
             let tool = leak.tool.clone().unwrap_or_else(messages::no_tool_named);
-            console.say(format!("  {}: {tool} ({})", messages::line(leak.line), leak.signature))?;
+            console.say(format!(
+                "  {}: {tool} ({})",
+                messages::line(leak.line),
+                leak.signature
+            ))?;
         }
         if rewrite.has_cut_last_line {
             console.say(format!("  {}", messages::half_written_line()))?;
@@ -56,7 +74,10 @@ fn locate(session: &Path) -> Result<PathBuf> {
     let transcript = match &files::resolve(session)?[..] {
         [only] => path::absolute(only).reading(only)?,
         several => {
-            let paths: Vec<_> = several.iter().map(|path| path.display().to_string()).collect();
+            let paths: Vec<_> = several
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect();
             return Err(Error::SeveralSessions(paths));
         }
     };

@@ -8,8 +8,8 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::console::{Console, Status};
 use super::{
-    check, clean, corpus, doctor, history, learn, note, notes, report, sample, scan, session, shield, show, slash,
-    usage,
+    check, clean, corpus, doctor, history, learn, note, notes, report, sample, scan, session,
+    shield, show, slash, usage,
 };
 use crate::basics::error::{Error, Result};
 use crate::host::options;
@@ -59,7 +59,9 @@ fn execute(arguments: Vec<OsString>, console: &Console) -> Status {
             console.aside(messages::usage_error(error.to_string().trim_end()));
             Ok(Status::Error)
         }
-        Err(help) => console.say_styled(help.to_string().trim_end()).map(|()| Status::Fine),
+        Err(help) => console
+            .say_styled(help.to_string().trim_end())
+            .map(|()| Status::Fine),
     };
     outcome.unwrap_or_else(|error| match error {
         Error::Output(error) if error.kind() == ErrorKind::BrokenPipe => Status::Fine,
@@ -83,7 +85,11 @@ fn dispatch(command: Command, console: &Console) -> Result<Status> {
         Command::Status(args) => session::status(&args, console),
         Command::Doctor(args) => doctor::run(&args, console),
         // `main` starts the hook itself, and only `hook --` comes this way.
-        Command::Hook => Ok(if hook::run() == ExitCode::SUCCESS { Status::Fine } else { Status::Error }),
+        Command::Hook => Ok(if hook::run() == ExitCode::SUCCESS {
+            Status::Fine
+        } else {
+            Status::Error
+        }),
         Command::Pause(args) => session::set_paused(&args, true, console),
         Command::Resume(args) => session::set_paused(&args, false, console),
         Command::Shield => shield::run(console),

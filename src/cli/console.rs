@@ -31,7 +31,11 @@ pub struct Console {
 impl Console {
     pub fn new() -> Self {
         let (learned, warning) = learned::or_built_in(Store::locate().ok().as_ref());
-        Self { detector: learned.detector(), learned, warning }
+        Self {
+            detector: learned.detector(),
+            learned,
+            warning,
+        }
     }
 
     /// The user's detector. Warns if it lacks what they taught.
@@ -82,12 +86,18 @@ impl Console {
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = match path == "-" {
         true => text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT),
-        false => std::fs::File::open(path).and_then(|file| text::read_at_most(file, text::LARGEST_INPUT)),
+        false => {
+            std::fs::File::open(path).and_then(|file| text::read_at_most(file, text::LARGEST_INPUT))
+        }
     };
-    Ok(text::decode(&bytes.reading(path)?).reading(path)?.replace("\r\n", "\n"))
+    Ok(text::decode(&bytes.reading(path)?)
+        .reading(path)?
+        .replace("\r\n", "\n"))
 }
 
 /// An argument parser for text that must say something.
 pub fn not_blank(text: &str) -> Result<String, BadInput> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(BadInput::Empty)
+    Some(text.trim().to_owned())
+        .filter(|text| !text.is_empty())
+        .ok_or(BadInput::Empty)
 }

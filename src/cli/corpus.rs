@@ -40,16 +40,24 @@ struct LabelledCase {
 
 pub fn run(Args { mut files }: Args, console: &Console) -> Result<Status> {
     if files.is_empty() {
-        files.push(install::plugin_root().ok_or(Error::NoCorpus)?.join("tests/corpus"));
+        files.push(
+            install::plugin_root()
+                .ok_or(Error::NoCorpus)?
+                .join("tests/corpus"),
+        );
     }
     let detector = console.detector();
     let (mut cases, mut failures) = (0, 0);
     for file in files::under(&files) {
         let path = file?.into_path();
-        for (line, number) in read_text(&path)?.split('\n').zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+        for (line, number) in read_text(&path)?
+            .split('\n')
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty())
+        {
             let place = format!("{}:{number}", path.display());
-            let case: LabelledCase =
-                serde_json::from_str(line).map_err(|error| Error::broken(Path::new(&place), error))?;
+            let case: LabelledCase = serde_json::from_str(line)
+                .map_err(|error| Error::broken(Path::new(&place), error))?;
             cases += 1;
             if let Some(mismatch) = mismatch(&case, detector) {
                 failures += 1;
@@ -61,13 +69,20 @@ pub fn run(Args { mut files }: Args, console: &Console) -> Result<Status> {
         return Err(Error::NoCases);
     }
     console.say(messages::corpus_summary(cases, failures))?;
-    Ok(if failures == 0 { Status::Fine } else { Status::Negative })
+    Ok(if failures == 0 {
+        Status::Fine
+    } else {
+        Status::Negative
+    })
 }
 
 fn mismatch(case: &LabelledCase, detector: &Detector) -> Option<String> {
     let leaks = detector.leaks(&case.message);
     let is_mended = leaks.iter().any(Leak::is_mended);
-    let (findings, calls): (Vec<_>, Vec<_>) = leaks.into_iter().map(|leak| (leak.finding, leak.calls)).unzip();
+    let (findings, calls): (Vec<_>, Vec<_>) = leaks
+        .into_iter()
+        .map(|leak| (leak.finding, leak.calls))
+        .unzip();
     let leak = gravest(&findings);
     match (&case.expect, leak) {
         (Expect::Block, None) => return Some(messages::case_missed()),
@@ -77,7 +92,10 @@ fn mismatch(case: &LabelledCase, detector: &Detector) -> Option<String> {
     let found = [
         ("signature", json!(leak.map(|leak| leak.signature))),
         ("tool", json!(leak.and_then(|leak| leak.tool))),
-        ("range", json!(leak.map(|leak| [leak.range.start, leak.range.end]))),
+        (
+            "range",
+            json!(leak.map(|leak| [leak.range.start, leak.range.end])),
+        ),
         ("calls", json!(calls.concat())),
         ("mended", json!(is_mended)),
     ];

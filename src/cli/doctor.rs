@@ -36,21 +36,39 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let program = env::current_exe().reading(Path::new("toolcall-recover"))?;
     let plugin = install::plugin_root();
     // The host starts the launcher; on Windows that name means this program.
-    let launcher = plugin.as_ref().filter(|_| cfg!(unix)).map(|root| root.join("libexec/toolcall-recover"));
+    let launcher = plugin
+        .as_ref()
+        .filter(|_| cfg!(unix))
+        .map(|root| root.join("libexec/toolcall-recover"));
     let hook = launcher.as_ref().unwrap_or(&program);
     let leak = ["Checking.\n\n<", "invoke name=\"Bash\">\n</", "invoke>"].concat();
     let options = Options::read();
     let state = args.state(&options);
-    let in_force = state.as_ref().map_or(&options.in_force, |state| &state.options);
+    let in_force = state
+        .as_ref()
+        .map_or(&options.in_force, |state| &state.options);
     let mut checks = vec![
-        (messages::check_binary(), binary(&program, plugin.as_deref())),
+        (
+            messages::check_binary(),
+            binary(&program, plugin.as_deref()),
+        ),
         (
             messages::check_leak(),
-            hook_path(hook, &leak, messages::blocked_by(hook.display()), |answer| answer["decision"] == "block"),
+            hook_path(
+                hook,
+                &leak,
+                messages::blocked_by(hook.display()),
+                |answer| answer["decision"] == "block",
+            ),
         ),
         (
             messages::check_clean_reply(),
-            hook_path(hook, "確認しました。", messages::left_alone_by(hook.display()), Value::is_null),
+            hook_path(
+                hook,
+                "確認しました。",
+                messages::left_alone_by(hook.display()),
+                Value::is_null,
+            ),
         ),
         (messages::check_folder(), folder()),
         (messages::check_learned(), learned()),
@@ -60,24 +78,43 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
         (messages::check_host(), host_version()),
     ];
     if let Some(state) = &state {
-        checks.extend([(messages::check_hooks(), hooks(state)), (messages::check_shield(), shield(state, &options))]);
+        checks.extend([
+            (messages::check_hooks(), hooks(state)),
+            (messages::check_shield(), shield(state, &options)),
+        ]);
     }
     for (name, check) in &checks {
         console.say(match check {
             Passed(what) => format!("ok    {name}: {what}"),
-            Limited(what, remedy) => format!("note  {name}: {what}\n      {}", messages::to_fix(remedy)),
-            Failed(what, remedy) => format!("FAIL  {name}: {what}\n      {}", messages::to_fix(remedy)),
+            Limited(what, remedy) => {
+                format!("note  {name}: {what}\n      {}", messages::to_fix(remedy))
+            }
+            Failed(what, remedy) => {
+                format!("FAIL  {name}: {what}\n      {}", messages::to_fix(remedy))
+            }
         })?;
     }
-    Ok(if checks.iter().any(|(_, check)| matches!(check, Failed(..))) { Status::Negative } else { Status::Fine })
+    Ok(
+        if checks.iter().any(|(_, check)| matches!(check, Failed(..))) {
+            Status::Negative
+        } else {
+            Status::Fine
+        },
+    )
 }
 
 fn binary(program: &Path, plugin: Option<&Path>) -> Check {
-    let what = messages::binary_is(VERSION, env::consts::OS, env::consts::ARCH, program.display());
+    let what = messages::binary_is(
+        VERSION,
+        env::consts::OS,
+        env::consts::ARCH,
+        program.display(),
+    );
     match plugin.map(|root| install::manifest(root)["version"].take()) {
-        Some(version) if version != VERSION => {
-            Failed(messages::but_plugin_is(what, version), messages::remedy_reinstall())
-        }
+        Some(version) if version != VERSION => Failed(
+            messages::but_plugin_is(what, version),
+            messages::remedy_reinstall(),
+        ),
         _ => Passed(what),
     }
 }
@@ -85,8 +122,14 @@ fn binary(program: &Path, plugin: Option<&Path>) -> Check {
 fn hook_path(hook: &Path, reply: &str, success: String, is_expected: fn(&Value) -> bool) -> Check {
     match ask_hook(hook, reply) {
         Ok(answer) if is_expected(&answer) => Passed(success),
-        Ok(answer) => Failed(messages::hook_answered(answer), messages::remedy_reinstall()),
-        Err(error) => Failed(messages::hook_did_not_start(hook.display(), error), messages::remedy_reinstall()),
+        Ok(answer) => Failed(
+            messages::hook_answered(answer),
+            messages::remedy_reinstall(),
+        ),
+        Err(error) => Failed(
+            messages::hook_did_not_start(hook.display(), error),
+            messages::remedy_reinstall(),
+        ),
     }
 }
 
@@ -94,13 +137,25 @@ fn hook_path(hook: &Path, reply: &str, success: String, is_expected: fn(&Value) 
 fn ask_hook(hook: &Path, reply: &str) -> io::Result<Value> {
     let home = tempfile::tempdir()?;
     let mut command = Command::new(hook);
-    command.arg("hook").env("TOOLCALL_RECOVER_HOME", home.path()).env(options::STARTED_BY_HOST, home.path());
-    for (name, _) in env::vars_os().filter(|(name, _)| options::is_variable(&name.to_string_lossy())) {
+    command
+        .arg("hook")
+        .env("TOOLCALL_RECOVER_HOME", home.path())
+        .env(options::STARTED_BY_HOST, home.path());
+    for (name, _) in
+        env::vars_os().filter(|(name, _)| options::is_variable(&name.to_string_lossy()))
+    {
         command.env_remove(name);
     }
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let payload = json!({"hook_event_name": "Stop", "last_assistant_message": reply}).to_string();
-    let sent = child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(payload.as_bytes()));
+    let sent = child
+        .stdin
+        .take()
+        .map_or(Ok(()), |mut stdin| stdin.write_all(payload.as_bytes()));
     let output = child.wait_with_output()?;
     if !output.status.success() {
         return Err(io::Error::other(format!(
@@ -110,11 +165,17 @@ fn ask_hook(hook: &Path, reply: &str) -> io::Result<Value> {
         )));
     }
     sent?;
-    Ok(if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout)? })
+    Ok(if output.stdout.is_empty() {
+        Value::Null
+    } else {
+        serde_json::from_slice(&output.stdout)?
+    })
 }
 
 fn folder() -> Check {
-    let Ok(store) = Store::locate() else { return Failed(messages::no_home(), messages::remedy_folder()) };
+    let Ok(store) = Store::locate() else {
+        return Failed(messages::no_home(), messages::remedy_folder());
+    };
     let store = store.waiting_at_most(LONGEST_WAIT);
     match (store.check_recordable(), store.notes()) {
         (Err(error), _) => Failed(error.to_string(), messages::remedy_folder()),
@@ -125,16 +186,20 @@ fn folder() -> Check {
 
 fn learned() -> Check {
     match Store::locate().and_then(|store| store.learned()) {
-        Ok(learned) => Passed(messages::learned_counts(learned.signatures.len(), learned.advice.len())),
+        Ok(learned) => Passed(messages::learned_counts(
+            learned.signatures.len(),
+            learned.advice.len(),
+        )),
         Err(error) => Failed(error.to_string(), messages::remedy_learned()),
     }
 }
 
 fn hook_settings() -> Check {
     match settings::lookup("disableAllHooks") {
-        Some((path, Value::Bool(true))) => {
-            Failed(messages::hooks_are_off(path.display()), messages::remedy_hooks_off())
-        }
+        Some((path, Value::Bool(true))) => Failed(
+            messages::hooks_are_off(path.display()),
+            messages::remedy_hooks_off(),
+        ),
         _ => Passed(messages::hooks_are_on()),
     }
 }
@@ -143,32 +208,51 @@ fn managed_settings() -> Check {
     match Policy::read() {
         Policy::Unmanaged => Passed(messages::policy_none()),
         Policy::Guarded => Passed(messages::policy_guards()),
-        Policy::NoMods(setting) => Limited(messages::policy_stops_mod(setting), messages::remedy_policy()),
-        Policy::NoHooks(setting) => Failed(messages::policy_stops_hooks(setting), messages::remedy_policy()),
+        Policy::NoMods(setting) => Limited(
+            messages::policy_stops_mod(setting),
+            messages::remedy_policy(),
+        ),
+        Policy::NoHooks(setting) => Failed(
+            messages::policy_stops_hooks(setting),
+            messages::remedy_policy(),
+        ),
     }
 }
 
 fn our_options(options: &Options, in_force: &str) -> Check {
-    let ignored = settings::project_files().into_iter().find(|path| settings::our_options(path).is_some());
+    let ignored = settings::project_files()
+        .into_iter()
+        .find(|path| settings::our_options(path).is_some());
     if !options.problems.is_empty() {
         Failed(options.problems.join(" "), messages::remedy_option())
     } else if let Some(path) = ignored {
-        Limited(messages::options_ignored(in_force, path.display()), messages::remedy_project_options())
+        Limited(
+            messages::options_ignored(in_force, path.display()),
+            messages::remedy_project_options(),
+        )
     } else if in_force.contains("mode=observe") {
-        Limited(messages::only_observing(in_force), messages::remedy_observe())
+        Limited(
+            messages::only_observing(in_force),
+            messages::remedy_observe(),
+        )
     } else {
         Passed(in_force.into())
     }
 }
 
 fn host_version() -> Check {
-    let Some(version) = version::find() else { return Limited(messages::no_host(), messages::remedy_no_host()) };
+    let Some(version) = version::find() else {
+        return Limited(messages::no_host(), messages::remedy_no_host());
+    };
     let dotted = |[major, minor, patch]: version::Version| format!("{major}.{minor}.{patch}");
-    let lacks =
-        version::lacks(version).map(|(since, what)| format!("\n      {}", messages::host_lacks(what, dotted(since))));
+    let lacks = version::lacks(version)
+        .map(|(since, what)| format!("\n      {}", messages::host_lacks(what, dotted(since))));
     match lacks.collect::<String>() {
         lacks if lacks.is_empty() => Passed(messages::host_lacks_nothing(dotted(version))),
-        lacks => Limited(format!("Claude Code {}{lacks}", dotted(version)), messages::remedy_update()),
+        lacks => Limited(
+            format!("Claude Code {}{lacks}", dotted(version)),
+            messages::remedy_update(),
+        ),
     }
 }
 

@@ -23,10 +23,30 @@ pub struct Args {
     prevention: String,
 }
 
-pub fn run(Args { symptom, cause, fix, prevention }: Args, console: &Console) -> Result<Status> {
+pub fn run(
+    Args {
+        symptom,
+        cause,
+        fix,
+        prevention,
+    }: Args,
+    console: &Console,
+) -> Result<Status> {
     let title = text::shortened(&text::one_line(&symptom), LONGEST_TITLE);
-    let fields = vec![("Symptom", symptom), ("Likely cause", cause), ("What worked", fix), ("Prevention", prevention)];
-    let note = Note { id: text::random_id(), time: Time::now(), title, outcome: None, failed: 0, fields };
+    let fields = vec![
+        ("Symptom", symptom),
+        ("Likely cause", cause),
+        ("What worked", fix),
+        ("Prevention", prevention),
+    ];
+    let note = Note {
+        id: text::random_id(),
+        time: Time::now(),
+        title,
+        outcome: None,
+        failed: 0,
+        fields,
+    };
     let store = Store::locate()?;
     store.add_note(&note)?;
     console.say(messages::added_note(&note.id, store.notes_path().display()))?;

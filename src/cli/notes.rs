@@ -23,9 +23,17 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let store = Store::locate()?;
-    let mut notes = if args.pending { store.unhandled_notes() } else { store.notes() }?;
+    let mut notes = if args.pending {
+        store.unhandled_notes()
+    } else {
+        store.notes()
+    }?;
     notes.retain(|note| !args.pending || note.needs_attention());
-    notes.retain(|note| args.session.as_deref().is_none_or(|session| note.fact("session") == Some(session)));
+    notes.retain(|note| {
+        args.session
+            .as_deref()
+            .is_none_or(|session| note.fact("session") == Some(session))
+    });
     let path = store.notes_path();
     if notes.is_empty() {
         console.aside(if args.pending {
@@ -34,9 +42,17 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
             messages::no_notes(path.display())
         });
     } else if args.json {
-        notes.iter().try_for_each(|note| console.say_json(&as_json(note, console)))?;
+        notes
+            .iter()
+            .try_for_each(|note| console.say_json(&as_json(note, console)))?;
     } else {
-        console.say(notes.iter().map(|note| &*note.text).collect::<Vec<_>>().join("\n\n"))?;
+        console.say(
+            notes
+                .iter()
+                .map(|note| &*note.text)
+                .collect::<Vec<_>>()
+                .join("\n\n"),
+        )?;
     }
     Ok(Status::Fine)
 }

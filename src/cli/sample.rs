@@ -27,9 +27,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
         return Err(Error::NothingToSample);
     }
     let message = mask::mask(&reply, detector);
-    let [original, masked] = [&reply, &message].map(|text| gravest(&detector.find(text)).map(|it| it.signature));
-    let mut case =
-        json!({"id": format!("sample-{}", text::fingerprint(&message)), "expect": "block", "source": "sample"});
+    let [original, masked] =
+        [&reply, &message].map(|text| gravest(&detector.find(text)).map(|it| it.signature));
+    let mut case = json!({"id": format!("sample-{}", text::fingerprint(&message)), "expect": "block", "source": "sample"});
     // A leak that was missed has no signature, and fails as a case until the detector finds it.
     if let Some(signature) = original {
         case["signature"] = signature.into();
@@ -44,8 +44,14 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
 
 /// Of several replies, the last in which we find a leak. Failing that, one that we may have missed, or else the last.
 fn reply(source: Option<&Path>, detector: &Detector) -> Result<String> {
-    let latest_withheld = || Store::locate()?.latest_withheld().map(PathBuf::from).ok_or(Error::NothingToSample);
-    let replies = source::replies(&source.map_or_else(latest_withheld, |source| Ok(source.into()))?)?;
+    let latest_withheld = || {
+        Store::locate()?
+            .latest_withheld()
+            .map(PathBuf::from)
+            .ok_or(Error::NothingToSample)
+    };
+    let replies =
+        source::replies(&source.map_or_else(latest_withheld, |source| Ok(source.into()))?)?;
     let rank = |reply: &String| (!detector.find(reply).is_empty(), likeness_to_call(reply));
     Ok(replies.into_iter().max_by_key(rank).unwrap_or_default())
 }
@@ -54,7 +60,13 @@ fn reply(source: Option<&Path>, detector: &Detector) -> Result<String> {
 fn likeness_to_call(reply: &str) -> (bool, bool) {
     let words = |text| str::split(text, |c: char| !c.is_ascii_alphanumeric());
     let has_sign = |part: &&str| part.contains(|c| "<>{}[](=|@\"⟦⟧«»【】".contains(c));
-    let is_among_signs =
-        reply.split_whitespace().filter(has_sign).flat_map(words).any(|it| tools::built_in(it).is_some());
-    (is_among_signs, words(reply).any(|word| tools::built_in(word) == Some(word)))
+    let is_among_signs = reply
+        .split_whitespace()
+        .filter(has_sign)
+        .flat_map(words)
+        .any(|it| tools::built_in(it).is_some());
+    (
+        is_among_signs,
+        words(reply).any(|word| tools::built_in(word) == Some(word)),
+    )
 }

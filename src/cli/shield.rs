@@ -8,8 +8,10 @@ use crate::basics::{json, text};
 use crate::shield;
 
 pub fn run(console: &Console) -> Result<Status> {
-    let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT).map_err(|it| Error::Question(it.into()))?;
-    let question = json::object(&text::decode_lossy(&bytes)).map_err(|it| Error::Question(it.into()))?;
+    let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT)
+        .map_err(|it| Error::Question(it.into()))?;
+    let question =
+        json::object(&text::decode_lossy(&bytes)).map_err(|it| Error::Question(it.into()))?;
     let answer = shield::answer(question, &console.learned, console.detector());
     console.say_json(&answer).map(|()| Status::Fine)
 }

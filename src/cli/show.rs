@@ -15,8 +15,12 @@ pub struct Args {
 pub fn run(args: Args, console: &Console) -> Result<Status> {
     let store = Store::locate()?;
     let Some(id) = args.id.or_else(|| store.latest_withheld()) else {
-        return console.say(messages::nothing_withheld()).map(|()| Status::Fine);
+        return console
+            .say(messages::nothing_withheld())
+            .map(|()| Status::Fine);
     };
     let text = store.withheld(&id)?.ok_or(Error::NotWithheld(id))?;
-    console.say(text.replace("\r\n", "\n")).map(|()| Status::Fine)
+    console
+        .say(text.replace("\r\n", "\n"))
+        .map(|()| Status::Fine)
 }

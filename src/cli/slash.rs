@@ -20,11 +20,17 @@ pub struct Args {
     for_model: bool,
 }
 
-pub fn run(args: &Args, console: &Console, execute: impl Fn(Vec<OsString>) -> Status) -> Result<Status> {
+pub fn run(
+    args: &Args,
+    console: &Console,
+    execute: impl Fn(Vec<OsString>) -> Status,
+) -> Result<Status> {
     let typed = read_text(Path::new("-"))?;
     if args.for_model && matches!(&*args.name, "show" | "sample") {
         let program = std::env::current_exe().unwrap_or_default();
-        return console.say(messages::needs_a_shell(program.display(), &args.name)).map(|()| Status::Fine);
+        return console
+            .say(messages::needs_a_shell(program.display(), &args.name))
+            .map(|()| Status::Fine);
     }
     let session = match &*args.name {
         "clean" => Some("--current"),
@@ -42,13 +48,23 @@ pub fn run(args: &Args, console: &Console, execute: impl Fn(Vec<OsString>) -> St
 /// One of our commands as the user would type it, in Claude Code if the mod started us and in a shell if not.
 pub fn as_typed(command: &str) -> String {
     let is_in_host = std::env::var_os("TOOLCALL_RECOVER_WATCHED").is_some();
-    format!("{}{command}", if is_in_host { "/toolcall-recover:" } else { "toolcall-recover " })
+    format!(
+        "{}{command}",
+        if is_in_host {
+            "/toolcall-recover:"
+        } else {
+            "toolcall-recover "
+        }
+    )
 }
 
 /// Splits at white space, except within quotes or within the name of a file that exists. A backslash is plain text.
 fn words(typed: &str) -> Vec<PathBuf> {
     let word = Regex::new(r#""([^"]*)"|'([^']*)'|(\S+)"#).expect("the pattern is valid");
-    let found: Vec<_> = word.captures_iter(typed).filter_map(|groups| groups.iter().skip(1).flatten().next()).collect();
+    let found: Vec<_> = word
+        .captures_iter(typed)
+        .filter_map(|groups| groups.iter().skip(1).flatten().next())
+        .collect();
     let path = |text: &str| match (text.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => PathBuf::from(text),
@@ -57,7 +73,9 @@ fn words(typed: &str) -> Vec<PathBuf> {
     let mut first = 0;
     while first < found.len() {
         let up_to = |last: usize| path(&typed[found[first].start()..found[last].end()]);
-        let last = (first + 1..found.len()).rfind(|&last| up_to(last).exists()).unwrap_or(first);
+        let last = (first + 1..found.len())
+            .rfind(|&last| up_to(last).exists())
+            .unwrap_or(first);
         words.push(up_to(last));
         first = last + 1;
     }
@@ -70,12 +88,21 @@ mod tests {
 
     #[test]
     fn quotes_group_and_nothing_else_is_special() {
-        assert_eq!(words(r#" "a b" C:\x $(y) --json"#), ["a b", r"C:\x", "$(y)", "--json"].map(PathBuf::from));
+        assert_eq!(
+            words(r#" "a b" C:\x $(y) --json"#),
+            ["a b", r"C:\x", "$(y)", "--json"].map(PathBuf::from)
+        );
     }
 
     #[test]
     fn the_name_of_a_file_keeps_its_spaces() {
-        let folder = tempfile::Builder::new().prefix("my  old logs").tempdir().unwrap();
-        assert_eq!(words(&format!("{} --json", folder.path().display())), [folder.path(), Path::new("--json")]);
+        let folder = tempfile::Builder::new()
+            .prefix("my  old logs")
+            .tempdir()
+            .unwrap();
+        assert_eq!(
+            words(&format!("{} --json", folder.path().display())),
+            [folder.path(), Path::new("--json")]
+        );
     }
 }

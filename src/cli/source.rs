@@ -15,11 +15,16 @@ pub fn replies(source: &Path) -> Result<Vec<String>> {
     if let Some(withheld) = withheld(&source.to_string_lossy())? {
         return Ok(vec![withheld]);
     }
-    let path = if source == "-" { source.into() } else { files::resolve(source)?.remove(0) };
+    let path = if source == "-" {
+        source.into()
+    } else {
+        files::resolve(source)?.remove(0)
+    };
     if !files::is_transcript(&path) {
         return Ok(vec![read_text(&path)?]);
     }
-    let subagents = Vec::from_iter(Some(files::side_folder(&path)).filter(|folder| folder.is_dir()));
+    let subagents =
+        Vec::from_iter(Some(files::side_folder(&path)).filter(|folder| folder.is_dir()));
     let mut replies = Vec::new();
     for transcript in files::under(&subagents) {
         replies.extend(in_transcript(transcript?.path())?);
@@ -40,7 +45,9 @@ fn in_transcript(path: &Path) -> Result<Vec<String>> {
         Role::OurNote(advice) => replies.extend(restored(advice).map(|text| (text, String::new()))),
         Role::Reply(message) => {
             replies.extend(line.starts_reply.then(Default::default));
-            let Some((spoken, last_thought)) = replies.last_mut() else { return };
+            let Some((spoken, last_thought)) = replies.last_mut() else {
+                return;
+            };
             for content in message.blocks() {
                 match content {
                     Content::Text(text) => {
@@ -48,14 +55,20 @@ fn in_transcript(path: &Path) -> Result<Vec<String>> {
                         let gap = if spoken.is_empty() { "" } else { "\n\n" };
                         *spoken = restored(&text).unwrap_or_else(|| format!("{spoken}{gap}{text}"));
                     }
-                    Content::Thinking { thought, .. } => *last_thought = thought.text().unwrap_or_default().into(),
+                    Content::Thinking { thought, .. } => {
+                        *last_thought = thought.text().unwrap_or_default().into()
+                    }
                     _ => {}
                 }
             }
         }
         _ => {}
     };
-    File::open(path).and_then(|file| reader::read(file, |_, _| true, visit)).reading(path)?;
-    let texts = replies.into_iter().map(|(spoken, thought)| if spoken.is_empty() { thought } else { spoken });
+    File::open(path)
+        .and_then(|file| reader::read(file, |_, _| true, visit))
+        .reading(path)?;
+    let texts = replies
+        .into_iter()
+        .map(|(spoken, thought)| if spoken.is_empty() { thought } else { spoken });
     Ok(texts.filter(|text| !text.trim().is_empty()).collect())
 }

@@ -11,8 +11,15 @@ pub fn translated(mut command: Command) -> Command {
 }
 
 fn translate(command: Command) -> Command {
-    let template = format!("{{about-with-newline}}\n{}: {{usage}}\n\n{{all-args}}{{after-help}}", messages::usage());
-    let command = if command.get_name() == "help" { command.about(messages::about_help()) } else { command };
+    let template = format!(
+        "{{about-with-newline}}\n{}: {{usage}}\n\n{{all-args}}{{after-help}}",
+        messages::usage()
+    );
+    let command = if command.get_name() == "help" {
+        command.about(messages::about_help())
+    } else {
+        command
+    };
     let commands: &str = messages::commands_heading().leak();
     command
         .help_template(template)
@@ -22,8 +29,12 @@ fn translate(command: Command) -> Command {
 }
 
 fn translate_argument(argument: Arg) -> Arg {
-    let heading: &str =
-        if argument.is_positional() { messages::arguments_heading() } else { messages::options_heading() }.leak();
+    let heading: &str = if argument.is_positional() {
+        messages::arguments_heading()
+    } else {
+        messages::options_heading()
+    }
+    .leak();
     let argument = argument.help_heading(heading);
     match argument.get_id().as_str() {
         "help" => argument.help(messages::help_help()),

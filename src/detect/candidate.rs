@@ -31,11 +31,26 @@ pub enum Ending {
 }
 
 impl<'a> Candidate<'a> {
-    pub fn call(signature: &'a str, head: Range<usize>, tool: Option<&'a str>, ending: Ending) -> Self {
-        Self { signature, strength: Strength::Call, anchor: head.start, head, tool, ending }
+    pub fn call(
+        signature: &'a str,
+        head: Range<usize>,
+        tool: Option<&'a str>,
+        ending: Ending,
+    ) -> Self {
+        Self {
+            signature,
+            strength: Strength::Call,
+            anchor: head.start,
+            head,
+            tool,
+            ending,
+        }
     }
 
     pub fn suspect(signature: &'a str, head: Range<usize>, ending: Ending) -> Self {
-        Self { strength: Strength::Suspect, ..Self::call(signature, head, None, ending) }
+        Self {
+            strength: Strength::Suspect,
+            ..Self::call(signature, head, None, ending)
+        }
     }
 }

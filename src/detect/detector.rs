@@ -39,12 +39,17 @@ impl Default for Detector {
 
 impl Detector {
     pub fn new(learned: Vec<Literal>) -> Self {
-        Self { search: Search::new(learned) }
+        Self {
+            search: Search::new(learned),
+        }
     }
 
     /// Every leak in `text`, in order and not overlapping.
     pub fn find<'a>(&'a self, text: &'a str) -> Vec<Finding<'a>> {
-        self.leaks(text).into_iter().map(|leak| leak.finding).collect()
+        self.leaks(text)
+            .into_iter()
+            .map(|leak| leak.finding)
+            .collect()
     }
 
     /// As [`find`](Self::find), with the calls that each finding spells out.
@@ -55,26 +60,48 @@ impl Detector {
     /// assert_eq!(leaks[0].calls[0].input["file_path"], "notes.md");
     /// ```
     pub fn leaks<'a>(&'a self, text: &'a str) -> Vec<Leak<'a>> {
-        self.leaks_in_block(text, Place { is_before_call: false, is_whole_reply: true })
+        self.leaks_in_block(
+            text,
+            Place {
+                is_before_call: false,
+                is_whole_reply: true,
+            },
+        )
     }
 
     pub(crate) fn is_learned(&self, signature: &str) -> bool {
-        self.search.learned().iter().any(|literal| literal.id == signature)
+        self.search
+            .learned()
+            .iter()
+            .any(|literal| literal.id == signature)
     }
 
     /// Thinking is left alone, unless it is all that the reply has and ends in a whole call.
     pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, place: Place) -> Vec<Leak<'a>> {
         let leaks = self.leaks_in_prose(text, place.is_before_call);
         let sections = thinking::sections(text, &leaks);
-        let Some(last) = sections.last() else { return leaks };
+        let Some(last) = sections.last() else {
+            return leaks;
+        };
         let spoken = || thinking::spoken(&sections, text.len());
         if place.is_whole_reply && spoken().all(|part| text[part].trim().is_empty()) {
-            let mut calls = shifted(self.calls_ending_thought(&text[last.inner.clone()]), &last.inner);
-            calls.last_mut().into_iter().for_each(|call| call.finding.range.end = last.outer.end);
+            let mut calls = shifted(
+                self.calls_ending_thought(&text[last.inner.clone()]),
+                &last.inner,
+            );
+            calls
+                .last_mut()
+                .into_iter()
+                .for_each(|call| call.finding.range.end = last.outer.end);
             return calls;
         }
         spoken()
-            .flat_map(|part| shifted(self.leaks_in_prose(&text[part.clone()], place.is_before_call), &part))
+            .flat_map(|part| {
+                shifted(
+                    self.leaks_in_prose(&text[part.clone()], place.is_before_call),
+                    &part,
+                )
+            })
             .collect()
     }
 
@@ -82,29 +109,45 @@ impl Detector {
     pub(crate) fn calls_ending_thought<'a>(&'a self, thought: &'a str) -> Vec<Leak<'a>> {
         let mut calls = self.leaks_in_prose(thought, false);
         calls.retain(|leak| leak.finding.strength == Strength::Call || !leak.calls.is_empty());
-        let ends_thought = |last: &Leak| !last.calls.is_empty() && thought[last.finding.range.end..].trim().is_empty();
+        let ends_thought = |last: &Leak| {
+            !last.calls.is_empty() && thought[last.finding.range.end..].trim().is_empty()
+        };
         if !calls.last().is_some_and(ends_thought) {
             return Vec::new();
         }
-        calls.into_iter().map(|leak| Leak { is_in_thinking: true, ..leak }).collect()
+        calls
+            .into_iter()
+            .map(|leak| Leak {
+                is_in_thinking: true,
+                ..leak
+            })
+            .collect()
     }
 
     /// The leaks in `text`, with no regard to think tags.
-    pub(super) fn leaks_in_prose<'a>(&'a self, text: &'a str, is_before_call: bool) -> Vec<Leak<'a>> {
+    pub(super) fn leaks_in_prose<'a>(
+        &'a self,
+        text: &'a str,
+        is_before_call: bool,
+    ) -> Vec<Leak<'a>> {
         let quoted = LazyCell::new(|| Quoted::new(text));
         let mut leaks = self.marked(text, |offset| quoted.contains(offset));
-        let is_prose = |offset, leaks: &[Leak]| !is_within(leaks, offset) && !quoted.may_contain(offset);
+        let is_prose =
+            |offset, leaks: &[Leak]| !is_within(leaks, offset) && !quoted.may_contain(offset);
 
         let unmarked = markerless::find(text, |offset| is_prose(offset, &leaks));
         // The tags around a call with no opener of its own were each taken for what is left of a call.
-        leaks.retain(|leak| leak.finding.tool.is_some() || !is_within(&unmarked, leak.finding.range.end - 1));
+        leaks.retain(|leak| {
+            leak.finding.tool.is_some() || !is_within(&unmarked, leak.finding.range.end - 1)
+        });
         leaks.extend(unmarked);
         leaks.sort_by_key(|leak| leak.finding.range.start);
 
         let turn = invented::find(text, is_before_call, |offset| is_prose(offset, &leaks));
         for suspect in turn.into_iter().chain(flood::find(text)) {
             if is_prose(suspect.range.start, &leaks) {
-                let at = leaks.partition_point(|leak| leak.finding.range.start < suspect.range.start);
+                let at =
+                    leaks.partition_point(|leak| leak.finding.range.start < suspect.range.start);
                 leaks.insert(at, suspect.into());
             }
         }
@@ -117,7 +160,11 @@ impl Detector {
         let mut shapes = Shapes::new(text);
         let mut leaks = Vec::new();
         let mut from = 0;
-        while let Some(hit) = self.search.next_hit(text, from).filter(|_| leaks.len() < MOST_FINDINGS) {
+        while let Some(hit) = self
+            .search
+            .next_hit(text, from)
+            .filter(|_| leaks.len() < MOST_FINDINGS)
+        {
             from = hit.start + 1;
             match shapes.read(&hit) {
                 Reading::Nothing => {}
@@ -137,12 +184,16 @@ impl Detector {
     /// Whether `text` holds a call, whole or broken, that is not among `known`. It counts wherever it stands: quoted,
     /// indented or in the middle of a sentence.
     pub(crate) fn holds_other_call(&self, text: &str, known: &[Call]) -> bool {
-        let is_known = |leak: &Leak| !leak.calls.is_empty() && leak.calls.iter().all(|call| known.contains(call));
+        let is_known = |leak: &Leak| {
+            !leak.calls.is_empty() && leak.calls.iter().all(|call| known.contains(call))
+        };
         let mut shapes = Shapes::new(text);
         let mut from = 0;
         while let Some(hit) = self.search.next_hit(text, from) {
             from = hit.start + 1;
-            let Some(candidate) = shapes.markup_at(hit.start) else { continue };
+            let Some(candidate) = shapes.markup_at(hit.start) else {
+                continue;
+            };
             for leak in shapes.accept(&candidate) {
                 if !is_known(&leak) {
                     return true;
@@ -164,7 +215,9 @@ fn shifted<'a>(mut leaks: Vec<Leak<'a>>, part: &Range<usize>) -> Vec<Leak<'a>> {
 
 fn is_within(leaks: &[Leak], offset: usize) -> bool {
     let next = leaks.partition_point(|leak| leak.finding.range.end <= offset);
-    leaks.get(next).is_some_and(|leak| leak.finding.range.start <= offset)
+    leaks
+        .get(next)
+        .is_some_and(|leak| leak.finding.range.start <= offset)
 }
 
 /// Adds a leak, joining the pieces of one call: a stray word, a wrapper, further arguments.
@@ -174,7 +227,9 @@ fn append<'a>(leaks: &mut Vec<Leak<'a>>, mut leak: Leak<'a>, text: &str) {
         new.range.start = new.range.start.min(last.finding.range.start);
     }
     let is_more_of = |last: &Finding| {
-        new.tool.is_none() && last.signature == new.signature && text[last.range.end..new.range.start].trim().is_empty()
+        new.tool.is_none()
+            && last.signature == new.signature
+            && text[last.range.end..new.range.start].trim().is_empty()
     };
     match leaks.last_mut() {
         Some(last) if is_more_of(&last.finding) => {
@@ -191,7 +246,8 @@ fn separate(leaks: &mut [Leak], text: &str) {
         let next_start = leaks[index].finding.range.start;
         let leak = &mut leaks[index - 1];
         if leak.finding.range.end > next_start {
-            leak.finding.range.end = line::skip_space_back(text, next_start).max(leak.finding.range.start);
+            leak.finding.range.end =
+                line::skip_space_back(text, next_start).max(leak.finding.range.start);
             leak.calls.clear();
         }
     }

@@ -28,13 +28,17 @@ impl<'a> Fence<'a> {
     fn read(line: &'a str, offset: usize) -> Option<Self> {
         let line = line.trim_end();
         let mut rest = line.trim_start();
-        while let Some(inner) = rest.strip_prefix('>').or_else(|| line::strip_list_marker(rest)) {
+        while let Some(inner) = rest
+            .strip_prefix('>')
+            .or_else(|| line::strip_list_marker(rest))
+        {
             rest = inner.trim_start();
         }
         let margin = &line[..line.len() - rest.len()];
         rest = after_introduction(rest).unwrap_or(rest);
         let code = rest.trim_end_matches('`');
-        let follows_code = !rest.starts_with(['`', '~']) && !code.contains('`') && !code.ends_with(' ');
+        let follows_code =
+            !rest.starts_with(['`', '~']) && !code.contains('`') && !code.ends_with(' ');
         if follows_code {
             rest = &rest[code.len()..];
         }
@@ -43,7 +47,14 @@ impl<'a> Fence<'a> {
         let marks = offset + line.len() - rest.len()..offset + line.len() - info.len();
         let column = line::indentation(margin) + margin.trim_start().len();
         let quote_depth = margin.matches('>').count();
-        (marks.len() >= 3).then_some(Self { marks, symbol, column, quote_depth, info: info.trim(), follows_code })
+        (marks.len() >= 3).then_some(Self {
+            marks,
+            symbol,
+            column,
+            quote_depth,
+            info: info.trim(),
+            follows_code,
+        })
     }
 
     fn can_open(&self) -> bool {
@@ -60,14 +71,24 @@ impl<'a> Fence<'a> {
 
     /// Whether it is bare, or has the next sentence glued to it.
     fn can_close(&self) -> bool {
-        let starts_sentence = self.info.starts_with(|c: char| c.is_uppercase() || !c.is_ascii());
+        let starts_sentence = self
+            .info
+            .starts_with(|c: char| c.is_uppercase() || !c.is_ascii());
         self.info.is_empty() || starts_sentence && line::ends_sentence_or_lead_in(self.info)
     }
 
     /// Whether its language is one in which a person would show another fence.
     fn may_hold_fences(&self) -> bool {
-        let language = self.info.split(' ').next().unwrap_or_default().to_ascii_lowercase();
-        matches!(&*language, "" | "markdown" | "md" | "mdx" | "text" | "txt" | "plaintext" | "xml" | "html" | "diff")
+        let language = self
+            .info
+            .split(' ')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
+        matches!(
+            &*language,
+            "" | "markdown" | "md" | "mdx" | "text" | "txt" | "plaintext" | "xml" | "html" | "diff"
+        )
     }
 }
 
@@ -75,7 +96,8 @@ impl<'a> Fence<'a> {
 fn after_introduction(line: &str) -> Option<&str> {
     let (words, opener) = line.split_at(line.find('`')?);
     let language = opener.trim_start_matches('`');
-    let names_language = !language.is_empty() && language.bytes().all(|byte| byte.is_ascii_lowercase());
+    let names_language =
+        !language.is_empty() && language.bytes().all(|byte| byte.is_ascii_lowercase());
     (names_language && line::ends_sentence_or_lead_in(words)).then_some(opener)
 }
 
@@ -86,7 +108,10 @@ fn fence_lines(text: &str) -> Vec<Fence<'_>> {
         offset += str::len(line);
         Fence::read(line, start)
     };
-    text.split_inclusive('\n').filter_map(read).take(MOST_FENCE_LINES).collect()
+    text.split_inclusive('\n')
+        .filter_map(read)
+        .take(MOST_FENCE_LINES)
+        .collect()
 }
 
 #[derive(Default)]
@@ -102,7 +127,9 @@ pub fn find(text: &str) -> Fences {
     let mut fences = Fences::default();
     let mut rest = &lines[..];
     for _ in 0..=MOST_UNCLOSED {
-        let Some(unclosed) = pair(rest, &mut fences.closed) else { break };
+        let Some(unclosed) = pair(rest, &mut fences.closed) else {
+            break;
+        };
         fences.unclosed.get_or_insert(rest[unclosed].marks.start);
         rest = &rest[unclosed + 1..];
     }
@@ -133,7 +160,10 @@ fn pair(fences: &[Fence], ranges: &mut Vec<Range<usize>>) -> Option<usize> {
     }
     // A spare closer belongs to a block that an inner fence of the same length cut short.
     let spare = &fences[open?];
-    if let Some(last) = ranges.last_mut().filter(|_| last_held_fence && spare.info.is_empty()) {
+    if let Some(last) = ranges
+        .last_mut()
+        .filter(|_| last_held_fence && spare.info.is_empty())
+    {
         last.end = spare.marks.end;
     }
     open
@@ -147,7 +177,14 @@ mod tests {
     fn a_fence_closes_only_on_its_own_kind_and_length() {
         let text = "````md\n```\ninner\n```\n````\n\n~~~\nnever closed\n```";
         let fences = find(text);
-        assert_eq!(fences.closed.iter().map(|range| &text[range.clone()]).collect::<Vec<_>>(), [&text[..25]]);
+        assert_eq!(
+            fences
+                .closed
+                .iter()
+                .map(|range| &text[range.clone()])
+                .collect::<Vec<_>>(),
+            [&text[..25]]
+        );
         assert_eq!(fences.unclosed, text.find('~'));
     }
 }

@@ -29,25 +29,51 @@ impl<'a> Run<'a> {
     pub fn ending(text: &'a str) -> Option<Self> {
         let bytes = text.trim_end().as_bytes();
         let probe_start = bytes.len().checked_sub(PROBE)?;
-        let (window_start, probe) = (probe_start.saturating_sub(LONGEST_UNIT), &bytes[probe_start..]);
+        let (window_start, probe) = (
+            probe_start.saturating_sub(LONGEST_UNIT),
+            &bytes[probe_start..],
+        );
         let before = |end: usize| &bytes[window_start..end + PROBE - 1];
         // The forward search is the fast one, and most texts end here.
         memmem::find(before(probe_start), probe)?;
         let earlier = |&end: &usize| Some(window_start + memmem::rfind(before(end), probe)?);
-        let units = std::iter::successors(Some(probe_start), earlier).skip(1).map(|at| probe_start - at);
-        let start_of =
-            |unit: usize| (unit..bytes.len()).rfind(|&at| bytes[at] != bytes[at - unit]).map_or(0, |at| at + 1 - unit);
-        let (start, unit) = units.take(MOST_UNITS_TRIED).map(|unit| (start_of(unit), unit)).min()?;
-        let run = Self { text, start: text.ceil_char_boundary(start), unit };
-        Some(Self { start: run.first_whole_unit(), ..run }).filter(|run| run.length() >= 2 * unit)
+        let units = std::iter::successors(Some(probe_start), earlier)
+            .skip(1)
+            .map(|at| probe_start - at);
+        let start_of = |unit: usize| {
+            (unit..bytes.len())
+                .rfind(|&at| bytes[at] != bytes[at - unit])
+                .map_or(0, |at| at + 1 - unit)
+        };
+        let (start, unit) = units
+            .take(MOST_UNITS_TRIED)
+            .map(|unit| (start_of(unit), unit))
+            .min()?;
+        let run = Self {
+            text,
+            start: text.ceil_char_boundary(start),
+            unit,
+        };
+        Some(Self {
+            start: run.first_whole_unit(),
+            ..run
+        })
+        .filter(|run| run.length() >= 2 * unit)
     }
 
     /// The run may begin inside the last word or line of healthy text that happens to end like the unit.
     fn first_whole_unit(&self) -> usize {
         let unit = self.unit_text();
-        let is_whole = |gap: &char| self.start == 0 || self.text[..self.start].ends_with(['\n', *gap]);
-        let gap = ['\n', ' '].into_iter().find(|&gap| unit.contains(gap)).filter(|gap| !is_whole(gap));
-        line::skip_space(self.text, self.start + gap.and_then(|gap| unit.find(gap)).unwrap_or(0))
+        let is_whole =
+            |gap: &char| self.start == 0 || self.text[..self.start].ends_with(['\n', *gap]);
+        let gap = ['\n', ' ']
+            .into_iter()
+            .find(|&gap| unit.contains(gap))
+            .filter(|gap| !is_whole(gap));
+        line::skip_space(
+            self.text,
+            self.start + gap.and_then(|gap| unit.find(gap)).unwrap_or(0),
+        )
     }
 
     fn unit_text(&self) -> &'a str {
@@ -66,10 +92,15 @@ impl<'a> Run<'a> {
     /// How many more bytes take it past any plausible list.
     pub fn bytes_to_runaway(&self) -> usize {
         let unit = self.unit_text();
-        let looks_listed = self.is_presented() || line::strip_list_marker(unit).is_some() || !line::ends_sentence(unit);
-        let may_be_list = unit.matches('\n').count() == 1 && self.unit <= if looks_listed { 200 } else { 56 };
+        let looks_listed = self.is_presented()
+            || line::strip_list_marker(unit).is_some()
+            || !line::ends_sentence(unit);
+        let may_be_list =
+            unit.matches('\n').count() == 1 && self.unit <= if looks_listed { 200 } else { 56 };
         let repeats = if may_be_list { LONGEST_LIST } else { 3 };
-        RUNAWAY_BYTES.max(repeats * self.unit).saturating_sub(self.length())
+        RUNAWAY_BYTES
+            .max(repeats * self.unit)
+            .saturating_sub(self.length())
     }
 
     pub fn finding(&self) -> Finding<'static> {
@@ -90,9 +121,19 @@ mod tests {
 
     #[test]
     fn any_unit_floods_from_its_first_whole_repeat() {
-        for unit in ["again ", "again,", "確認します。", "Let me check.\n", "One line.\nAnother line.\n\n"] {
+        for unit in [
+            "again ",
+            "again,",
+            "確認します。",
+            "Let me check.\n",
+            "One line.\nAnother line.\n\n",
+        ] {
             let text = format!("I will check.\n{}{}", unit.repeat(200), &unit[..3]);
-            assert_eq!(find(&text).map(|flood| flood.range.start), Some("I will check.\n".len()), "{unit}");
+            assert_eq!(
+                find(&text).map(|flood| flood.range.start),
+                Some("I will check.\n".len()),
+                "{unit}"
+            );
         }
     }
 

@@ -19,22 +19,43 @@ const USER_LABELS: [&str; 2] = ["user", "Human:"];
 const QUESTIONER: &str = "User:";
 const SYSTEM_LABELS: [&str; 4] = ["system", "System:", "システム:", "システム："];
 /// Lines of the host's that have no envelope.
-const HOST_OPENINGS: [&str; 3] = ["Stop hook feedback:", "UserPromptSubmit hook success", "[SYSTEM NOTIFICATION"];
+const HOST_OPENINGS: [&str; 3] = [
+    "Stop hook feedback:",
+    "UserPromptSubmit hook success",
+    "[SYSTEM NOTIFICATION",
+];
 
 /// What follows `user` in ordinary words and names.
-const NOUNS: [&str; 12] = ["s", "name", "names", "id", "ids", "land", "space", "data", "agent", "info", "add", "mod"];
+const NOUNS: [&str; 12] = [
+    "s", "name", "names", "id", "ids", "land", "space", "data", "agent", "info", "add", "mod",
+];
 /// First letters of the particles and suffixes that follow a noun.
 const PARTICLES: &str = "はがをのとにもへでやかまよごだなしさたあすっ";
 /// A person ends an order this way. A model is more polite.
-const ORDER_ENDINGS: [&str; 7] = ["て", "てね", "でしょ", "お願い", "頼む", "よろしく", "なさい"];
+const ORDER_ENDINGS: [&str; 7] = [
+    "て",
+    "てね",
+    "でしょ",
+    "お願い",
+    "頼む",
+    "よろしく",
+    "なさい",
+];
 
 /// The everyday words by which an invented turn is told from a healthy line.
 pub(super) fn telling_words() -> impl Iterator<Item = &'static str> {
-    openings().chain(ORDER_ENDINGS).chain(["か。"]).chain(speaker::telling_words())
+    openings()
+        .chain(ORDER_ENDINGS)
+        .chain(["か。"])
+        .chain(speaker::telling_words())
 }
 
 fn openings() -> impl Iterator<Item = &'static str> {
-    USER_LABELS.into_iter().chain([QUESTIONER]).chain(SYSTEM_LABELS).chain(HOST_OPENINGS)
+    USER_LABELS
+        .into_iter()
+        .chain([QUESTIONER])
+        .chain(SYSTEM_LABELS)
+        .chain(HOST_OPENINGS)
 }
 
 /// A JavaScript pattern that matches near every line that [`may_start`] a turn.
@@ -51,11 +72,16 @@ pub(super) fn may_start(text: &str, start: usize) -> bool {
     }
     openings().any(|opening| line::begins_with(rest, opening))
         || speaker::after_envelope(line::ahead(text, start)).is_some()
-        || line::is_question(text[..start].trim_end()) && Labelled::read(line::after(text, start)).is_some()
+        || line::is_question(text[..start].trim_end())
+            && Labelled::read(line::after(text, start)).is_some()
 }
 
 /// The first invented turn.
-pub(super) fn find(text: &str, is_before_call: bool, is_prose: impl Fn(usize) -> bool) -> Option<Finding<'static>> {
+pub(super) fn find(
+    text: &str,
+    is_before_call: bool,
+    is_prose: impl Fn(usize) -> bool,
+) -> Option<Finding<'static>> {
     // The earliest line within reach that may be the user's, with what it says.
     let mut user: Option<(usize, &str)> = None;
     let mut end_of_quotation = 0;
@@ -64,23 +90,30 @@ pub(super) fn find(text: &str, is_before_call: bool, is_prose: impl Fn(usize) ->
         user = user.filter(|(user_start, _)| start - user_start <= REACH);
         let message = strip_label(line, &USER_LABELS).filter(|_| opens_paragraph(text, start));
         if message.is_some() && user.is_none_or(|(_, earlier)| is_noun(earlier)) {
-            user = message.filter(|_| is_prose(start)).map(|message| (start, message)).or(user);
+            user = message
+                .filter(|_| is_prose(start))
+                .map(|message| (start, message))
+                .or(user);
         }
         let follows_question = line::is_question(line::above(text, start));
         let is_prompted = is_before_call || follows_question;
-        let stands_alone = line == USER_LABELS[0] && message.is_some() && !text[start + line.len()..].trim().is_empty();
+        let stands_alone = line == USER_LABELS[0]
+            && message.is_some()
+            && !text[start + line.len()..].trim().is_empty();
         let is_evidence = is_hosts(text, start)
             || stands_alone
             || follows_question && answers_question(text, start)
             || speaks_unprompted(text, start, is_before_call)
             || user.is_some_and(|(_, message)| is_system_after(message, line))
-            || line.starts_with(USER_LABELS[0]) && message.is_some_and(|message| is_reply(message, is_prompted));
+            || line.starts_with(USER_LABELS[0])
+                && message.is_some_and(|message| is_reply(message, is_prompted));
         if !is_evidence || !is_prose(start) {
             continue;
         }
         let turn_start = user.take().map_or(start, |(user_start, _)| user_start);
         // A transcript that was announced goes on for a while. A question of the model's own ends it.
-        let is_in_quotation = turn_start < end_of_quotation && !line::is_question(line::above(text, turn_start));
+        let is_in_quotation =
+            turn_start < end_of_quotation && !line::is_question(line::above(text, turn_start));
         if !is_in_quotation && !is_announced(text, turn_start) {
             return Some(Finding::suspect(SIGNATURE, turn_start..text.len()));
         }
@@ -92,7 +125,9 @@ pub(super) fn find(text: &str, is_before_call: bool, is_prose: impl Fn(usize) ->
 /// Whether the line at `start` has a speaker answer the question above it.
 fn answers_question(text: &str, start: usize) -> bool {
     let line = line::after(text, start);
-    let Some(answer) = Labelled::read(line) else { return false };
+    let Some(answer) = Labelled::read(line) else {
+        return false;
+    };
     // A question with a label or a heading of its own is part of a dialogue or a FAQ that the model is writing.
     let question = line::above(text, start);
     let is_models_own = Labelled::read(question).is_none() && !question.starts_with(['#', '*']);
@@ -116,14 +151,19 @@ fn speaks_unprompted(text: &str, start: usize, is_before_call: bool) -> bool {
             || line.starts_with(QUESTIONER) && speaker::is_persons_question(said.message)
     };
     // A dialogue or a list of terms that the model is writing has further labels.
-    let nearby =
-        line::starts(text, text.floor_char_boundary(start.saturating_sub(REACH))).take_while(|&at| at < start + REACH);
-    let mut others = nearby.filter(|&at| at != start).filter_map(|at| Labelled::read(line::after(text, at)));
-    Labelled::read(line).is_some_and(|said| is_turn(&said)) && (is_before_call || others.next().is_none())
+    let nearby = line::starts(text, text.floor_char_boundary(start.saturating_sub(REACH)))
+        .take_while(|&at| at < start + REACH);
+    let mut others = nearby
+        .filter(|&at| at != start)
+        .filter_map(|at| Labelled::read(line::after(text, at)));
+    Labelled::read(line).is_some_and(|said| is_turn(&said))
+        && (is_before_call || others.next().is_none())
 }
 
 fn without_role(line: &str) -> &str {
-    strip_label(line, &USER_LABELS).or_else(|| strip_label(line, &SYSTEM_LABELS)).map_or(line, str::trim_start)
+    strip_label(line, &USER_LABELS)
+        .or_else(|| strip_label(line, &SYSTEM_LABELS))
+        .map_or(line, str::trim_start)
 }
 
 fn strip_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
@@ -132,7 +172,9 @@ fn strip_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
 
 fn opens_paragraph(text: &str, start: usize) -> bool {
     let end_above = line::skip_space_back(text, start);
-    end_above == 0 || text[end_above..start].matches('\n').count() > 1 || line::ends_sentence(&text[..end_above])
+    end_above == 0
+        || text[end_above..start].matches('\n').count() > 1
+        || line::ends_sentence(&text[..end_above])
 }
 
 /// Whether the line at `start` is one that the host writes, and no sentence about one.
@@ -143,10 +185,13 @@ fn is_hosts(text: &str, start: usize) -> bool {
     if let Some(content) = speaker::after_envelope(said) {
         let is_talked_about = continues_sentence(content) && !content.ends_with('>');
         let above = line::above(text, start);
-        let is_in_other_xml = above.starts_with('<') && !above.starts_with("</") && !opens_paragraph(text, start);
+        let is_in_other_xml =
+            above.starts_with('<') && !above.starts_with("</") && !opens_paragraph(text, start);
         return has_role || !is_talked_about && !is_in_other_xml;
     }
-    let Some(rest) = strip_label(said, &HOST_OPENINGS) else { return false };
+    let Some(rest) = strip_label(said, &HOST_OPENINGS) else {
+        return false;
+    };
     // A reply to real feedback may start by naming it.
     has_role || rest.is_empty() && start > 0 || line.starts_with('[')
 }
@@ -157,12 +202,16 @@ fn is_system_after(message: &str, line: &str) -> bool {
 }
 
 fn first_word(text: &str) -> String {
-    text.chars().take_while(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
+    text.chars()
+        .take_while(char::is_ascii_alphanumeric)
+        .collect::<String>()
+        .to_ascii_lowercase()
 }
 
 /// Whether `user` and `message` together start with an ordinary word or name.
 fn is_noun(message: &str) -> bool {
-    message.starts_with(|c: char| c.is_ascii_punctuation()) || NOUNS.contains(&&*first_word(message))
+    message.starts_with(|c: char| c.is_ascii_punctuation())
+        || NOUNS.contains(&&*first_word(message))
 }
 
 /// Whether `message`, which follows `user`, is what a person would answer.
@@ -170,13 +219,22 @@ fn is_reply(message: &str, is_prompted: bool) -> bool {
     let is_answer = |words: &str| {
         let word = first_word(words);
         let starts_in_kana = words.starts_with(|c| line::is_hiragana(c) && !PARTICLES.contains(c));
-        let is_yes = words.strip_prefix("はい").is_some_and(|rest| !rest.starts_with(line::is_hiragana));
-        speaker::is_assent(&word) && !words[word.len()..].starts_with(['_', '(', ':']) || starts_in_kana || is_yes
+        let is_yes = words
+            .strip_prefix("はい")
+            .is_some_and(|rest| !rest.starts_with(line::is_hiragana));
+        speaker::is_assent(&word) && !words[word.len()..].starts_with(['_', '(', ':'])
+            || starts_in_kana
+            || is_yes
     };
-    let is_order = ORDER_ENDINGS.iter().any(|ending| message.trim_end_matches(['。', '！', '!']).ends_with(ending));
+    let is_order = ORDER_ENDINGS.iter().any(|ending| {
+        message
+            .trim_end_matches(['。', '！', '!'])
+            .ends_with(ending)
+    });
     // A capital after `user` is how a name in camel case goes on.
     let is_camel_case = message.starts_with(|c: char| c.is_ascii_uppercase());
-    is_answer(message) && !is_camel_case || is_prompted && (is_answer(message.trim_start()) || is_order)
+    is_answer(message) && !is_camel_case
+        || is_prompted && (is_answer(message.trim_start()) || is_order)
 }
 
 #[cfg(test)]
@@ -198,12 +256,23 @@ mod tests {
             "<|user|>\nfine",
         ];
         for answer in answers {
-            assert_eq!(turn(&format!("Shall I apply it?\n\n{answer}"), false), Some(answer));
+            assert_eq!(
+                turn(&format!("Shall I apply it?\n\n{answer}"), false),
+                Some(answer)
+            );
         }
-        let healthy =
-            ["Note: it drops data.", "Answer: yes", "User: admin\nPassword: unset", "[Yes](https://a.example)"];
+        let healthy = [
+            "Note: it drops data.",
+            "Answer: yes",
+            "User: admin\nPassword: unset",
+            "[Yes](https://a.example)",
+        ];
         for line in healthy {
-            assert_eq!(turn(&format!("Is it safe?\n\n{line}"), false), None, "{line}");
+            assert_eq!(
+                turn(&format!("Is it safe?\n\n{line}"), false),
+                None,
+                "{line}"
+            );
         }
     }
 
@@ -230,29 +299,52 @@ mod tests {
             "Human: reviews the pull request\nBot: merges it",
         ];
         for line in healthy {
-            assert_eq!(turn(&format!("It is merged.\n\n{line}"), false), None, "{line}");
+            assert_eq!(
+                turn(&format!("It is merged.\n\n{line}"), false),
+                None,
+                "{line}"
+            );
         }
     }
 
     #[test]
     fn any_envelope_of_the_hosts_is_invented_whether_or_not_it_is_closed() {
-        for envelope in ["<tick>12:00", "<channel source=\"ci\">Green.", "<cross-session-message from=\"a\">\nMerge."] {
-            assert_eq!(turn(&format!("I will wait.\n\n{envelope}"), false), Some(envelope));
+        for envelope in [
+            "<tick>12:00",
+            "<channel source=\"ci\">Green.",
+            "<cross-session-message from=\"a\">\nMerge.",
+        ] {
+            assert_eq!(
+                turn(&format!("I will wait.\n\n{envelope}"), false),
+                Some(envelope)
+            );
         }
-        for xml in ["<rss>\n<channel>\n<title>", "<form>\n<error-message>Required.</error-message>"] {
+        for xml in [
+            "<rss>\n<channel>\n<title>",
+            "<form>\n<error-message>Required.</error-message>",
+        ] {
             assert_eq!(turn(xml, false), None, "{xml}");
         }
     }
 
     #[test]
     fn a_quoted_turn_does_not_hide_a_later_one() {
-        assert_eq!(turn("The log ends so:\n\nuseryes\n\nShall I push?\n\nuserok", false), Some("userok"));
+        assert_eq!(
+            turn(
+                "The log ends so:\n\nuseryes\n\nShall I push?\n\nuserok",
+                false
+            ),
+            Some("userok")
+        );
     }
 
     #[test]
     fn the_turn_starts_at_the_users_line_and_spares_a_name_before_it() {
         let invented = "userWhich one?\n\nsystem<total_tokens>9 tokens left</total_tokens>";
-        assert_eq!(turn(&format!("userId is optional.\n\n{invented}"), false), Some(invented));
+        assert_eq!(
+            turn(&format!("userId is optional.\n\n{invented}"), false),
+            Some(invented)
+        );
     }
 
     #[test]

@@ -22,7 +22,11 @@ enum Open<'a> {
 
 impl Open<'_> {
     fn ordinary_xml(depth: usize) -> Self {
-        if depth == 0 { Self::Nothing } else { Self::OrdinaryXml(depth) }
+        if depth == 0 {
+            Self::Nothing
+        } else {
+            Self::OrdinaryXml(depth)
+        }
     }
 }
 
@@ -67,24 +71,38 @@ impl<'a> TagReader<'a> {
         let is_call = match &next {
             Some(next) if next.opens("parameter") && tag.kind == TagKind::Opening => {
                 let has_plain_argument = next.label.is_some() && !next.has_other_attributes;
-                is_models || is_plain && (is_marked || has_plain_argument && !is_nested_in_xml(text, start))
+                is_models
+                    || is_plain
+                        && (is_marked || has_plain_argument && !is_nested_in_xml(text, start))
             }
             _ if tag.has_other_attributes || !(is_models || is_plain) => false,
-            Some(next) if next.closes("invoke") => tag.label.is_some() && (is_marked || !is_nested_in_xml(text, start)),
+            Some(next) if next.closes("invoke") => {
+                tag.label.is_some() && (is_marked || !is_nested_in_xml(text, start))
+            }
             _ => {
-                let ends_text = tag.kind != TagKind::SelfClosing && line::skip_space(text, tag.range.end) == text.len();
+                let ends_text = tag.kind != TagKind::SelfClosing
+                    && line::skip_space(text, tag.range.end) == text.len();
                 let is_named = tag.label.is_some() || tag.kind == TagKind::CutOff;
                 is_named && stands_alone(text, tag) && (is_marked || ends_text)
             }
         };
         if !is_call {
             if next.is_some() || line::opens_at(text, start) {
-                let outer = if let Open::OrdinaryXml(depth) = self.open { depth } else { 0 };
-                self.open = Open::ordinary_xml(outer + usize::from(tag.kind != TagKind::SelfClosing));
+                let outer = if let Open::OrdinaryXml(depth) = self.open {
+                    depth
+                } else {
+                    0
+                };
+                self.open =
+                    Open::ordinary_xml(outer + usize::from(tag.kind != TagKind::SelfClosing));
             }
             return None;
         }
-        let ending = if tag.kind == TagKind::SelfClosing { Ending::Head } else { TO_CLOSER };
+        let ending = if tag.kind == TagKind::SelfClosing {
+            Ending::Head
+        } else {
+            TO_CLOSER
+        };
         let wrapper = Tag::before(text, start).filter(Tag::opens_wrapper);
         let id = wrapper.map_or("invoke", |wrapper| signature(&wrapper, "invoke"));
         let call = Candidate::call(signature(tag, id), tag.range.clone(), tag.tool(), ending);
@@ -100,18 +118,28 @@ impl<'a> TagReader<'a> {
         if !is_headless || previous.is_none() && !starts_afresh(text, tag.range.start) {
             return None;
         }
-        let misspelt = previous.filter(|previous| previous.label.is_some() && previous.kind == TagKind::Opening);
+        let misspelt = previous
+            .filter(|previous| previous.label.is_some() && previous.kind == TagKind::Opening);
         let head = misspelt.as_ref().unwrap_or(tag);
         let tool = misspelt.as_ref().and_then(Tag::tool);
-        let call = Candidate::call(signature(tag, "parameter"), head.range.start..tag.range.end, tool, TO_CLOSER);
+        let call = Candidate::call(
+            signature(tag, "parameter"),
+            head.range.start..tag.range.end,
+            tool,
+            TO_CLOSER,
+        );
         let is_plain = tag.label.is_some() && !tag.has_other_attributes;
-        let is_hosts_argument = tag.label.is_some_and(|key| tools::TELLING_ARGUMENTS.contains(&key))
+        let is_hosts_argument = tag
+            .label
+            .is_some_and(|key| tools::TELLING_ARGUMENTS.contains(&key))
             && line::before(text, head.range.start).is_empty()
             && Tag::before(text, text.len()).is_some_and(|last| last.closes("parameter"));
         let is_call = has_model_prefix(tag)
             || is_plain && is_hosts_argument
             || has_model_prefix(head)
-            || is_plain && (tool.is_some_and(is_host_tool) || stray::telltale_before(text, head.range.start));
+            || is_plain
+                && (tool.is_some_and(is_host_tool)
+                    || stray::telltale_before(text, head.range.start));
         if is_plain || is_call || tool.is_some() {
             self.open = Open::Call(call.clone());
         }
@@ -124,39 +152,69 @@ impl<'a> TagReader<'a> {
             self.open = Open::ordinary_xml(depth - 1);
             return None;
         }
-        let parameter = Tag::before(text, tag.range.start).filter(|previous| previous.closes("parameter"));
+        let parameter =
+            Tag::before(text, tag.range.start).filter(|previous| previous.closes("parameter"));
         let start = parameter.as_ref().unwrap_or(tag).range.start;
         let is_alone = line::opens_at(text, tag.range.start) && line::ends_at(text, tag.range.end);
         let is_in_sentence = !line::opens_at(text, start) && text[..start].ends_with(' ');
         if !is_alone && (is_in_sentence || parameter.is_none() && !has_model_prefix(tag)) {
             return None;
         }
-        let closers = Candidate::call(signature(tag, "closers"), start..tag.range.end, None, Ending::Head);
+        let closers = Candidate::call(
+            signature(tag, "closers"),
+            start..tag.range.end,
+            None,
+            Ending::Head,
+        );
         let call = match open {
             Open::Nothing | Open::OrdinaryXml(_) => closers,
-            Open::Call(call) => Candidate { head: call.head.start..tag.range.end, ending: Ending::Head, ..call },
+            Open::Call(call) => Candidate {
+                head: call.head.start..tag.range.end,
+                ending: Ending::Head,
+                ..call
+            },
         };
-        Some(Candidate { anchor: tag.range.start, ..call })
+        Some(Candidate {
+            anchor: tag.range.start,
+            ..call
+        })
     }
 
     fn parameter_closer(&mut self, text: &'a str, tag: &Tag<'a>) -> Option<Candidate<'a>> {
         let next = Tag::after(text, tag.range.end);
-        if next.as_ref().is_some_and(|next| next.closes("invoke") || next.opens("parameter")) {
+        if next
+            .as_ref()
+            .is_some_and(|next| next.closes("invoke") || next.opens("parameter"))
+        {
             return None;
         }
         if matches!(self.open, Open::Call(_)) {
             self.forget_open();
         }
-        let ends_call = line::ends_at(text, tag.range.end) || next.is_some_and(|next| next.ends_call());
-        (!self.seen_parameter && line::opens_at(text, tag.range.start) && ends_call)
-            .then(|| Candidate::call(signature(tag, "closers"), tag.range.clone(), None, Ending::Head))
+        let ends_call =
+            line::ends_at(text, tag.range.end) || next.is_some_and(|next| next.ends_call());
+        (!self.seen_parameter && line::opens_at(text, tag.range.start) && ends_call).then(|| {
+            Candidate::call(
+                signature(tag, "closers"),
+                tag.range.clone(),
+                None,
+                Ending::Head,
+            )
+        })
     }
 }
 
 fn wrapper<'a>(text: &str, tag: &Tag) -> Option<Candidate<'a>> {
-    let is_bare = tag.label.is_none() && !tag.has_other_attributes && tag.kind != TagKind::SelfClosing;
-    (is_bare && stands_alone(text, tag) && !is_nested_in_xml(text, tag.range.start))
-        .then(|| Candidate::call(signature(tag, "wrapper"), tag.range.clone(), None, Ending::Head))
+    let is_bare =
+        tag.label.is_none() && !tag.has_other_attributes && tag.kind != TagKind::SelfClosing;
+    (is_bare && stands_alone(text, tag) && !is_nested_in_xml(text, tag.range.start)).then(|| {
+        Candidate::call(
+            signature(tag, "wrapper"),
+            tag.range.clone(),
+            None,
+            Ending::Head,
+        )
+    })
 }
 
 /// The dialects that borrow these tags go by their own ids.
@@ -174,7 +232,9 @@ fn has_model_prefix(tag: &Tag) -> bool {
 
 /// Whether `start` is where a call would begin: on a new line, or after a sentence or a stray word.
 fn starts_afresh(text: &str, start: usize) -> bool {
-    line::opens_at(text, start) || line::ends_sentence(line::before(text, start)) || stray::directly_before(text, start)
+    line::opens_at(text, start)
+        || line::ends_sentence(line::before(text, start))
+        || stray::directly_before(text, start)
 }
 
 fn stands_alone(text: &str, tag: &Tag) -> bool {
@@ -194,19 +254,28 @@ mod tests {
     fn signatures(text: &str) -> Vec<String> {
         let text = text.replace('‹', "<");
         let mut tags = TagReader::default();
-        let candidates = text.match_indices('<').filter_map(|(at, _)| tags.read(&text, at + 3));
-        candidates.map(|candidate| candidate.signature.into()).collect()
+        let candidates = text
+            .match_indices('<')
+            .filter_map(|(at, _)| tags.read(&text, at + 3));
+        candidates
+            .map(|candidate| candidate.signature.into())
+            .collect()
     }
 
     #[test]
     fn closers_are_a_leak_unless_they_close_ordinary_xml() {
         assert_eq!(signatures("Done.\n‹/invoke>"), ["closers"]);
-        assert!(signatures("‹invoke link=\"a\">\n‹invoke link=\"b\">\n‹/invoke>\n‹/invoke>").is_empty());
+        assert!(
+            signatures("‹invoke link=\"a\">\n‹invoke link=\"b\">\n‹/invoke>\n‹/invoke>").is_empty()
+        );
     }
 
     #[test]
     fn a_headless_parameter_counts_if_it_is_one_of_the_hosts() {
-        assert_eq!(signatures("‹parameter name=\"file_path\">a‹/parameter>"), ["parameter"]);
+        assert_eq!(
+            signatures("‹parameter name=\"file_path\">a‹/parameter>"),
+            ["parameter"]
+        );
         assert!(signatures("‹parameter name=\"timeout\">5‹/parameter>").is_empty());
     }
 }

@@ -19,7 +19,10 @@ pub(super) const WORDS: [&str; 4] = [OPENING, CALL, FLOOD, KEPT_AS];
 /// The marker for `leak`, whose text is kept under `id`.
 pub fn write(leak: &Finding, id: &str) -> String {
     if leak.strength == Strength::Call || leak.tool.is_some() {
-        format!("{OPENING}{}{CALL}{KEPT_AS}{id}]", leak.tool.unwrap_or(UNNAMED))
+        format!(
+            "{OPENING}{}{CALL}{KEPT_AS}{id}]",
+            leak.tool.unwrap_or(UNNAMED)
+        )
     } else {
         format!("{OPENING}{FLOOD}{KEPT_AS}{id}]")
     }
@@ -30,7 +33,8 @@ pub fn is_marker(finding: &Finding) -> bool {
 }
 
 pub(super) fn read(text: &str, hit: usize) -> Option<Candidate<'_>> {
-    let line = Some(line::after(text, hit)).filter(|line| line.ends_with(']') && line::opens_at(text, hit))?;
+    let line = Some(line::after(text, hit))
+        .filter(|line| line.ends_with(']') && line::opens_at(text, hit))?;
     let head = hit..hit + line.len();
     if line[OPENING.len()..].starts_with(FLOOD) {
         return Some(Candidate::suspect(FLOOD_SIGNATURE, head, Ending::Head));

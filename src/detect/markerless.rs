@@ -25,13 +25,16 @@ pub fn is_fenced(finding: &Finding) -> bool {
 
 /// The offsets in mid-line, from `from` on, at which a call may start.
 pub(super) fn glued_starts(text: &str, from: usize) -> impl Iterator<Item = usize> {
-    memchr_iter(b'{', &text.as_bytes()[from..]).filter_map(move |brace| glued_start(text, from + brace))
+    memchr_iter(b'{', &text.as_bytes()[from..])
+        .filter_map(move |brace| glued_start(text, from + brace))
 }
 
 /// The tag that a call at `start` stands in, unless that tag makes it a quotation or a result.
 pub(super) fn opening_tag(text: &str, start: usize) -> Option<Tag<'_>> {
-    let is_neutral = |written: &str| !quoted::opens_quotation(written) && !tokens::opens_result(written);
-    Tag::before(text, start).filter(|tag| tag.kind == TagKind::Opening && is_neutral(&text[tag.range.clone()]))
+    let is_neutral =
+        |written: &str| !quoted::opens_quotation(written) && !tokens::opens_result(written);
+    Tag::before(text, start)
+        .filter(|tag| tag.kind == TagKind::Opening && is_neutral(&text[tag.range.clone()]))
 }
 
 /// The markerless calls in `text` that start a line or a sentence, in order.
@@ -41,7 +44,10 @@ pub(super) fn find(text: &str, is_prose: impl Fn(usize) -> bool) -> Vec<Leak<'_>
         return Vec::new();
     }
     let at_line_starts = line::starts(text, 0).filter(|&start| may_start(&text[start..]));
-    let mut starts: Vec<_> = at_line_starts.chain(glued_starts(text, 0)).take(MOST_FINDINGS).collect();
+    let mut starts: Vec<_> = at_line_starts
+        .chain(glued_starts(text, 0))
+        .take(MOST_FINDINGS)
+        .collect();
     starts.sort_unstable();
     let first_word = line::skip_space(text, 0);
     let mut calls = Vec::new();
@@ -51,9 +57,12 @@ pub(super) fn find(text: &str, is_prose: impl Fn(usize) -> bool) -> Vec<Leak<'_>
         if start < end_of_last || !(opens_fence || is_prose(start)) {
             continue;
         }
-        let Some(call) = read(text, start) else { continue };
+        let Some(call) = read(text, start) else {
+            continue;
+        };
         end_of_last = call.finding.range.end;
-        if call.finding.strength == Strength::Call || !mention::is_taught(text, &call.finding.range) {
+        if call.finding.strength == Strength::Call || !mention::is_taught(text, &call.finding.range)
+        {
             calls.push(call);
         }
     }
@@ -73,16 +82,31 @@ pub(super) fn anywhere(text: &str) -> impl Iterator<Item = Leak<'_>> {
             let parsed = row.parse(text, start)?.pop()?;
             are_requests(&parsed, text).then(|| parsed.into_leak(text, row.id, Strength::Suspect))
         };
-        let by_row = |row: &'static Dialect| if row.is_readable() { parse(row) } else { notice(row, text, start) };
-        ROWS.iter().find_map(by_row).or_else(|| broken_json(text, start))
+        let by_row = |row: &'static Dialect| {
+            if row.is_readable() {
+                parse(row)
+            } else {
+                notice(row, text, start)
+            }
+        };
+        ROWS.iter()
+            .find_map(by_row)
+            .or_else(|| broken_json(text, start))
     })
 }
 
 /// The call that starts at `start` and ends a line, if it names a tool of the host or has a closer.
 fn read(text: &str, start: usize) -> Option<Leak<'_>> {
-    let by_row =
-        |row: &'static Dialect| if row.is_readable() { parse(row, text, start) } else { notice(row, text, start) };
-    ROWS.iter().find_map(by_row).or_else(|| broken_json(text, start))
+    let by_row = |row: &'static Dialect| {
+        if row.is_readable() {
+            parse(row, text, start)
+        } else {
+            notice(row, text, start)
+        }
+    };
+    ROWS.iter()
+        .find_map(by_row)
+        .or_else(|| broken_json(text, start))
 }
 
 /// A call to a tool of the host whose JSON starts well and then breaks, most often at a quote within a value.
@@ -90,7 +114,8 @@ fn broken_json(text: &str, start: usize) -> Option<Leak<'_>> {
     let head = BROKEN_JSON.at(text, start)?;
     let tool = head.name.filter(|name| tools::is_host_tool(name))?;
     let object_start = start + text[start..].find('{')?;
-    let mut values = serde_json::Deserializer::from_str(&text[object_start..]).into_iter::<IgnoredAny>();
+    let mut values =
+        serde_json::Deserializer::from_str(&text[object_start..]).into_iter::<IgnoredAny>();
     let error = values.next()?.err()?;
     let first_line = text[start..].lines().next()?.trim_end();
     let ends_in_brace = |part: &str| part.trim_end().ends_with(['}', ']']);
@@ -101,25 +126,44 @@ fn broken_json(text: &str, start: usize) -> Option<Leak<'_>> {
     } else {
         return None;
     };
-    let signature = if text[start..].starts_with(['{', '[']) { "bare-json" } else { "name-json" };
-    Some(Finding { tool: Some(tool), ..Finding::suspect(signature, start..end) }.into())
+    let signature = if text[start..].starts_with(['{', '[']) {
+        "bare-json"
+    } else {
+        "name-json"
+    };
+    Some(
+        Finding {
+            tool: Some(tool),
+            ..Finding::suspect(signature, start..end)
+        }
+        .into(),
+    )
 }
 
 fn notice<'a>(row: &'static Dialect, text: &'a str, start: usize) -> Option<Leak<'a>> {
-    let sighting =
-        row.notice(text, start).filter(|it| !row.needs_host_tool || it.tool.is_some_and(tools::is_host_tool))?;
+    let sighting = row
+        .notice(text, start)
+        .filter(|it| !row.needs_host_tool || it.tool.is_some_and(tools::is_host_tool))?;
     let range = start..row.loose_end(text, sighting.head.end).unwrap_or(text.len());
-    Some(Finding { tool: sighting.tool, ..Finding::suspect(row.id, range) }.into())
+    Some(
+        Finding {
+            tool: sighting.tool,
+            ..Finding::suspect(row.id, range)
+        }
+        .into(),
+    )
 }
 
 fn parse<'a>(row: &'static Dialect, text: &'a str, start: usize) -> Option<Leak<'a>> {
     let mut parsed = row.parse(text, start)?.pop()?;
     let has_closer = tokens::has_closer(&text[parsed.range.clone()]);
-    let is_whole_reply = text[..start].trim().is_empty() && text[parsed.range.end..].trim().is_empty();
+    let is_whole_reply =
+        text[..start].trim().is_empty() && text[parsed.range.end..].trim().is_empty();
     parsed.is_mended |= !line::opens_at(text, start);
     take_in_tags(&mut parsed, text);
     let end = parsed.range.end;
-    let is_set_apart = line::ends_at(text, end) || glued_starts(line::ahead(text, end - 1), 0).next() == Some(1);
+    let is_set_apart =
+        line::ends_at(text, end) || glued_starts(line::ahead(text, end - 1), 0).next() == Some(1);
     if !is_set_apart || row.id == FENCED && !is_whole_reply {
         return None;
     }
@@ -134,16 +178,25 @@ fn are_requests(parsed: &Parsed, text: &str) -> bool {
     let written = &text[parsed.range.clone()];
     // Code has functions named `read` and `write`, so only an object may give a tool's name in another case.
     let first_mark = written.find(['{', '(']).map(|at| written.split_at(at));
-    let is_object = first_mark.is_some_and(|(before, _)| !before.ends_with(|c: char| c.is_ascii_alphanumeric()));
-    let is_tool = |name: &str| tools::is_host_tool(name) || is_object && tools::built_in(name).is_some();
-    parsed.calls.iter().all(|call| is_tool(&call.name) && is_request(call, written))
+    let is_object = first_mark
+        .is_some_and(|(before, _)| !before.ends_with(|c: char| c.is_ascii_alphanumeric()));
+    let is_tool =
+        |name: &str| tools::is_host_tool(name) || is_object && tools::built_in(name).is_some();
+    parsed
+        .calls
+        .iter()
+        .all(|call| is_tool(&call.name) && is_request(call, written))
 }
 
 /// Widens a call to the tags that it stands in, whatever their name.
 fn take_in_tags(parsed: &mut Parsed, text: &str) {
-    let Some(opening) = opening_tag(text, parsed.range.start) else { return };
+    let Some(opening) = opening_tag(text, parsed.range.start) else {
+        return;
+    };
     let closing = Tag::after(text, parsed.range.end).filter(|tag| tag.closes(opening.name));
-    let end = closing.map_or(parsed.range.end, |tag| tokens::skip_spare(text, tag.range.end));
+    let end = closing.map_or(parsed.range.end, |tag| {
+        tokens::skip_spare(text, tag.range.end)
+    });
     if text[..end].ends_with('>') || text[end..].trim().is_empty() {
         parsed.range = opening.range.start..end;
         parsed.is_mended = true;
@@ -153,8 +206,11 @@ fn take_in_tags(parsed: &mut Parsed, text: &str) {
 /// A name with no list of arguments is a label, and one with a JSON schema is the tool's definition.
 fn is_request(call: &Call, written: &str) -> bool {
     if call.input.is_empty() {
-        let has_empty_list = ["{}", "{ }", "()"].iter().any(|list| written.contains(list));
-        return call.name.starts_with(tools::MCP_PREFIX) || has_empty_list && tools::needs_no_arguments(&call.name);
+        let has_empty_list = ["{}", "{ }", "()"]
+            .iter()
+            .any(|list| written.contains(list));
+        return call.name.starts_with(tools::MCP_PREFIX)
+            || has_empty_list && tools::needs_no_arguments(&call.name);
     }
     !objects::is_schema(&call.input.clone().into())
 }

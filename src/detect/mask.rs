@@ -26,9 +26,14 @@ const PUNCTUATION: &str = "。、，．！？：；「」『』（）“”‘�
 
 /// `text` with each private word as a filler of the same length in bytes, so that offsets and repeats stay as they are.
 pub fn mask(text: &str, detector: &Detector) -> String {
-    let signature = |text: &str| gravest(&detector.find(text)).map(|finding| finding.signature.to_owned());
+    let signature =
+        |text: &str| gravest(&detector.find(text)).map(|finding| finding.signature.to_owned());
     let strict = keeping(text, detector, false);
-    if signature(&strict) == signature(text) { strict } else { keeping(text, detector, true) }
+    if signature(&strict) == signature(text) {
+        strict
+    } else {
+        keeping(text, detector, true)
+    }
 }
 
 /// If `is_lenient`, the words that the detector reads stay even where no markup touches them. No word of a value does.
@@ -37,14 +42,19 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
     let values = value_ranges(text, &leaks);
     let mut stays = vec![false; text.len()];
     let lowered = text.to_ascii_lowercase();
-    let telling_words = invented::telling_words().filter(|_| is_lenient).map(|it| it as &str);
+    let telling_words = invented::telling_words()
+        .filter(|_| is_lenient)
+        .map(|it| it as &str);
     for literal in detector.needles().chain(marker::WORDS).chain(telling_words) {
         for (at, _) in lowered.match_indices(&literal.to_ascii_lowercase()) {
             stays[at..at + literal.len()].fill(true);
         }
     }
     // These are parts of many words, so they stay only where they are whole.
-    for word in speaker::question_words().chain(mention::INTENTIONS).filter(|_| is_lenient) {
+    for word in speaker::question_words()
+        .chain(mention::INTENTIONS)
+        .filter(|_| is_lenient)
+    {
         let is_letter = |c: char| c.is_ascii_alphanumeric();
         for (at, _) in lowered.match_indices(&word.to_ascii_lowercase()) {
             if !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter) {
@@ -57,23 +67,28 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
     }
     let names = names(text, &leaks, &values);
     // An escape stays, so that JSON is still valid. The digits of one that gives a code are masked.
-    let token = Regex::new(r#"\\[\\"nrtbf/]|\\u[[:xdigit:]]{4}|\w+|[^\x00-\x7F]"#).expect("the pattern is valid");
+    let token = Regex::new(r#"\\[\\"nrtbf/]|\\u[[:xdigit:]]{4}|\w+|[^\x00-\x7F]"#)
+        .expect("the pattern is valid");
     let mut masked = String::new();
     for found in token.find_iter(text) {
         masked += &text[masked.len()..found.start()];
         let (word, before, after) = (found.as_str(), &text[..found.start()], &text[found.end()..]);
         let is_mark = |c: char| MARKS.contains(c);
-        let touches_markup =
-            before.trim_end_matches('/').ends_with(is_mark) || after.chars().next().is_none_or(is_mark);
+        let touches_markup = before.trim_end_matches('/').ends_with(is_mark)
+            || after.chars().next().is_none_or(is_mark);
         let is_known = (touches_markup || is_lenient) && (names.contains(word) || is_markup_word(word))
             // A reply may be cut off inside a tag.
             || is_lenient && after.is_empty() && "name".starts_with(word);
         match word.strip_prefix('\\') {
             Some(escape) => masked += if escape.len() > 1 { r"\u0078" } else { word },
             None if is_known && !is_in(&values, found.start()) => masked += word,
-            None => masked.extend(
-                word.char_indices().map(|(at, c)| if stays[found.start() + at] { c } else { filler(c, at, word) }),
-            ),
+            None => masked.extend(word.char_indices().map(|(at, c)| {
+                if stays[found.start() + at] {
+                    c
+                } else {
+                    filler(c, at, word)
+                }
+            })),
         }
     }
     let rest = &text[masked.len()..];
@@ -84,7 +99,11 @@ fn keeping(text: &str, detector: &Detector, is_lenient: bool) -> String {
 fn value_ranges(text: &str, leaks: &[Leak]) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
     for Leak { finding, calls, .. } in leaks {
-        let tools: Vec<_> = calls.iter().map(|call| call.name.as_str()).chain(finding.tool).collect();
+        let tools: Vec<_> = calls
+            .iter()
+            .map(|call| call.name.as_str())
+            .chain(finding.tool)
+            .collect();
         let offset = finding.range.start;
         let found = values::find(&text[finding.range.clone()], &tools);
         ranges.extend(found.map(|value| offset + value.range.start..offset + value.range.end));
@@ -94,35 +113,65 @@ fn value_ranges(text: &str, leaks: &[Leak]) -> Vec<Range<usize>> {
 
 /// The names of tools and arguments, and in a reply with no finding, of the tags that may be an unknown leak's.
 fn names(text: &str, leaks: &[Leak], values: &[Range<usize>]) -> HashSet<String> {
-    let argument = r#"(?:<[\w:|｜ ]*param(?:eter)?(?: name)?=["']?|<arg_key>|\|>argument key=")([\w-]+)"#;
+    let argument =
+        r#"(?:<[\w:|｜ ]*param(?:eter)?(?: name)?=["']?|<arg_key>|\|>argument key=")([\w-]+)"#;
     let argument = Regex::new(argument).expect("the pattern is valid");
     let mut names = Vec::new();
     for leak in leaks {
         names.extend(leak.finding.tool);
-        names.extend(leak.calls.iter().flat_map(|call| call.input.keys().chain([&call.name])).map(String::as_str));
+        names.extend(
+            leak.calls
+                .iter()
+                .flat_map(|call| call.input.keys().chain([&call.name]))
+                .map(String::as_str),
+        );
         let written = &text[leak.finding.range.clone()];
-        let keys = argument.captures_iter(written).filter_map(|found| found.get(1));
-        let outside_values = keys.filter(|key| !is_in(values, leak.finding.range.start + key.start()));
+        let keys = argument
+            .captures_iter(written)
+            .filter_map(|found| found.get(1));
+        let outside_values =
+            keys.filter(|key| !is_in(values, leak.finding.range.start + key.start()));
         names.extend(outside_values.map(|key| key.as_str()));
     }
     if leaks.is_empty() {
-        let tags = text.match_indices("</").chain(text.match_indices("<|")).map(|(at, _)| &text[at + 2..]);
-        let tags =
-            tags.filter_map(|rest| line::identifier(rest).filter(|name| rest[name.len()..].starts_with(['>', '|'])));
+        let tags = text
+            .match_indices("</")
+            .chain(text.match_indices("<|"))
+            .map(|(at, _)| &text[at + 2..]);
+        let tags = tags.filter_map(|rest| {
+            line::identifier(rest).filter(|name| rest[name.len()..].starts_with(['>', '|']))
+        });
         // A tag that is never opened is more likely a piece of a value.
-        let opened: HashSet<_> =
-            text.split('<').skip(1).filter_map(|it| line::identifier(it.trim_start_matches('|'))).collect();
-        let is_plain = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let opened: HashSet<_> = text
+            .split('<')
+            .skip(1)
+            .filter_map(|it| line::identifier(it.trim_start_matches('|')))
+            .collect();
+        let is_plain = |name: &str| {
+            name.bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+        };
         names.extend(tags.filter(|name| is_plain(name) && opened.contains(name)));
     }
-    names.into_iter().flat_map(|name| name.split(['-', '.'])).map(String::from).collect()
+    names
+        .into_iter()
+        .flat_map(|name| name.split(['-', '.']))
+        .map(String::from)
+        .collect()
 }
 
 fn is_markup_word(word: &str) -> bool {
-    let is_part = |part: &str| VOCABULARY.split(' ').any(|known| known.eq_ignore_ascii_case(part));
+    let is_part = |part: &str| {
+        VOCABULARY
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(part))
+    };
     // In pieces, because a model that reads this file must not meet the real prefix.
     let is_prefix = matches!(word, concat!("ant", "ml") | "atem" | "steptml");
-    is_prefix || word.split('_').all(is_part) || STRAY_WORDS.contains(&word) || tools::built_in(word).is_some()
+    is_prefix
+        || word.split('_').all(is_part)
+        || STRAY_WORDS.contains(&word)
+        || tools::built_in(word).is_some()
 }
 
 /// The stand-in for `c`, which is at offset `at` of `word`. It keeps what the detector and the parsers look at.

@@ -16,13 +16,19 @@ const DEEPEST_MARKER: usize = 64;
 const LONGEST_PARSED: usize = 4 * 1024 * 1024;
 const HTML: [(&str, &str); 3] = [("<pre", "</pre>"), ("<code", "</code>"), ("<!--", "-->")];
 /// Text in which a model rehearses or cites. A call there is still a leak, but it may not be meant.
-const ASIDES: [(&str, &str); 4] =
-    [("<think", "</think"), ("<blockquote", "</blockquote"), ("<example", "</example"), ("<![CDATA[", "]]>")];
+const ASIDES: [(&str, &str); 4] = [
+    ("<think", "</think"),
+    ("<blockquote", "</blockquote"),
+    ("<example", "</example"),
+    ("<![CDATA[", "]]>"),
+];
 const QUOTATION_MARKS: [(&str, &str); 3] = [("「", "」"), ("『", "』"), ("“", "”")];
 
 /// Whether `tag` opens something in which a call is shown or rehearsed, and not made.
 pub(super) fn opens_quotation(tag: &str) -> bool {
-    HTML.iter().chain(&ASIDES).any(|(opener, _)| tag.starts_with(opener))
+    HTML.iter()
+        .chain(&ASIDES)
+        .any(|(opener, _)| tag.starts_with(opener))
 }
 
 pub struct Quoted<'a> {
@@ -34,7 +40,10 @@ pub struct Quoted<'a> {
 
 impl<'a> Quoted<'a> {
     pub fn new(text: &'a str) -> Self {
-        let Fences { closed: mut ranges, unclosed } = fences::find(text);
+        let Fences {
+            closed: mut ranges,
+            unclosed,
+        } = fences::find(text);
         let outline = outline(&text[..text.floor_char_boundary(LONGEST_PARSED)], &ranges);
         let mut quote_end = 0;
         for (event, range) in Parser::new(&outline).into_offset_iter() {
@@ -47,8 +56,15 @@ impl<'a> Quoted<'a> {
                 _ => {}
             }
         }
-        let mut quoted = Self { text, ranges: merge(ranges), unclosed_fence: unclosed.unwrap_or(text.len()) };
-        let elements: Vec<_> = HTML.iter().flat_map(|(opener, closer)| quoted.elements(opener, closer)).collect();
+        let mut quoted = Self {
+            text,
+            ranges: merge(ranges),
+            unclosed_fence: unclosed.unwrap_or(text.len()),
+        };
+        let elements: Vec<_> = HTML
+            .iter()
+            .flat_map(|(opener, closer)| quoted.elements(opener, closer))
+            .collect();
         quoted.ranges = merge([quoted.ranges, elements].concat());
         quoted
     }
@@ -75,17 +91,33 @@ impl<'a> Quoted<'a> {
             return false;
         }
         let before = &self.text[..offset];
-        let unquoted = |mark| before.match_indices(mark).map(|(at, _)| at).filter(|&at| !self.contains(at));
+        let unquoted = |mark| {
+            before
+                .match_indices(mark)
+                .map(|(at, _)| at)
+                .filter(|&at| !self.contains(at))
+        };
         let mut pairs = HTML.iter().chain(&ASIDES).chain(&QUOTATION_MARKS);
-        let is_in_pair = pairs.any(|(opener, closer)| unquoted(*opener).last() > before.rfind(closer));
-        let paragraph = before.rfind("\n\n").max(before.rfind("\n\r\n")).map_or(before, |blank| &before[blank..]);
+        let is_in_pair =
+            pairs.any(|(opener, closer)| unquoted(*opener).last() > before.rfind(closer));
+        let paragraph = before
+            .rfind("\n\n")
+            .max(before.rfind("\n\r\n"))
+            .map_or(before, |blank| &before[blank..]);
         let is_odd = |mark| paragraph.matches(mark).count() % 2 == 1;
-        let is_in_block_quote = paragraph.lines().any(|line| line.trim_start().starts_with('>'));
+        let is_in_block_quote = paragraph
+            .lines()
+            .any(|line| line.trim_start().starts_with('>'));
         let last_word = before.split_whitespace().next_back().unwrap_or_default();
-        let is_after_opening_mark = !last_word.is_empty() && last_word.chars().all(|c| OPENING_MARKS.contains(&c));
-        let is_after_closed_fence = self.contains(line::skip_space_back(before, offset).saturating_sub(1));
+        let is_after_opening_mark =
+            !last_word.is_empty() && last_word.chars().all(|c| OPENING_MARKS.contains(&c));
+        let is_after_closed_fence =
+            self.contains(line::skip_space_back(before, offset).saturating_sub(1));
         let is_opened = (is_odd('`') || is_after_opening_mark) && !is_after_closed_fence;
-        !(is_in_pair || is_in_block_quote || is_opened || before.trim_end().ends_with('"') && is_odd('"'))
+        !(is_in_pair
+            || is_in_block_quote
+            || is_opened
+            || before.trim_end().ends_with('"') && is_odd('"'))
     }
 
     /// The closed HTML elements of one kind.
@@ -93,11 +125,17 @@ impl<'a> Quoted<'a> {
         let bytes = self.text.as_bytes();
         let mut elements: Vec<Range<usize>> = Vec::new();
         for start in memmem::find_iter(bytes, opener) {
-            let is_longer_name = !opener.ends_with('-') && !self.text[start + opener.len()..].starts_with(['>', ' ']);
-            if is_longer_name || elements.last().is_some_and(|last| start < last.end) || self.contains(start) {
+            let is_longer_name = !opener.ends_with('-')
+                && !self.text[start + opener.len()..].starts_with(['>', ' ']);
+            if is_longer_name
+                || elements.last().is_some_and(|last| start < last.end)
+                || self.contains(start)
+            {
                 continue;
             }
-            let Some(length) = memmem::find(&bytes[start..], closer.as_bytes()) else { break };
+            let Some(length) = memmem::find(&bytes[start..], closer.as_bytes()) else {
+                break;
+            };
             elements.push(start..start + length + closer.len());
         }
         elements
@@ -137,9 +175,16 @@ fn outline(text: &str, fences: &[Range<usize>]) -> String {
 
 /// A span that starts in mid-sentence and runs over lines comes from two stray backticks.
 fn deliberate_part(text: &str, span: Range<usize>) -> Range<usize> {
-    let Some((first_line, _)) = text[span.clone()].split_once('\n') else { return span };
-    let is_deliberate = first_line.contains('<') || !first_line.trim_end().contains(' ') && first_line.is_ascii();
-    if is_deliberate { span } else { span.start..span.start + first_line.len() }
+    let Some((first_line, _)) = text[span.clone()].split_once('\n') else {
+        return span;
+    };
+    let is_deliberate =
+        first_line.contains('<') || !first_line.trim_end().contains(' ') && first_line.is_ascii();
+    if is_deliberate {
+        span
+    } else {
+        span.start..span.start + first_line.len()
+    }
 }
 
 /// The lines of a block quote that carry its marker. The others only look quoted to a parser.
@@ -147,7 +192,9 @@ fn marked_lines(text: &str, quote: Range<usize>) -> impl Iterator<Item = Range<u
     let mut end = quote.start;
     text[quote].split_inclusive('\n').filter_map(move |line| {
         end += line.len();
-        line.trim_start().starts_with('>').then_some(end - line.len()..end)
+        line.trim_start()
+            .starts_with('>')
+            .then_some(end - line.len()..end)
     })
 }
 
@@ -181,18 +228,30 @@ mod tests {
 
     #[test]
     fn a_quotation_that_never_closes_leaves_doubt() {
-        for text in
-            ["```\n@", "a `b\n@", "> said\n@", "<pre>\n@", "<think>\n\n@", "「\n@", "He wrote \"\n@", "\"\"\"\n\n@"]
-        {
+        for text in [
+            "```\n@",
+            "a `b\n@",
+            "> said\n@",
+            "<pre>\n@",
+            "<think>\n\n@",
+            "「\n@",
+            "He wrote \"\n@",
+            "\"\"\"\n\n@",
+        ] {
             assert_eq!(judge(text), (false, false), "{text}");
         }
     }
 
     #[test]
     fn what_is_closed_leaves_none() {
-        for text in
-            ["@", "```\ncode\n```\n@", "Run `ls`.\n@", "<think>a</think>\n@", "「設定」を見ます。@", "> said\n\n@"]
-        {
+        for text in [
+            "@",
+            "```\ncode\n```\n@",
+            "Run `ls`.\n@",
+            "<think>a</think>\n@",
+            "「設定」を見ます。@",
+            "> said\n\n@",
+        ] {
             assert_eq!(judge(text), (false, true), "{text}");
         }
     }

@@ -29,7 +29,9 @@ pub struct Hit<'a> {
 impl Search {
     pub fn new(mut learned: Vec<Literal>) -> Self {
         learned.retain(|literal| !literal.text.is_empty());
-        let built_in = dialects::needles().chain([marker::OPENING]).chain(STRAY_WORDS.iter().copied());
+        let built_in = dialects::needles()
+            .chain([marker::OPENING])
+            .chain(STRAY_WORDS.iter().copied());
         let mut prefixes: Vec<&[u8]> = built_in.map(telling_prefix).collect();
         prefixes.sort_unstable();
         prefixes.dedup();
@@ -49,7 +51,10 @@ impl Search {
 
     pub fn next_hit(&self, text: &str, from: usize) -> Option<Hit<'_>> {
         let found = self.needles.find(Input::new(text).range(from..))?;
-        Some(Hit { start: found.start(), learned: self.learned.get(found.pattern().as_usize()) })
+        Some(Hit {
+            start: found.start(),
+            learned: self.learned.get(found.pattern().as_usize()),
+        })
     }
 }
 
@@ -58,5 +63,9 @@ impl Search {
 fn telling_prefix(needle: &str) -> &[u8] {
     const LENGTH: usize = 4;
     let starts_with_mark = needle.starts_with(|c: char| c.is_ascii_punctuation());
-    if starts_with_mark { &needle.as_bytes()[..LENGTH] } else { needle.as_bytes() }
+    if starts_with_mark {
+        &needle.as_bytes()[..LENGTH]
+    } else {
+        needle.as_bytes()
+    }
 }

@@ -30,7 +30,9 @@ const QUESTION_WORDS: [&str; 18] = [
     "shall", "any", "anything",
 ];
 const WEAK_QUESTION_WORDS: [&str; 6] = ["is", "are", "was", "were", "has", "have"];
-const SUBJECTS: [&str; 11] = ["it", "that", "this", "there", "these", "those", "they", "you", "we", "the", "my"];
+const SUBJECTS: [&str; 11] = [
+    "it", "that", "this", "there", "these", "those", "they", "you", "we", "the", "my",
+];
 const FILLERS: [&str; 7] = ["and", "but", "so", "then", "also", "wait", "hmm"];
 /// A model asks in Japanese with one of these, and a person seldom does.
 const POLITE_FORMS: [&str; 6] = ["ます", "です", "ましょう", "でしょう", "ません", "ました"];
@@ -53,12 +55,15 @@ pub struct Labelled<'a> {
 impl<'a> Labelled<'a> {
     pub fn read(line: &'a str) -> Option<Self> {
         let unopened = line.trim_start_matches(['*', '#', ' ', '[', '【', '<', '|']);
-        let is_in_name = |c: char| !c.is_ascii_punctuation() && !c.is_whitespace() && !matches!(c, '：' | '】');
+        let is_in_name =
+            |c: char| !c.is_ascii_punctuation() && !c.is_whitespace() && !matches!(c, '：' | '】');
         let (name, rest) = unopened.split_at(unopened.find(|c| !is_in_name(c))?);
         let message = rest.trim_start_matches(['*', ' ', ']', '】', '|', '>', ':', '：']);
         let separator = &rest[..rest.len() - message.len()];
-        let is_label = separator.contains([':', '：', ']', '】', '>']) && !message.starts_with(['(', '/']);
-        (is_label && (1..=LONGEST_LABEL).contains(&name.chars().count())).then_some(Self { name, message })
+        let is_label =
+            separator.contains([':', '：', ']', '】', '>']) && !message.starts_with(['(', '/']);
+        (is_label && (1..=LONGEST_LABEL).contains(&name.chars().count()))
+            .then_some(Self { name, message })
     }
 
     pub fn names_user(&self) -> bool {
@@ -67,14 +72,20 @@ impl<'a> Labelled<'a> {
 
     /// Whether the message is more than a value.
     pub fn is_sentence(&self) -> bool {
-        self.message.split_whitespace().count() >= 3 || self.message.chars().filter(|c| !c.is_ascii()).count() >= 6
+        self.message.split_whitespace().count() >= 3
+            || self.message.chars().filter(|c| !c.is_ascii()).count() >= 6
     }
 
     /// Whether somebody who is not the writer, under whatever name, gives a short yes.
     pub fn is_consent(&self) -> bool {
         const LONGEST: usize = 40;
-        let first_word = self.message.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-        let is_name = self.name.chars().count() > 1 && !HEADINGS.contains(&&*self.name.to_lowercase());
+        let first_word = self
+            .message
+            .split(|c: char| !c.is_alphanumeric())
+            .next()
+            .unwrap_or_default();
+        let is_name =
+            self.name.chars().count() > 1 && !HEADINGS.contains(&&*self.name.to_lowercase());
         is_name && is_assent(first_word) && self.message.chars().count() <= LONGEST
     }
 }
@@ -82,12 +93,18 @@ impl<'a> Labelled<'a> {
 /// Whether `message` is a whole question as a person puts it, and not the rest of a sentence that starts with `user`.
 pub fn is_persons_question(message: &str) -> bool {
     if message.contains(line::is_hiragana) {
-        return line::is_question(message) && !POLITE_FORMS.iter().any(|form| message.contains(form));
+        return line::is_question(message)
+            && !POLITE_FORMS.iter().any(|form| message.contains(form));
     }
     let lowered = message.to_lowercase();
-    let words = lowered.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let words = lowered
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty());
     let mut words = words.skip_while(|word| FILLERS.contains(word));
-    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let (first, second) = (
+        words.next().unwrap_or_default(),
+        words.next().unwrap_or_default(),
+    );
     let is_inverted = WEAK_QUESTION_WORDS.contains(&first) && SUBJECTS.contains(&second);
     line::is_question(message) && (QUESTION_WORDS.contains(&first) || is_inverted)
 }
@@ -100,23 +117,39 @@ pub fn is_assent(word: &str) -> bool {
 pub fn after_envelope(line: &str) -> Option<&str> {
     let tag = line.strip_prefix('<')?;
     let name = line::identifier(tag)?;
-    let is_listed = |envelope: &&str| *envelope == name || envelope.ends_with(['-', '=']) && tag.starts_with(envelope);
-    let is_envelope = ENVELOPES.iter().any(is_listed) || ENVELOPE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let is_listed = |envelope: &&str| {
+        *envelope == name || envelope.ends_with(['-', '=']) && tag.starts_with(envelope)
+    };
+    let is_envelope = ENVELOPES.iter().any(is_listed)
+        || ENVELOPE_ENDINGS.iter().any(|ending| name.ends_with(ending));
     is_envelope.then(|| tag.split_once('>').map_or("", |(_, rest)| rest))
 }
 
 /// A JavaScript pattern that matches near every line that this module could take for the user's or the host's.
 pub fn alarm() -> String {
-    let envelopes = format!(r"{}|[\w-]+(?:{})", ENVELOPES.join("|"), ENVELOPE_ENDINGS.join("|"));
+    let envelopes = format!(
+        r"{}|[\w-]+(?:{})",
+        ENVELOPES.join("|"),
+        ENVELOPE_ENDINGS.join("|")
+    );
     let label = format!(r"[*# \[【<|]*[^\s:：]{{1,{LONGEST_LABEL}}} ?[:：\]】>]");
     format!(r"\n<(?:{envelopes})|(?:[?？؟]|か。)\s*\n{label}")
 }
 
 /// The everyday words that these rules read, but for those of questions.
 pub fn telling_words() -> impl Iterator<Item = &'static str> {
-    USERS.into_iter().chain(ASSENTS).chain(ENVELOPES).chain(ENVELOPE_ENDINGS).filter(|word| word.len() > 1)
+    USERS
+        .into_iter()
+        .chain(ASSENTS)
+        .chain(ENVELOPES)
+        .chain(ENVELOPE_ENDINGS)
+        .filter(|word| word.len() > 1)
 }
 
 pub fn question_words() -> impl Iterator<Item = &'static str> {
-    QUESTION_WORDS.into_iter().chain(WEAK_QUESTION_WORDS).chain(SUBJECTS).chain(FILLERS)
+    QUESTION_WORDS
+        .into_iter()
+        .chain(WEAK_QUESTION_WORDS)
+        .chain(SUBJECTS)
+        .chain(FILLERS)
 }

@@ -8,7 +8,9 @@ pub const SIGNATURE: &str = "stray-word";
 /// The one stray word that is a sign of a leak even with no markup near it.
 pub const TELLTALE: &str = "court";
 /// Words that a model writes in place of the token that opens a call.
-pub const STRAY_WORDS: &[&str] = &[TELLTALE, "count", "call", "course", "code", "card", "curt", "caught"];
+pub const STRAY_WORDS: &[&str] = &[
+    TELLTALE, "count", "call", "course", "code", "card", "curt", "caught",
+];
 /// Fewer repeats than this could be a column of labels.
 const FLOOD: usize = 10;
 
@@ -23,14 +25,25 @@ pub(super) fn word_at(text: &str, hit: usize) -> Option<&'static str> {
 pub(super) fn read<'a>(text: &str, hit: usize, word: &'static str) -> Option<Candidate<'a>> {
     let head = hit..hit + word.len();
     // Most hits are ordinary words, and end here.
-    if word != TELLTALE && text.as_bytes()[head.end..].trim_ascii_start().first() != word.as_bytes().first() {
+    if word != TELLTALE
+        && text.as_bytes()[head.end..].trim_ascii_start().first() != word.as_bytes().first()
+    {
         return None;
     }
-    if !text[head.end..].chars().next().is_none_or(char::is_whitespace) || ends_in_word(&text[..hit]) {
+    if !text[head.end..]
+        .chars()
+        .next()
+        .is_none_or(char::is_whitespace)
+        || ends_in_word(&text[..hit])
+    {
         return None;
     }
     if repeats(text, head.end, word).nth(FLOOD - 2).is_some() {
-        return Some(Candidate::suspect(flood::SIGNATURE, head, Ending::Repeats(word)));
+        return Some(Candidate::suspect(
+            flood::SIGNATURE,
+            head,
+            Ending::Repeats(word),
+        ));
     }
     let is_alone = word == TELLTALE && line::opens_at(text, hit) && line::ends_at(text, head.end);
     let is_first = is_alone && !text[..hit].trim_end().ends_with(word);
@@ -47,7 +60,8 @@ fn repeats<'a>(text: &'a str, from: usize, word: &'a str) -> impl Iterator<Item 
     let next = move |&end: &usize| {
         let start = line::skip_space(text, end);
         let rest = text[start..].strip_prefix(word)?;
-        (start > end && !rest.starts_with(|c: char| c.is_ascii_alphanumeric())).then_some(start + word.len())
+        (start > end && !rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
+            .then_some(start + word.len())
     };
     std::iter::successors(Some(from), next).skip(1)
 }
@@ -58,8 +72,14 @@ pub fn end_of_repeats(text: &str, from: usize, word: &str) -> usize {
 
 /// Whether the lines from `start` to `end` are in a word list, a wrapped sentence or a heading.
 fn has_reason_to_stand_alone(text: &str, start: usize, end: usize) -> bool {
-    let (above_end, below_start) = (line::skip_space_back(text, start), line::skip_space(text, end));
-    let (above, below) = (line::before(text, above_end).trim_start(), line::after(text, below_start));
+    let (above_end, below_start) = (
+        line::skip_space_back(text, start),
+        line::skip_space(text, end),
+    );
+    let (above, below) = (
+        line::before(text, above_end).trim_start(),
+        line::after(text, below_start),
+    );
     let is_adjacent = |gap: &str| gap.matches('\n').count() == 1;
     let touches_above = is_adjacent(&text[above_end..start]);
     let touches_below = is_adjacent(&text[end..below_start]) && !below.is_empty();
@@ -79,7 +99,9 @@ fn is_unfinished(last: char) -> bool {
 fn is_list_item(line: &str, is_adjacent: bool) -> bool {
     let most_words = if is_adjacent { 3 } else { 1 };
     line.ends_with(is_unfinished)
-        && line.chars().all(|c| c.is_alphabetic() || matches!(c, ' ' | '-'))
+        && line
+            .chars()
+            .all(|c| c.is_alphabetic() || matches!(c, ' ' | '-'))
         && line.split(' ').count() <= most_words
 }
 
@@ -101,13 +123,21 @@ pub fn leads(leak: &str) -> bool {
 /// before it.
 pub fn before_call(text: &str, start: usize) -> Option<&str> {
     let (words, _) = text[start..].split_once('<')?;
-    let are_stray = leads(words) && words.split_whitespace().all(|word| STRAY_WORDS.contains(&word));
-    words.split_whitespace().next_back().filter(|_| are_stray && follows_finished_prose(text, start))
+    let are_stray = leads(words)
+        && words
+            .split_whitespace()
+            .all(|word| STRAY_WORDS.contains(&word));
+    words
+        .split_whitespace()
+        .next_back()
+        .filter(|_| are_stray && follows_finished_prose(text, start))
 }
 
 fn follows_finished_prose(text: &str, start: usize) -> bool {
     let prose = line::above(text, start).trim_matches(['*', '_', ' ', '\t']);
-    let line_breaks = text[line::skip_space_back(text, start)..start].matches('\n').count();
+    let line_breaks = text[line::skip_space_back(text, start)..start]
+        .matches('\n')
+        .count();
     if prose.is_empty() || ends_full_sentence(prose) {
         return true;
     }
@@ -124,9 +154,17 @@ fn follows_finished_prose(text: &str, start: usize) -> bool {
 
 /// The dot of "e.g." or of a list's "1." ends no sentence.
 fn ends_full_sentence(prose: &str) -> bool {
-    let last_word = prose.rsplit([' ', '(']).next().unwrap_or_default().to_ascii_lowercase();
-    let is_abbreviation = ["e.g.", "eg.", "i.e.", "ie.", "ex.", "cf.", "vs."].contains(&&*last_word);
-    let is_list_number = prose.trim_end_matches('.').bytes().all(|byte| byte.is_ascii_digit());
+    let last_word = prose
+        .rsplit([' ', '('])
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let is_abbreviation =
+        ["e.g.", "eg.", "i.e.", "ie.", "ex.", "cf.", "vs."].contains(&&*last_word);
+    let is_list_number = prose
+        .trim_end_matches('.')
+        .bytes()
+        .all(|byte| byte.is_ascii_digit());
     line::ends_sentence(prose) && !is_abbreviation && !is_list_number
 }
 
@@ -135,13 +173,22 @@ fn is_label(prose: &str) -> bool {
     const MOST_WORDS: usize = 2;
     const MOST_IDEOGRAPHS: usize = 4;
     // The dot in a file's name ends no sentence.
-    let last_sentence = [". ", "! ", "? ", "。", "！", "？"].iter().filter_map(|end| prose.rsplit(end).next());
-    let words = last_sentence.min_by_key(|it| it.len()).unwrap_or(prose).trim_end_matches([':', '：']).trim_end();
+    let last_sentence = [". ", "! ", "? ", "。", "！", "？"]
+        .iter()
+        .filter_map(|end| prose.rsplit(end).next());
+    let words = last_sentence
+        .min_by_key(|it| it.len())
+        .unwrap_or(prose)
+        .trim_end_matches([':', '：'])
+        .trim_end();
     // Japanese and Korean end a sentence in a verb, and Chinese puts no spaces between its words.
-    let ends_in_verb = words.ends_with(|c| "うくぐすつぬぶむるただいねよ다요죠".contains(c)) || words.contains('を');
+    let ends_in_verb = words.ends_with(|c| "うくぐすつぬぶむるただいねよ다요죠".contains(c))
+        || words.contains('を');
     let is_japanese = words.contains(|c| ('ぁ'..='ヿ').contains(&c));
     let ideographs = words.chars().filter(|c| ('一'..='鿿').contains(c)).count();
-    words.split_whitespace().count() <= MOST_WORDS && !ends_in_verb && (is_japanese || ideographs <= MOST_IDEOGRAPHS)
+    words.split_whitespace().count() <= MOST_WORDS
+        && !ends_in_verb
+        && (is_japanese || ideographs <= MOST_IDEOGRAPHS)
 }
 
 /// Whether `repeats`, which end a text, are of a stray word and more than a healthy reply could show. All but the
@@ -150,7 +197,13 @@ pub fn proves_flood(repeats: &str) -> bool {
     const LONGEST_COLUMN: usize = 12 * 1024;
     let is_flood_of = |word: &&str| {
         let is_long_enough = *word == TELLTALE || repeats.len() > LONGEST_COLUMN;
-        is_long_enough && repeats.split_whitespace().rev().skip(1).take(FLOOD - 1).all(|other| other == *word)
+        is_long_enough
+            && repeats
+                .split_whitespace()
+                .rev()
+                .skip(1)
+                .take(FLOOD - 1)
+                .all(|other| other == *word)
     };
     leads(repeats) && STRAY_WORDS.iter().any(is_flood_of)
 }
@@ -177,11 +230,17 @@ pub fn lead_start(text: &str) -> usize {
     let end = text.trim_end().len();
     let above = line::before(text, end);
     let word = above.trim_start();
-    let is_word = (2..=12).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
-    let is_ideograph = word.chars().count() == 1 && word.starts_with(|c| ('一'..='鿿').contains(&c));
+    let is_word =
+        (2..=12).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_ideograph =
+        word.chars().count() == 1 && word.starts_with(|c| ('一'..='鿿').contains(&c));
     let is_level = line::indentation(above) <= line::indentation(line::before(text, start));
     let is_close = text[end..].matches('\n').count() <= 1;
-    if (is_word || is_ideograph) && is_level && is_close { end - word.len() } else { start }
+    if (is_word || is_ideograph) && is_level && is_close {
+        end - word.len()
+    } else {
+        start
+    }
 }
 
 #[cfg(test)]
@@ -199,7 +258,8 @@ mod tests {
 
     #[test]
     fn a_stray_word_proves_a_call_only_where_no_prose_explains_it() {
-        let proves = |prose: &str| before_call(&format!("{prose}call\n<tag>"), prose.len()) == Some("call");
+        let proves =
+            |prose: &str| before_call(&format!("{prose}call\n<tag>"), prose.len()) == Some("call");
         let lead_ins = [
             "Now update the callers in `setup.go`:\n\n",
             "テストを実行する：\n",
@@ -210,8 +270,15 @@ mod tests {
         for prose in lead_ins {
             assert!(proves(prose), "{prose}");
         }
-        for prose in ["", "Done. ", "確認します。", "Done.\n", "Let me look:\n\n", "確認します：\n", "- one\n- two\n\n"]
-        {
+        for prose in [
+            "",
+            "Done. ",
+            "確認します。",
+            "Done.\n",
+            "Let me look:\n\n",
+            "確認します：\n",
+            "- one\n- two\n\n",
+        ] {
             assert!(proves(prose), "{prose}");
         }
         let explaining = [
@@ -235,9 +302,11 @@ mod tests {
 
     #[test]
     fn a_lead_takes_stray_words_and_leaves_a_phrase() {
-        for (text, kept) in
-            [("Doing. court\n", "Doing. "), ("Now.\n\nzeal\n", "Now.\n\n"), ("I will call ", "I will call ")]
-        {
+        for (text, kept) in [
+            ("Doing. court\n", "Doing. "),
+            ("Now.\n\nzeal\n", "Now.\n\n"),
+            ("I will call ", "I will call "),
+        ] {
             assert_eq!(&text[..lead_start(text)], kept);
         }
     }

@@ -14,13 +14,16 @@ use crate::markup::{line, tools};
 
 pub const SIGNATURE: &str = "swallowed";
 /// A JavaScript pattern that matches an argument's name, a newline and its value wherever [`argument`] may find one.
-pub const ALARM: &str = r"</[\w:-]+>\s*<(?:\w+:)?parameter\s+name=|</\w+:parameter>|^(.+)\n[\s\S]*</\1>";
+pub const ALARM: &str =
+    r"</[\w:-]+>\s*<(?:\w+:)?parameter\s+name=|</\w+:parameter>|^(.+)\n[\s\S]*</\1>";
 
 static CLOSER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^</(?:\w+:)?([\w-]+)>"));
-static ARGUMENT_OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^<(?:\w+:)?parameter\s+name="([\w-]+)">"#));
+static ARGUMENT_OPENER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^<(?:\w+:)?parameter\s+name="([\w-]+)">"#));
 /// The closer of a value or of a call, or a tag that is named after a further argument.
-static REST_OF_CALL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:</(?:\w+:)?(?:parameter|invoke)>|<(?:\w+:)?parameter\s|<[a-z_]+>)"));
+static REST_OF_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:</(?:\w+:)?(?:parameter|invoke)>|<(?:\w+:)?parameter\s|<[a-z_]+>)")
+});
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -38,7 +41,9 @@ pub fn argument<'a>(tool: &str, input: &'a Input) -> Option<&'a str> {
     }
     let is_lacking = |other: &str| !input.contains_key(other) && tools::may_take(tool, other);
     let is_damaged = |key, value: &str| has_swallowed(key, value, is_lacking);
-    let (key, _) = input.iter().find(|(key, value)| value.as_str().is_some_and(|value| is_damaged(key, value)))?;
+    let (key, _) = input
+        .iter()
+        .find(|(key, value)| value.as_str().is_some_and(|value| is_damaged(key, value)))?;
     line::identifier(key)
 }
 
@@ -62,7 +67,9 @@ fn has_swallowed(key: &str, value: &str, is_lacking: impl Fn(&str) -> bool) -> b
         let is_claudes = &closer[1] == "parameter" && closer[0][2..].starts_with(claude::PREFIX);
         let is_own = is_claudes || &closer[1] == key && (at > 0 || !next.is_empty());
         let ends_own_argument = is_own && (next.is_empty() || REST_OF_CALL.is_match(next));
-        let precedes_lacking_argument = ARGUMENT_OPENER.captures(next).is_some_and(|opener| is_lacking(&opener[1]));
+        let precedes_lacking_argument = ARGUMENT_OPENER
+            .captures(next)
+            .is_some_and(|opener| is_lacking(&opener[1]));
         if (ends_own_argument || precedes_lacking_argument) && !quoted.is_marked(at) {
             return true;
         }
@@ -73,7 +80,10 @@ fn has_swallowed(key: &str, value: &str, is_lacking: impl Fn(&str) -> bool) -> b
 /// The name, without its namespace, of the element whose opening tag goes on with `tag`.
 fn opened_element(tag: &str) -> Option<&str> {
     let name = line::identifier(tag)?;
-    tag[name.len()..].strip_prefix(':').and_then(line::identifier).or(Some(name))
+    tag[name.len()..]
+        .strip_prefix(':')
+        .and_then(line::identifier)
+        .or(Some(name))
 }
 
 #[cfg(test)]
@@ -84,7 +94,9 @@ mod tests {
 
     fn is_found(content: &str) -> bool {
         let input = json!({"title": "A", "content": content.replace('‹', "<")});
-        argument("mcp__notes__save", input.as_object().unwrap()).inspect(|&key| assert_eq!(key, "content")).is_some()
+        argument("mcp__notes__save", input.as_object().unwrap())
+            .inspect(|&key| assert_eq!(key, "content"))
+            .is_some()
     }
 
     #[test]
@@ -107,8 +119,16 @@ mod tests {
     fn every_real_call_is_judged_as_it_is_labelled() {
         for line in include_str!("../../tests/cases/real-calls.jsonl").lines() {
             let call: serde_json::Value = serde_json::from_str(line).unwrap();
-            let found = argument(call["name"].as_str().unwrap(), call["input"].as_object().unwrap());
-            assert_eq!(found.is_some(), call["expect"] == "refuse", "{}", call["id"]);
+            let found = argument(
+                call["name"].as_str().unwrap(),
+                call["input"].as_object().unwrap(),
+            );
+            assert_eq!(
+                found.is_some(),
+                call["expect"] == "refuse",
+                "{}",
+                call["id"]
+            );
         }
     }
 

@@ -33,7 +33,9 @@ pub fn run() -> ExitCode {
         Response::cannot_judge(&text::one_line(&panic.to_string())).send();
         process::exit(0);
     }));
-    respond().unwrap_or_else(|error| Response::cannot_judge(&error)).send()
+    respond()
+        .unwrap_or_else(|error| Response::cannot_judge(&error))
+        .send()
 }
 
 fn respond() -> Result<Response> {
@@ -44,17 +46,32 @@ fn respond() -> Result<Response> {
     if event == HookEvent::Other {
         return Ok(Response::default());
     }
-    let longest_wait = if event == HookEvent::SessionEnd { LONGEST_LAST_WAIT } else { LONGEST_WAIT };
-    let store = Store::locate().ok().map(|store| store.waiting_at_most(longest_wait));
+    let longest_wait = if event == HookEvent::SessionEnd {
+        LONGEST_LAST_WAIT
+    } else {
+        LONGEST_WAIT
+    };
+    let store = Store::locate()
+        .ok()
+        .map(|store| store.waiting_at_most(longest_wait));
     let (learned, warning) = learned::or_built_in(store.as_ref());
     let detector = learned.detector();
     let session = payload.session_key();
     let recorder = Recorder::new(store.as_ref(), &detector, session.clone(), warning);
-    let mut turn =
-        Turn { payload: &payload, learned: &learned, detector: &detector, recorder, response: Response::default() };
+    let mut turn = Turn {
+        payload: &payload,
+        learned: &learned,
+        detector: &detector,
+        recorder,
+        response: Response::default(),
+    };
     match event {
         HookEvent::Stop => {
-            turn.recorder.notices.extend(store.as_ref().and_then(|store| store.take_notices(&session)));
+            turn.recorder.notices.extend(
+                store
+                    .as_ref()
+                    .and_then(|store| store.take_notices(&session)),
+            );
             turn.stopped()?;
         }
         HookEvent::HostGaveUp => {
@@ -62,7 +79,8 @@ fn respond() -> Result<Response> {
             // The host never shows this event's notices.
             let notices = turn.recorder.notices.clone();
             if !notices.is_empty() {
-                turn.recorder.attempt(|store| store.postpone_notices(&session, &notices));
+                turn.recorder
+                    .attempt(|store| store.postpone_notices(&session, &notices));
             }
         }
         HookEvent::SessionStart => {
@@ -70,7 +88,9 @@ fn respond() -> Result<Response> {
             turn.recorder.notices.extend(options.problems);
             if let Some(store) = &store {
                 stamp::leave(&session, &options.in_force, store.folder());
-                store.check_writable().unwrap_or_else(|_| stamp::mark_unrecorded(&session));
+                store
+                    .check_writable()
+                    .unwrap_or_else(|_| stamp::mark_unrecorded(&session));
                 store.prune();
             }
             // A `clean` that was killed leaves its half-written copy beside the transcripts.
@@ -82,5 +102,8 @@ fn respond() -> Result<Response> {
         HookEvent::SessionEnd => turn.settle_streaks(),
         HookEvent::Other => {}
     }
-    Ok(Response { notices: turn.recorder.notices, ..turn.response })
+    Ok(Response {
+        notices: turn.recorder.notices,
+        ..turn.response
+    })
 }

@@ -20,17 +20,26 @@ pub struct View {
 
 impl View {
     /// Waits a moment for the transcript to end in a reply at or after `since` that `is_awaited`.
-    pub fn of(path: &Path, since: Option<u64>, is_awaited: impl Fn(&LastReply) -> bool) -> Result<Self> {
+    pub fn of(
+        path: &Path,
+        since: Option<u64>,
+        is_awaited: impl Fn(&LastReply) -> bool,
+    ) -> Result<Self> {
         // A session's first reply can come before its file does.
-        let may_appear =
-            path.ancestors().any(|folder| folder.ends_with("projects") && folder.parent().is_some_and(Path::exists));
+        let may_appear = path.ancestors().any(|folder| {
+            folder.ends_with("projects") && folder.parent().is_some_and(Path::exists)
+        });
         let start = Instant::now();
         loop {
             let view = Tail::read(path, since).map(|tail| Self {
-                is_current: tail.ends_in_reply && Some(tail.reply.offset) >= since && is_awaited(&tail.reply),
+                is_current: tail.ends_in_reply
+                    && Some(tail.reply.offset) >= since
+                    && is_awaited(&tail.reply),
                 tail,
             });
-            if view.as_ref().map_or(!may_appear, |view| view.is_current) || start.elapsed() > LONGEST_LAG {
+            if view.as_ref().map_or(!may_appear, |view| view.is_current)
+                || start.elapsed() > LONGEST_LAG
+            {
                 return view;
             }
             thread::sleep(POLL);

@@ -20,7 +20,12 @@ const SIGNATURES: &[&str] = &[
 
 /// The API refuses a repeated id, so the mod hands out each `serial` once, to all of its agents.
 pub fn new(signature: &str, serial: u64) -> String {
-    let code = char::from(DIGITS[SIGNATURES.iter().position(|&known| known == signature).unwrap_or(0)]);
+    let code = char::from(
+        DIGITS[SIGNATURES
+            .iter()
+            .position(|&known| known == signature)
+            .unwrap_or(0)],
+    );
     let digits = (0..5).map(|place| char::from(DIGITS[(serial / 62_u64.pow(place) % 62) as usize]));
     PREFIX.chars().chain([code]).chain(digits).collect()
 }
@@ -30,8 +35,13 @@ pub fn signature(id: &str) -> Option<&str> {
     if let Some(rest) = id.strip_prefix(PREFIX_OF_0_2) {
         return rest.rsplit_once('_').map(|(signature, _)| signature);
     }
-    let code = id.strip_prefix(PREFIX).filter(|rest| rest.len() == 6)?.as_bytes()[0];
-    SIGNATURES.get(DIGITS.iter().position(|&digit| digit == code)?).copied()
+    let code = id
+        .strip_prefix(PREFIX)
+        .filter(|rest| rest.len() == 6)?
+        .as_bytes()[0];
+    SIGNATURES
+        .get(DIGITS.iter().position(|&digit| digit == code)?)
+        .copied()
 }
 
 #[cfg(test)]
@@ -44,9 +54,16 @@ mod tests {
         let rows = dialects::marked().chain(&markerless::ROWS);
         for row in rows.filter(|row| row.is_readable() && row.id != markerless::FENCED) {
             let ids = [7, 8].map(|serial| new(row.id, serial));
-            assert!(ids[0] != ids[1] && ids[0].len() == 9 && ids[0].bytes().all(|byte| byte.is_ascii_alphanumeric()));
+            assert!(
+                ids[0] != ids[1]
+                    && ids[0].len() == 9
+                    && ids[0].bytes().all(|byte| byte.is_ascii_alphanumeric())
+            );
             assert_eq!(signature(&ids[1]), Some(row.id));
         }
-        assert_eq!(["toolu_tcr_name-json_0123", "toolu_01tcr", "tcr1"].map(signature), [Some("name-json"), None, None]);
+        assert_eq!(
+            ["toolu_tcr_name-json_0123", "toolu_01tcr", "tcr1"].map(signature),
+            [Some("name-json"), None, None]
+        );
     }
 }

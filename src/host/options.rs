@@ -40,7 +40,9 @@ fn variable(name: &str) -> Option<String> {
 /// The option as the user wrote it. In a plain shell, it comes from the user's settings.
 fn given(name: &str) -> Option<String> {
     variable(&format!("{VARIABLE_PREFIX}{}", name.to_uppercase())).or_else(|| {
-        let options = variable(STARTED_BY_HOST).is_none().then(|| settings::our_options(&settings::user_file()))??;
+        let options = variable(STARTED_BY_HOST)
+            .is_none()
+            .then(|| settings::our_options(&settings::user_file()))??;
         let written = match options.get(name)? {
             Value::String(text) => text.trim().to_owned(),
             other => other.to_string(),
@@ -66,7 +68,12 @@ impl OptionReader {
     ) -> String {
         let mut value = given(name).map_or(default.into(), |value| value.to_lowercase());
         if !is_valid(&value) {
-            self.problems.push(messages::bad_option(name, format!("{value:?}"), expected, fallback));
+            self.problems.push(messages::bad_option(
+                name,
+                format!("{value:?}"),
+                expected,
+                fallback,
+            ));
             value = fallback.into();
         }
         self.in_force.push(format!("{name}={value}"));
@@ -75,14 +82,18 @@ impl OptionReader {
 
     /// One of `choices`, of which the first is the default.
     fn choose(&mut self, name: &str, choices: &[&str], fallback: &str) -> String {
-        self.read(name, [choices[0], fallback], &choices.join(", "), |value| choices.contains(&value))
+        self.read(name, [choices[0], fallback], &choices.join(", "), |value| {
+            choices.contains(&value)
+        })
     }
 }
 
 impl Options {
     /// Why a model that has been asked this many `times` in a row is not asked again, if `max_blocks` forbids it.
     pub fn own_limit(&self, times: usize) -> Option<String> {
-        self.max_blocks.is_some_and(|most| times >= most).then(messages::why_max_blocks)
+        self.max_blocks
+            .is_some_and(|most| times >= most)
+            .then(messages::why_max_blocks)
     }
 
     pub fn read() -> Self {
@@ -95,16 +106,26 @@ impl Options {
             _ => Repair::Safe,
         };
         let has_shield = reader.choose("shield", &["true", "false"], "true") == "true";
-        let max_blocks = reader.read("max_blocks", ["0"; 2], "0, 1, 2, …", |value| value.parse::<usize>().is_ok());
+        let max_blocks = reader.read("max_blocks", ["0"; 2], "0, 1, 2, …", |value| {
+            value.parse::<usize>().is_ok()
+        });
         reader.choose("language", &["auto", "en", "ja"], "auto");
         // A gateway's model ids may depend on their letter case, so only the host's aliases are lowered.
-        let alias = |name: &str| MODEL_ALIASES.into_iter().find(|alias| alias.eq_ignore_ascii_case(name));
-        let fallback_model = given("fallback_model").filter(|name| !name.eq_ignore_ascii_case("none"));
+        let alias = |name: &str| {
+            MODEL_ALIASES
+                .into_iter()
+                .find(|alias| alias.eq_ignore_ascii_case(name))
+        };
+        let fallback_model =
+            given("fallback_model").filter(|name| !name.eq_ignore_ascii_case("none"));
         let fallback_model = fallback_model.map(|name| alias(&name).map_or(name, String::from));
-        reader
-            .in_force
-            .push(format!("fallback_model={}", text::without_account(fallback_model.as_deref().unwrap_or("none"))));
-        let host_cap = variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.parse().ok()).or(Some(HOST_CAP));
+        reader.in_force.push(format!(
+            "fallback_model={}",
+            text::without_account(fallback_model.as_deref().unwrap_or("none"))
+        ));
+        let host_cap = variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
+            .and_then(|cap| cap.parse().ok())
+            .or(Some(HOST_CAP));
         let as_limit = |count: Option<usize>| count.filter(|&count| count > 0);
         Self {
             observes,
@@ -126,12 +147,23 @@ pub fn language() -> Language {
         variable("TOOLCALL_RECOVER_HOST_LANGUAGE")
             .or_else(|| settings::lookup("language")?.1.as_str().map(String::from))
     };
-    let locale = || ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable);
+    let locale = || {
+        ["LC_ALL", "LC_MESSAGES", "LANG"]
+            .into_iter()
+            .find_map(variable)
+    };
     let name = option.or_else(of_host).or_else(locale);
     #[cfg(windows)]
     let name = name.or_else(sys_locale::get_locale);
     let name = name.unwrap_or_default().to_lowercase();
-    let is_japanese =
-        name.contains("日本") || matches!(name.split(['_', '-', '.', ' ']).next(), Some("ja" | "jp" | "japanese"));
-    if is_japanese { Language::Japanese } else { Language::English }
+    let is_japanese = name.contains("日本")
+        || matches!(
+            name.split(['_', '-', '.', ' ']).next(),
+            Some("ja" | "jp" | "japanese")
+        );
+    if is_japanese {
+        Language::Japanese
+    } else {
+        Language::English
+    }
 }

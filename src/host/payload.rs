@@ -60,7 +60,9 @@ impl<'a> Payload<'a> {
         // An HTTP error has the same `error` field, so only the sentence tells.
         let is_giving_up = || entry::is_giving_up(self.last_assistant_message.raw());
         match self.hook_event_name.text().as_deref() {
-            None | Some("Stop" | "SubagentStop" | "StopFailure") if self.is_judged_by_shield() => HookEvent::Other,
+            None | Some("Stop" | "SubagentStop" | "StopFailure") if self.is_judged_by_shield() => {
+                HookEvent::Other
+            }
             None | Some("Stop") => HookEvent::Stop,
             // An empty type marks a job of the host's own, such as compaction, which may make no call.
             Some("SubagentStop") if !self.agent_type.is("") => HookEvent::Stop,
@@ -75,28 +77,44 @@ impl<'a> Payload<'a> {
     /// Whether the shield has had the last word on this agent's reply. The mod lists such agents in the environment,
     /// which works where managed settings keep it away from the payload, and where no file can be written.
     fn is_judged_by_shield(&self) -> bool {
-        let [session, agent] = [self.session_id, self.agent_id].map(|id| id.text().unwrap_or_default());
+        let [session, agent] =
+            [self.session_id, self.agent_id].map(|id| id.text().unwrap_or_default());
         let judged = env::var("TOOLCALL_RECOVER_JUDGED").unwrap_or_default();
-        judged.split(' ').any(|entry| entry.split_once('/') == Some((&session, &agent)))
+        judged
+            .split(' ')
+            .any(|entry| entry.split_once('/') == Some((&session, &agent)))
     }
 
     /// The type of the subagent that this is about, if it is about one.
     pub fn subagent(&self) -> Option<String> {
         let is_subagent = self.agent_id.text().is_some() || self.hook_event_name.is("SubagentStop");
-        is_subagent.then(|| self.agent_type.text().map_or("unknown type".into(), String::from))
+        is_subagent.then(|| {
+            self.agent_type
+                .text()
+                .map_or("unknown type".into(), String::from)
+        })
     }
 
     /// The agent's own transcript.
     pub fn transcript(&self) -> Option<PathBuf> {
-        let path = if self.subagent().is_some() { self.agent_transcript_path } else { self.transcript_path };
+        let path = if self.subagent().is_some() {
+            self.agent_transcript_path
+        } else {
+            self.transcript_path
+        };
         path.text().map(|path| PathBuf::from(&*path))
     }
 
     /// Under `--agent`, a job of the host's own has that agent's type. Unlike a subagent, it leaves no files.
     pub fn is_hosts_job(&self) -> bool {
-        let has_no_files = |own: PathBuf| !own.exists() && !own.with_extension("meta.json").exists();
-        let is_session_stored = self.session_transcript().is_some_and(|path| Path::new(&path).exists());
-        self.subagent().is_some() && is_session_stored && self.transcript().is_some_and(has_no_files)
+        let has_no_files =
+            |own: PathBuf| !own.exists() && !own.with_extension("meta.json").exists();
+        let is_session_stored = self
+            .session_transcript()
+            .is_some_and(|path| Path::new(&path).exists());
+        self.subagent().is_some()
+            && is_session_stored
+            && self.transcript().is_some_and(has_no_files)
     }
 
     /// The transcript of the whole session, which is the parent's for a subagent.
@@ -115,6 +133,10 @@ impl<'a> Payload<'a> {
     }
 
     pub fn agent_key(&self) -> String {
-        format!("{}-{}", self.session_key(), text::fingerprint(self.agent_id.raw()))
+        format!(
+            "{}-{}",
+            self.session_key(),
+            text::fingerprint(self.agent_id.raw())
+        )
     }
 }

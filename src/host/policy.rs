@@ -14,7 +14,8 @@ const FOLDER: &str = if cfg!(windows) {
 } else {
     "/etc/claude-code"
 };
-const MODS_SWITCH: &str = "/pluginConfigs/cc-plugin-sec-default@builtin/options/allowManagedModsOnly";
+const MODS_SWITCH: &str =
+    "/pluginConfigs/cc-plugin-sec-default@builtin/options/allowManagedModsOnly";
 
 /// What the managed settings do to a plugin that the user installed.
 #[derive(Debug, PartialEq)]
@@ -39,10 +40,14 @@ impl Policy {
     }
 
     fn of(settings: &Value) -> Self {
-        let stops_hooks = ["disableAllHooks", "allowManagedHooksOnly"].into_iter().find(|key| settings[key] == true);
+        let stops_hooks = ["disableAllHooks", "allowManagedHooksOnly"]
+            .into_iter()
+            .find(|key| settings[key] == true);
         match stops_hooks {
             Some(key) => Self::NoHooks(key),
-            None if settings.pointer(MODS_SWITCH).is_some_and(|it| it == true) => Self::NoMods("allowManagedModsOnly"),
+            None if settings.pointer(MODS_SWITCH).is_some_and(|it| it == true) => {
+                Self::NoMods("allowManagedModsOnly")
+            }
             None if settings.is_null() => Self::Unmanaged,
             None => Self::Guarded,
         }
@@ -51,13 +56,26 @@ impl Policy {
 
 /// The main file, overridden by those in its drop-in folder in the order of their names.
 fn in_files(folder: &Path) -> Value {
-    let mut drop_ins: Vec<_> = folder::list(&folder.join("managed-settings.d")).map(|(path, ..)| path).collect();
-    drop_ins.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    let mut drop_ins: Vec<_> = folder::list(&folder.join("managed-settings.d"))
+        .map(|(path, ..)| path)
+        .collect();
+    drop_ins.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+    });
     drop_ins.sort();
-    let files = [folder.join("managed-settings.json")].into_iter().chain(drop_ins);
-    let merged: Map<_, _> =
-        files.filter_map(|path| settings::read_json(&path).as_object().cloned()).flatten().collect();
-    if merged.is_empty() { Value::Null } else { merged.into() }
+    let files = [folder.join("managed-settings.json")]
+        .into_iter()
+        .chain(drop_ins);
+    let merged: Map<_, _> = files
+        .filter_map(|path| settings::read_json(&path).as_object().cloned())
+        .flatten()
+        .collect();
+    if merged.is_empty() {
+        Value::Null
+    } else {
+        merged.into()
+    }
 }
 
 #[cfg(test)]
@@ -71,10 +89,18 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let policy = || Policy::of(&in_files(folder.path()));
         assert_eq!(policy(), Policy::Unmanaged);
-        fs::write(folder.path().join("managed-settings.json"), r#"{"allowManagedHooksOnly": true}"#).unwrap();
+        fs::write(
+            folder.path().join("managed-settings.json"),
+            r#"{"allowManagedHooksOnly": true}"#,
+        )
+        .unwrap();
         assert_eq!(policy(), Policy::NoHooks("allowManagedHooksOnly"));
         fs::create_dir(folder.path().join("managed-settings.d")).unwrap();
-        fs::write(folder.path().join("managed-settings.d/10.json"), r#"{"allowManagedHooksOnly": false}"#).unwrap();
+        fs::write(
+            folder.path().join("managed-settings.d/10.json"),
+            r#"{"allowManagedHooksOnly": false}"#,
+        )
+        .unwrap();
         assert_eq!(policy(), Policy::Guarded);
     }
 }

@@ -24,15 +24,25 @@ pub struct Stamp {
 }
 
 pub fn leave(session_key: &str, options: &str, record: &Path) {
-    let Some(folder) = folders::path_in("CLAUDE_PLUGIN_DATA").map(|data| data.join("started")) else { return };
+    let Some(folder) = folders::path_in("CLAUDE_PLUGIN_DATA").map(|data| data.join("started"))
+    else {
+        return;
+    };
     remove_older(&folder, KEPT_FOR, "");
-    let content = format!("{options}\n{}", std::path::absolute(record).unwrap_or_default().display());
-    let file = create_private(&folder).and_then(|()| create_private_file(&folder.join(session_key)));
+    let content = format!(
+        "{options}\n{}",
+        std::path::absolute(record).unwrap_or_default().display()
+    );
+    let file =
+        create_private(&folder).and_then(|()| create_private_file(&folder.join(session_key)));
     let _ = file.and_then(|mut file| file.write_all(content.as_bytes()));
 }
 
 pub fn mark_unrecorded(session_key: &str) {
-    for stamp in stamp_folders().map(|folder| folder.join(session_key)).filter(|stamp| stamp.exists()) {
+    for stamp in stamp_folders()
+        .map(|folder| folder.join(session_key))
+        .filter(|stamp| stamp.exists())
+    {
         let _ = create_private_file(&stamp.with_extension(UNRECORDED));
     }
 }
@@ -42,7 +52,9 @@ pub fn read(session_key: &str) -> Option<Stamp> {
 }
 
 pub fn all() -> impl Iterator<Item = Stamp> {
-    stamp_folders().flat_map(|folder| list(&folder)).filter_map(|(path, ..)| read_file(&path))
+    stamp_folders()
+        .flat_map(|folder| list(&folder))
+        .filter_map(|(path, ..)| read_file(&path))
 }
 
 fn read_file(path: &Path) -> Option<Stamp> {
@@ -59,8 +71,14 @@ fn read_file(path: &Path) -> Option<Stamp> {
 
 /// Only hooks are told the data folder, so every plugin's is tried.
 fn stamp_folders() -> impl Iterator<Item = PathBuf> {
-    let plugins =
-        folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR").or_else(|| Some(folders::config().ok()?.join("plugins")));
-    let others = plugins.into_iter().flat_map(|plugins| list(&plugins.join("data"))).map(|(path, ..)| path);
-    folders::path_in("CLAUDE_PLUGIN_DATA").into_iter().chain(others).map(|data| data.join("started"))
+    let plugins = folders::path_in("CLAUDE_CODE_PLUGIN_CACHE_DIR")
+        .or_else(|| Some(folders::config().ok()?.join("plugins")));
+    let others = plugins
+        .into_iter()
+        .flat_map(|plugins| list(&plugins.join("data")))
+        .map(|(path, ..)| path);
+    folders::path_in("CLAUDE_PLUGIN_DATA")
+        .into_iter()
+        .chain(others)
+        .map(|data| data.join("started"))
 }

@@ -9,15 +9,23 @@ pub type Version = [u32; 3];
 
 /// The version of the host that started us, or else of the one on PATH.
 pub fn find() -> Option<Version> {
-    let parent = env::var("AI_AGENT").ok().and_then(|agent| parse(agent.strip_prefix("claude-code_")?));
+    let parent = env::var("AI_AGENT")
+        .ok()
+        .and_then(|agent| parse(agent.strip_prefix("claude-code_")?));
     parent.or_else(|| {
-        let output = Command::new("claude").arg("--version").stdin(Stdio::null()).output().ok()?;
+        let output = Command::new("claude")
+            .arg("--version")
+            .stdin(Stdio::null())
+            .output()
+            .ok()?;
         parse(&String::from_utf8_lossy(&output.stdout))
     })
 }
 
 fn parse(text: &str) -> Option<Version> {
-    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(|number| number.parse().ok());
+    let mut numbers = text
+        .split(|c: char| !c.is_ascii_digit())
+        .map(|number| number.parse().ok());
     Some([numbers.next()??, numbers.next()??, numbers.next()??])
 }
 

@@ -59,7 +59,8 @@ pub const PYTHON_WORDS: &str = "qwen";
 
 static OBJECT_START: Pattern = Pattern::new(r#"\{ ["'}]"#);
 static BARE_KEY_START: Pattern = Pattern::new(r"\{");
-static OBJECTS_START: Pattern = Pattern::new(r#"\[? \{ (?:["'](?:tool_)?name["'] : ["']%["']|["'])"#);
+static OBJECTS_START: Pattern =
+    Pattern::new(r#"\[? \{ (?:["'](?:tool_)?name["'] : ["']%["']|["'])"#);
 static PYTHON_START: Pattern = Pattern::new(r"\[? %\(");
 
 /// A call that was noticed.
@@ -78,10 +79,23 @@ pub struct Parsed {
 impl Parsed {
     pub fn into_leak<'a>(self, text: &'a str, signature: &'a str, strength: Strength) -> Leak<'a> {
         let written = &text[self.range.clone()];
-        let tool = self.calls.first().and_then(|call| written.matches(&call.name).next());
-        let finding = Finding { signature, strength, range: self.range, tool };
-        let is_miscased = |call: &Call| tools::built_in(&call.name).is_some_and(|tool| tool != call.name);
-        Leak { is_mended: self.is_mended || self.calls.iter().any(is_miscased), calls: self.calls, ..finding.into() }
+        let tool = self
+            .calls
+            .first()
+            .and_then(|call| written.matches(&call.name).next());
+        let finding = Finding {
+            signature,
+            strength,
+            range: self.range,
+            tool,
+        };
+        let is_miscased =
+            |call: &Call| tools::built_in(&call.name).is_some_and(|tool| tool != call.name);
+        Leak {
+            is_mended: self.is_mended || self.calls.iter().any(is_miscased),
+            calls: self.calls,
+            ..finding.into()
+        }
     }
 }
 
@@ -165,11 +179,21 @@ impl Dialect {
 
     /// Notices a call whose needle is at `hit`: its head, and the beginning of its body.
     pub fn notice<'a>(&self, text: &'a str, hit: usize) -> Option<Sighting<'a>> {
-        let start = self.preamble.iter().fold(hit, |end, word| step_back(text, end, word).unwrap_or(end));
-        let head = self.head.next(text, self.opener.at(text, start).map_or(start, |opener| opener.end))?;
+        let start = self
+            .preamble
+            .iter()
+            .fold(hit, |end, word| step_back(text, end, word).unwrap_or(end));
+        let head = self.head.next(
+            text,
+            self.opener
+                .at(text, start)
+                .map_or(start, |opener| opener.end),
+        )?;
         let next = |pattern: &Pattern| pattern.next(text, head.end);
         let beginning = match self.body {
-            Body::Tagged(tags) => next(&tags.opener).or_else(|| next(&self.tail)).map(|_| None),
+            Body::Tagged(tags) => next(&tags.opener)
+                .or_else(|| next(&self.tail))
+                .map(|_| None),
             Body::Arguments(Notation::Json) => next(&OBJECT_START).map(|_| None),
             Body::Arguments(_) => next(&BARE_KEY_START).map(|_| None),
             Body::Objects(_) => next(&OBJECTS_START).map(|found| found.name),
@@ -177,7 +201,10 @@ impl Dialect {
             Body::Unreadable => Some(None),
         }?;
         let tool = head.name.or(beginning).and_then(tool_name);
-        (line::skip_space(text, head.end) >= hit).then_some(Sighting { head: start..head.end, tool })
+        (line::skip_space(text, head.end) >= hit).then_some(Sighting {
+            head: start..head.end,
+            tool,
+        })
     }
 
     /// Where a call whose head ends at `from` seems to end, however broken it is.
@@ -190,7 +217,9 @@ impl Dialect {
             }
             _ => {
                 let mut brackets = text[from..].match_indices(['<', '[', ']', ')', '}']);
-                brackets.find_map(|(offset, _)| self.tail.at(text, from + offset))?.end
+                brackets
+                    .find_map(|(offset, _)| self.tail.at(text, from + offset))?
+                    .end
             }
         };
         Some(self.closer.next(text, end).map_or(end, |closer| closer.end))
@@ -198,7 +227,11 @@ impl Dialect {
 
     /// Parses the call at `start`, or every call in the wrapper there. Gives nothing unless there is one reading.
     pub fn parse(&self, text: &str, start: usize) -> Option<Vec<Parsed>> {
-        let opened = self.opener.at(text, start).map(|opener| opener.end).filter(|&end| end > start);
+        let opened = self
+            .opener
+            .at(text, start)
+            .map(|opener| opener.end)
+            .filter(|&end| end > start);
         if self.needs_opener && opened.is_none() {
             return None;
         }
@@ -208,12 +241,18 @@ impl Dialect {
             group.push(next);
         }
         let last = group.last_mut()?;
-        let closed = self.closer.next(text, last.range.end).map(|it| it.end).filter(|&end| end > last.range.end);
+        let closed = self
+            .closer
+            .next(text, last.range.end)
+            .map(|it| it.end)
+            .filter(|&end| end > last.range.end);
         let end = closed.unwrap_or(last.range.end);
         last.range.end = tokens::skip_spare(text, end);
         last.is_mended |= opened.is_some() != closed.is_some() || last.range.end > end;
         // In a wrapper that is still open, what follows could be a further call that is broken.
-        let is_over = opened.is_none() || closed.is_some() || self.ends_without_closer(text, end, &self.opener);
+        let is_over = opened.is_none()
+            || closed.is_some()
+            || self.ends_without_closer(text, end, &self.opener);
         // Only a call that has tokens can end at a false one. The search then stops at the next such call, at the
         // latest, so a text of many calls is read once.
         let has_tokens = tokens::find(&text[start..end]).is_some();
@@ -232,7 +271,11 @@ impl Dialect {
 
     fn parse_one(&self, text: &str, from: usize) -> Option<Parsed> {
         let head = self.head.next(text, from)?;
-        let Parsed { mut calls, range, mut is_mended } = self.parse_body(text, &head)?;
+        let Parsed {
+            mut calls,
+            range,
+            mut is_mended,
+        } = self.parse_body(text, &head)?;
         let tail = self.tail.next(text, range.end);
         // Nothing but a closer shows that a call in tags has no further argument.
         if tail.is_none() && matches!(self.body, Body::Tagged(_)) {
@@ -240,14 +283,24 @@ impl Dialect {
             (has_ended && !calls[0].input.is_empty()).then_some(())?;
         }
         if self.id == PYTHON_WORDS {
-            calls.iter_mut().for_each(|call| is_mended |= call.read_python_words());
+            calls
+                .iter_mut()
+                .for_each(|call| is_mended |= call.read_python_words());
         }
         // Some dialects name the tool twice.
-        let mut names = [head.name, tail.as_ref().and_then(|tail| tail.name)].into_iter().flatten();
+        let mut names = [head.name, tail.as_ref().and_then(|tail| tail.name)]
+            .into_iter()
+            .flatten();
         let agrees = names.all(|name| calls.iter().all(|call| tool_name(name) == Some(&call.name)));
-        is_mended |= self.lacks_token || tail.is_none() || head.name.is_some_and(|name| tool_name(name) != Some(name));
+        is_mended |= self.lacks_token
+            || tail.is_none()
+            || head.name.is_some_and(|name| tool_name(name) != Some(name));
         let range = line::skip_space(text, from)..tail.map_or(range.end, |tail| tail.end);
-        (agrees && !calls.is_empty()).then_some(Parsed { range, calls, is_mended })
+        (agrees && !calls.is_empty()).then_some(Parsed {
+            range,
+            calls,
+            is_mended,
+        })
     }
 
     fn parse_body(&self, text: &str, head: &Match) -> Option<Parsed> {
@@ -269,10 +322,18 @@ impl Dialect {
             Body::Unreadable => return None,
         };
         // A head that opens a code fence needs it closed.
-        if text[..head.end].trim_end().trim_end_matches("json").ends_with("```") {
+        if text[..head.end]
+            .trim_end()
+            .trim_end_matches("json")
+            .ends_with("```")
+        {
             reader.eat("```")?;
         }
-        Some(Parsed { range: head.end..reader.at, calls, is_mended: reader.is_mended })
+        Some(Parsed {
+            range: head.end..reader.at,
+            calls,
+            is_mended: reader.is_mended,
+        })
     }
 }
 
@@ -281,7 +342,10 @@ fn step_back(text: &str, end: usize, word: &str) -> Option<usize> {
     let before = line::before(text, end);
     let rest = match word {
         "%" => {
-            let unnumbered = before.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(before);
+            let unnumbered = before
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .strip_suffix(':')
+                .unwrap_or(before);
             unnumbered.strip_suffix(line::last_identifier(unnumbered)?)
         }
         "%\n" if before.is_empty() => {
@@ -299,10 +363,13 @@ fn step_back(text: &str, end: usize, word: &str) -> Option<usize> {
 fn json_end(text: &str, from: usize) -> Option<usize> {
     let before = text[from..from + line::ahead(text, from).find('{')?].trim_end();
     let end_of = |start: usize| {
-        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
+        let mut values =
+            serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
         values.next()?.ok().map(|_| start + values.byte_offset())
     };
-    let array = before.strip_suffix('[').and_then(|before| end_of(from + before.len()));
+    let array = before
+        .strip_suffix('[')
+        .and_then(|before| end_of(from + before.len()));
     let end = array.or_else(|| end_of(from + before.len()))?;
     Some(text.len() - text[end..].trim_start_matches([')', ']']).len())
 }

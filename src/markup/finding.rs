@@ -52,17 +52,30 @@ impl Leak<'_> {
 
 impl<'a> From<Finding<'a>> for Leak<'a> {
     fn from(finding: Finding<'a>) -> Self {
-        Self { finding, calls: Vec::new(), is_mended: false, is_in_thinking: false }
+        Self {
+            finding,
+            calls: Vec::new(),
+            is_mended: false,
+            is_in_thinking: false,
+        }
     }
 }
 
 impl<'a> Finding<'a> {
     pub(crate) fn suspect(signature: &'a str, range: Range<usize>) -> Self {
-        Self { signature, strength: Strength::Suspect, range, tool: None }
+        Self {
+            signature,
+            strength: Strength::Suspect,
+            range,
+            tool: None,
+        }
     }
 }
 
 /// The finding that speaks for a reply: its first call, or else its first suspect.
 pub fn gravest<'f, 'a>(findings: &'f [Finding<'a>]) -> Option<&'f Finding<'a>> {
-    findings.iter().find(|finding| finding.strength == Strength::Call).or(findings.first())
+    findings
+        .iter()
+        .find(|finding| finding.strength == Strength::Call)
+        .or(findings.first())
 }

@@ -23,7 +23,9 @@ pub fn above(text: &str, at: usize) -> &str {
 /// The rest of the line from `at`, without white space at its end.
 pub fn after(text: &str, at: usize) -> &str {
     let window = ahead(text, at);
-    memchr(b'\n', window.as_bytes()).map_or(window, |newline| &window[..newline]).trim_end()
+    memchr(b'\n', window.as_bytes())
+        .map_or(window, |newline| &window[..newline])
+        .trim_end()
 }
 
 /// The start of each line that begins after `from`, and of the first line if `from` is 0.
@@ -34,10 +36,19 @@ pub fn starts(text: &str, from: usize) -> impl Iterator<Item = usize> {
 
 /// Whether nothing is said on the line before `at`. What ends in the closer of thinking was thought, and not said.
 pub fn opens_at(text: &str, at: usize) -> bool {
-    const THOUGHT_CLOSERS: [&str; 6] =
-        ["</think>", "</thinking>", "</seed:think>", "[/THINK]", "<channel|>", "<|open|>response<|sep|>"];
+    const THOUGHT_CLOSERS: [&str; 6] = [
+        "</think>",
+        "</thinking>",
+        "</seed:think>",
+        "[/THINK]",
+        "<channel|>",
+        "<|open|>response<|sep|>",
+    ];
     let before = before(text, at).trim();
-    before.is_empty() || THOUGHT_CLOSERS.iter().any(|closer| before.ends_with(closer))
+    before.is_empty()
+        || THOUGHT_CLOSERS
+            .iter()
+            .any(|closer| before.ends_with(closer))
 }
 
 pub fn ends_at(text: &str, at: usize) -> bool {
@@ -57,7 +68,13 @@ pub fn skip_space_back(text: &str, at: usize) -> usize {
 /// The columns of white space that `line` starts with.
 pub fn indentation(line: &str) -> usize {
     let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
-    blanks.fold(0, |column, byte| if byte == b'\t' { column / 4 * 4 + 4 } else { column + 1 })
+    blanks.fold(0, |column, byte| {
+        if byte == b'\t' {
+            column / 4 * 4 + 4
+        } else {
+            column + 1
+        }
+    })
 }
 
 /// `line` without the list marker that it starts with, if it starts with one.
@@ -71,7 +88,8 @@ pub fn strip_list_marker(line: &str) -> Option<&str> {
 }
 
 pub fn ends_sentence(text: &str) -> bool {
-    text.trim_end().ends_with(['.', '!', '?', '。', '！', '？', '…'])
+    text.trim_end()
+        .ends_with(['.', '!', '?', '。', '！', '？', '…'])
 }
 
 pub fn ends_sentence_or_lead_in(text: &str) -> bool {
@@ -93,7 +111,11 @@ fn is_identifier_char(c: char) -> bool {
 /// The plain identifier that `text` starts with: a name, and too short to carry a message.
 pub fn identifier(text: &str) -> Option<&str> {
     const LONGEST: usize = 96;
-    let length = text.chars().take(LONGEST + 1).take_while(|&c| is_identifier_char(c)).count();
+    let length = text
+        .chars()
+        .take(LONGEST + 1)
+        .take_while(|&c| is_identifier_char(c))
+        .count();
     let starts_well = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     (starts_well && length <= LONGEST).then(|| &text[..length])
 }

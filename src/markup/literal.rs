@@ -31,9 +31,20 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, at: usize, notation: Notation) -> Self {
-        let first_key = text[at..].trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '[' | '{'));
+        let first_key =
+            text[at..].trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '[' | '{'));
         let is_mended = notation == Notation::Json && first_key.starts_with('\'');
-        Self { text, notation: if is_mended { Notation::Python } else { notation }, depth: 0, at, is_mended }
+        Self {
+            text,
+            notation: if is_mended {
+                Notation::Python
+            } else {
+                notation
+            },
+            depth: 0,
+            at,
+            is_mended,
+        }
     }
 
     /// What comes after any white space.
@@ -46,7 +57,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn eat(&mut self, token: &str) -> Option<()> {
-        self.rest().starts_with(token).then(|| self.advance(token.len()))
+        self.rest()
+            .starts_with(token)
+            .then(|| self.advance(token.len()))
     }
 
     fn word(&mut self) -> Option<&'a str> {
@@ -60,14 +73,19 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads items separated by commas, between two brackets.
-    fn each(&mut self, [open, close]: [&str; 2], mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+    fn each(
+        &mut self,
+        [open, close]: [&str; 2],
+        mut item: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
         self.eat(open).filter(|()| self.depth < DEEPEST)?;
         self.depth += 1;
         while self.eat(close).is_none() {
             item(self)?;
             let has_comma = self.eat(",").is_some();
             let is_last = self.rest().starts_with(close);
-            (has_comma != is_last || has_comma && self.notation == Notation::Python).then_some(())?;
+            (has_comma != is_last || has_comma && self.notation == Notation::Python)
+                .then_some(())?;
         }
         self.depth -= 1;
         Some(())
@@ -76,7 +94,11 @@ impl<'a> Reader<'a> {
     pub fn object(&mut self) -> Option<Input> {
         let mut fields = Input::new();
         self.each(["{", "}"], |reader| {
-            let bare = if let Notation::Gemma(_) = reader.notation { reader.bare_key() } else { None };
+            let bare = if let Notation::Gemma(_) = reader.notation {
+                reader.bare_key()
+            } else {
+                None
+            };
             let key = bare.or_else(|| reader.string())?;
             reader.eat(":")?;
             insert_once(&mut fields, key, reader.value()?)
@@ -89,7 +111,9 @@ impl<'a> Reader<'a> {
             b'{' => self.object().map(Value::Object),
             b'[' => {
                 let mut items = Vec::new();
-                self.each(["[", "]"], |reader| reader.value().map(|item| items.push(item)))?;
+                self.each(["[", "]"], |reader| {
+                    reader.value().map(|item| items.push(item))
+                })?;
                 Some(Value::Array(items))
             }
             b'-' | b'0'..=b'9' => self.number().map(Value::Number),
@@ -108,9 +132,13 @@ impl<'a> Reader<'a> {
 
     fn number(&mut self) -> Option<Number> {
         let rest = self.rest();
-        let digits = &rest[..rest.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).unwrap_or(rest.len())];
+        let digits = &rest[..rest
+            .find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c))
+            .unwrap_or(rest.len())];
         self.advance(digits.len());
-        let is_exact = |read: &Number| !read.is_f64() || digits.contains(['.', 'e', 'E']) && number::survives(digits);
+        let is_exact = |read: &Number| {
+            !read.is_f64() || digits.contains(['.', 'e', 'E']) && number::survives(digits)
+        };
         digits.parse().ok().filter(is_exact)
     }
 
@@ -142,13 +170,17 @@ impl<'a> Reader<'a> {
     /// Reads Python calls: a list of them, or one a line.
     pub fn python_calls(&mut self) -> Option<Vec<Call>> {
         let mut calls = Vec::new();
-        let mut call = |reader: &mut Self| Call::new(reader.word()?, reader.keywords()?).map(|call| calls.push(call));
+        let mut call = |reader: &mut Self| {
+            Call::new(reader.word()?, reader.keywords()?).map(|call| calls.push(call))
+        };
         if self.rest().starts_with('[') {
             self.each(["[", "]"], call)?;
         } else {
             call(self)?;
             let mut count = 1;
-            while line::identifier(self.rest()).is_some_and(|name| self.rest()[name.len()..].starts_with('(')) {
+            while line::identifier(self.rest())
+                .is_some_and(|name| self.rest()[name.len()..].starts_with('('))
+            {
                 call(self)?;
                 count += 1;
                 if count > LONGEST_RUN {
@@ -167,7 +199,9 @@ fn json_string(text: &str) -> Option<(String, usize)> {
 }
 
 fn python_string(text: &str) -> Option<(String, usize)> {
-    let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| text.starts_with(quote))?;
+    let quote = ["\"\"\"", "'''", "\"", "'"]
+        .into_iter()
+        .find(|quote| text.starts_with(quote))?;
     let mut chars = text[quote.len()..].chars();
     let mut string = String::new();
     while !chars.as_str().starts_with(quote) {
@@ -183,8 +217,11 @@ fn python_string(text: &str) -> Option<(String, usize)> {
 /// Reads what follows a backslash in a Python string.
 fn unescape(chars: &mut std::str::Chars, string: &mut String) -> Option<()> {
     let letter = chars.next()?;
-    let mut code =
-        |digits| char::from_u32((0..digits).try_fold(0, |sum, _| Some(sum * 16 + chars.next()?.to_digit(16)?))?);
+    let mut code = |digits| {
+        char::from_u32(
+            (0..digits).try_fold(0, |sum, _| Some(sum * 16 + chars.next()?.to_digit(16)?))?,
+        )
+    };
     let meant = match letter {
         '\\' | '\'' | '"' => letter,
         'n' => '\n',
@@ -217,17 +254,43 @@ mod tests {
     #[test]
     fn each_notation_keeps_its_types() {
         let value = Some(json!({"a": [1, -2.5, true, null], "b": " x\n"}));
-        assert_eq!(read(r#"{"a": [1, -2.5, true, null], "b": " x\n"}"#, Notation::Json), value);
-        assert_eq!(read(r"{'a': [1, -2.5, True, None,], 'b': ' \x78\n'}", Notation::Python), value);
-        assert_eq!(read("{a:[1,-2.5,true,null],b:~ x\n~}", Notation::Gemma("~")), value);
+        assert_eq!(
+            read(
+                r#"{"a": [1, -2.5, true, null], "b": " x\n"}"#,
+                Notation::Json
+            ),
+            value
+        );
+        assert_eq!(
+            read(
+                r"{'a': [1, -2.5, True, None,], 'b': ' \x78\n'}",
+                Notation::Python
+            ),
+            value
+        );
+        assert_eq!(
+            read("{a:[1,-2.5,true,null],b:~ x\n~}", Notation::Gemma("~")),
+            value
+        );
     }
 
     #[test]
     fn invalid_json_is_refused() {
         let deep = "[".repeat(99) + &"]".repeat(99);
-        let broken =
-            [r#"{"a": 1,}"#, r#"{"a": 'b'}"#, r#"{"a": 1 "b": 2}"#, r#"{"a": {"b": 1, "b": 2}}"#, "[01]", "[Yes]"];
-        for text in broken.into_iter().chain(["\"a\nb\"", r#""\ud83d""#, "123456789012345678901234567890", &deep]) {
+        let broken = [
+            r#"{"a": 1,}"#,
+            r#"{"a": 'b'}"#,
+            r#"{"a": 1 "b": 2}"#,
+            r#"{"a": {"b": 1, "b": 2}}"#,
+            "[01]",
+            "[Yes]",
+        ];
+        for text in broken.into_iter().chain([
+            "\"a\nb\"",
+            r#""\ud83d""#,
+            "123456789012345678901234567890",
+            &deep,
+        ]) {
             assert_eq!(read(text, Notation::Json), None, "{text}");
         }
     }

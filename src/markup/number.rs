@@ -4,9 +4,14 @@
 pub fn survives(digits: &str) -> bool {
     let significant = |digits: &str| {
         let mantissa = digits.split(['e', 'E']).next().unwrap_or_default();
-        mantissa.replace(['-', '+', '.'], "").trim_matches('0').to_owned()
+        mantissa
+            .replace(['-', '+', '.'], "")
+            .trim_matches('0')
+            .to_owned()
     };
-    digits.parse::<f64>().is_ok_and(|number| significant(&format!("{number:e}")) == significant(digits))
+    digits
+        .parse::<f64>()
+        .is_ok_and(|number| significant(&format!("{number:e}")) == significant(digits))
 }
 
 /// Whether `text` is JSON that holds a number which would not survive.
@@ -16,8 +21,11 @@ pub fn would_be_rounded(text: &str) -> bool {
     }
     let unescaped = text.replace(r"\\", "").replace("\\\"", "");
     let outside_strings = unescaped.split('"').step_by(2);
-    let words = outside_strings.flat_map(|part| part.split(|c: char| c.is_whitespace() || "[]{},:".contains(c)));
-    words.filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit())).any(|word| !survives(word))
+    let words = outside_strings
+        .flat_map(|part| part.split(|c: char| c.is_whitespace() || "[]{},:".contains(c)));
+    words
+        .filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+        .any(|word| !survives(word))
 }
 
 #[cfg(test)]
@@ -26,10 +34,22 @@ mod tests {
 
     #[test]
     fn only_a_number_with_too_many_digits_is_rounded() {
-        for json in ["9007199254740993", "0.12345678901234567890", r#"{"a\"": [1, -9007199254740993]}"#, "1e-999"] {
+        for json in [
+            "9007199254740993",
+            "0.12345678901234567890",
+            r#"{"a\"": [1, -9007199254740993]}"#,
+            "1e-999",
+        ] {
             assert!(would_be_rounded(json), "{json}");
         }
-        for text in ["9007199254740992", "1.50", "0", "-2e10", r#"["9007199254740993"]"#, "id 9007199254740993"] {
+        for text in [
+            "9007199254740992",
+            "1.50",
+            "0",
+            "-2e10",
+            r#"["9007199254740993"]"#,
+            "id 9007199254740993",
+        ] {
             assert!(!would_be_rounded(text), "{text}");
         }
     }

@@ -6,7 +6,15 @@ use super::call::{Call, Input, tool_name};
 use super::literal::{LONGEST_RUN, Notation, Reader};
 
 pub const NAME_KEYS: [&str; 6] = ["name", "tool_name", "tool", "call", "function", "action"];
-pub const INPUT_KEYS: [&str; 7] = ["arguments", "parameters", "args", "input", "tool_input", "action_input", "params"];
+pub const INPUT_KEYS: [&str; 7] = [
+    "arguments",
+    "parameters",
+    "args",
+    "input",
+    "tool_input",
+    "action_input",
+    "params",
+];
 /// The one key of an object that only wraps the calls.
 pub const LIST_KEY: &str = "tool_calls";
 /// Keys that say nothing about what is to run. Any other key could be a misplaced argument.
@@ -40,9 +48,14 @@ fn read(reader: &mut Reader, to_call: fn(Input) -> Option<Call>) -> Option<Vec<C
             return None;
         }
     }
-    let names = objects.iter().flat_map(|object| NAME_KEYS.iter().filter_map(|key| object[key].as_str()));
+    let names = objects
+        .iter()
+        .flat_map(|object| NAME_KEYS.iter().filter_map(|key| object[key].as_str()));
     reader.is_mended |= names.into_iter().any(|name| tool_name(name) != Some(name));
-    objects.into_iter().map(|object| to_call(into_object(object)?)).collect()
+    objects
+        .into_iter()
+        .map(|object| to_call(into_object(object)?))
+        .collect()
 }
 
 pub fn is_schema(value: &Value) -> bool {
@@ -51,16 +64,25 @@ pub fn is_schema(value: &Value) -> bool {
 
 /// Whether `object` is a tool's definition, alone or in OpenAI's wrapper.
 pub fn holds_schema(object: &Value) -> bool {
-    [object, &object["function"]].iter().any(|tool| is_schema(&tool["parameters"]) || is_schema(&tool["input_schema"]))
+    [object, &object["function"]]
+        .iter()
+        .any(|tool| is_schema(&tool["parameters"]) || is_schema(&tool["input_schema"]))
 }
 
 fn into_object(value: Value) -> Option<Input> {
-    if let Value::Object(fields) = value { Some(fields) } else { None }
+    if let Value::Object(fields) = value {
+        Some(fields)
+    } else {
+        None
+    }
 }
 
 /// `{"name": …, "arguments": …}`, under any of the usual keys. A tool that takes nothing may have the name alone.
 fn with_name(mut object: Input) -> Option<Call> {
-    object.get("parameters").is_none_or(|parameters| !is_schema(parameters)).then_some(())?;
+    object
+        .get("parameters")
+        .is_none_or(|parameters| !is_schema(parameters))
+        .then_some(())?;
     object.retain(|key, _| !IDLE_KEYS.contains(&key.as_str()));
     let name = NAME_KEYS.iter().find_map(|key| object.remove(*key))?;
     let input = INPUT_KEYS.iter().find_map(|key| object.remove(*key));

@@ -40,7 +40,8 @@ fn split_name(text: &str) -> (&str, &str) {
 fn split_value(text: &str) -> Option<(&str, &str)> {
     const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
     let Some(quoted) = text.strip_prefix(QUOTES) else {
-        return Some(split_name(text)).filter(|(value, rest)| !value.is_empty() || rest.trim().is_empty());
+        return Some(split_name(text))
+            .filter(|(value, rest)| !value.is_empty() || rest.trim().is_empty());
     };
     let end = quoted.find(|c| QUOTES.contains(&c) || matches!(c, '>' | '\r' | '\n'));
     let (value, rest) = quoted.split_at(end.unwrap_or(quoted.len()));
@@ -52,8 +53,13 @@ impl<'a> Tag<'a> {
     pub fn around(text: &'a str, inside: usize) -> Option<Self> {
         let before = line::before(text, inside);
         let outside = before.trim_end_matches(is_name_char);
-        let bracket = ["</", "< /", "<", "< "].iter().find_map(|bracket| outside.strip_suffix(bracket));
-        Self::at(text, inside - (before.len() - bracket.unwrap_or(outside).len()))
+        let bracket = ["</", "< /", "<", "< "]
+            .iter()
+            .find_map(|bracket| outside.strip_suffix(bracket));
+        Self::at(
+            text,
+            inside - (before.len() - bracket.unwrap_or(outside).len()),
+        )
     }
 
     /// The tag that comes next after `offset`, with only white space between.
@@ -78,7 +84,10 @@ impl<'a> Tag<'a> {
         let closing = rest.strip_prefix('/');
         let (qualified, mut rest) = split_name(closing.unwrap_or(rest));
         let qualified = qualified.trim_end_matches(BARS);
-        let name = qualified.rsplit([':', BARS[0], BARS[1]]).next().filter(|name| !name.is_empty())?;
+        let name = qualified
+            .rsplit([':', BARS[0], BARS[1]])
+            .next()
+            .filter(|name| !name.is_empty())?;
         let (mut label, mut has_other_attributes) = (None, false);
         let kind = loop {
             let next = rest.trim_start();
@@ -87,7 +96,11 @@ impl<'a> Tag<'a> {
                 break TagKind::SelfClosing;
             } else if next.starts_with(['>', '<']) {
                 rest = next.strip_prefix('>').unwrap_or(rest);
-                break if closing.is_some() { TagKind::Closing } else { TagKind::Opening };
+                break if closing.is_some() {
+                    TagKind::Closing
+                } else {
+                    TagKind::Opening
+                };
             } else if next.is_empty() && start + window.len() == text.len() {
                 break TagKind::CutOff;
             }
@@ -96,7 +109,8 @@ impl<'a> Tag<'a> {
             if "name".starts_with(key) && rest.trim().is_empty() {
                 continue;
             }
-            let (value, after_value) = split_value(rest.trim_start().strip_prefix('=')?.trim_start())?;
+            let (value, after_value) =
+                split_value(rest.trim_start().strip_prefix('=')?.trim_start())?;
             rest = after_value;
             match key {
                 "name" => label = Some(value),
@@ -132,13 +146,16 @@ impl<'a> Tag<'a> {
 
     /// Whether this ends a call or a group of calls, in any dialect.
     pub fn ends_call(&self) -> bool {
-        let is_about_calls = self.name.contains("call") || matches!(self.name, "invoke" | "function");
-        let is_token = self.prefix.ends_with(BARS) && (self.name.ends_with("end") || self.name == "call");
+        let is_about_calls =
+            self.name.contains("call") || matches!(self.name, "invoke" | "function");
+        let is_token =
+            self.prefix.ends_with(BARS) && (self.name.ends_with("end") || self.name == "call");
         is_about_calls && (self.kind == TagKind::Closing || is_token)
     }
 
     /// The label, if all of it is a plain identifier.
     pub fn tool(&self) -> Option<&'a str> {
-        self.label.filter(|&label| self.kind != TagKind::CutOff && line::identifier(label) == Some(label))
+        self.label
+            .filter(|&label| self.kind != TagKind::CutOff && line::identifier(label) == Some(label))
     }
 }

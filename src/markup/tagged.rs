@@ -25,7 +25,11 @@ pub struct Tags {
 
 impl Tags {
     pub const fn new(opener: &'static str, closer: &'static str, framing: Framing) -> Self {
-        Self { opener: Pattern::new(opener), closer: Pattern::new(closer), framing }
+        Self {
+            opener: Pattern::new(opener),
+            closer: Pattern::new(closer),
+            framing,
+        }
     }
 
     /// Reads every argument from `at` on, and gives them with their end.
@@ -40,7 +44,10 @@ impl Tags {
             };
             // The first markup must be the closer. Anything else gives the value a second reading.
             let length = tokens::openings(rest).find(is_markup)?;
-            let closer = self.closer.at(rest, length).filter(|it| it.name.is_none() || it.name == opener.name)?;
+            let closer = self
+                .closer
+                .at(rest, length)
+                .filter(|it| it.name.is_none() || it.name == opener.name)?;
             let value = self.unframed(&rest[..length])?;
             insert_once(&mut input, opener.name?.into(), value.into())?;
             at = opener.end + closer.end;
@@ -50,7 +57,9 @@ impl Tags {
 
     fn unframed<'a>(&self, value: &'a str) -> Option<&'a str> {
         match (self.framing, value.strip_prefix("<![CDATA[")) {
-            (Framing::Cdata, Some(inside)) => inside.strip_suffix("]]>").filter(|inside| !inside.contains("]]>")),
+            (Framing::Cdata, Some(inside)) => inside
+                .strip_suffix("]]>")
+                .filter(|inside| !inside.contains("]]>")),
             (Framing::Newlines, _) => {
                 let value = value.strip_prefix('\n').unwrap_or(value);
                 Some(value.strip_suffix('\n').unwrap_or(value))

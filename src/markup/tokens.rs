@@ -10,7 +10,8 @@ static TOKEN: Pattern = Pattern::new(concat!(
     r"|<\|(?:open|close|call|channel|function_call|(?:python|action)_\w+|\w+_ACTION|content_invoke\w+|end_message)\|>",
     r"|<\]minimax\[|\[(?:/?TOOL_CALLS?|ARGS)\] [\[{\w]"
 ));
-static CLOSER: Pattern = Pattern::new(r"</|<\|(?:close|call)\||<tool_call\||<end_|<[|｜][\w▁]*(?:end|END|suffix)");
+static CLOSER: Pattern =
+    Pattern::new(r"</|<\|(?:close|call)\||<tool_call\||<end_|<[|｜][\w▁]*(?:end|END|suffix)");
 /// What may follow a call and say nothing: the closer of a call or of a group of calls, or the end of a turn.
 /// A value's closer is not among them, because one too many shows that a value held a false ending.
 static SPARE: Pattern = Pattern::new(concat!(
@@ -18,8 +19,10 @@ static SPARE: Pattern = Pattern::new(concat!(
     r"|<[|｜](?:[\w▁]*(?:end|END|suffix)[\w▁]*|eo[mst]\w*|call|return|observation|user)[|｜]>|<(?:tool_call|turn)\|>",
     r"|<\|close\|>(?:call|tools|message)<\|sep\|>|<end_\w+>|</s>|<(?:seed:)?eos>|<\|tool_response>|\[e~\["
 ));
-static VALUE_OPENER: Pattern = Pattern::new(r"<(?:[\w:]| [|｜] )*(?:param(?:eter)?[\s=]|arg_value)|<\|open\|>argument");
-static VALUE_CLOSER: Pattern = Pattern::new(r"</(?:[\w:]| [|｜] )*(?:param(?:eter)?>|arg_value)|<\|close\|>argument");
+static VALUE_OPENER: Pattern =
+    Pattern::new(r"<(?:[\w:]| [|｜] )*(?:param(?:eter)?[\s=]|arg_value)|<\|open\|>argument");
+static VALUE_CLOSER: Pattern =
+    Pattern::new(r"</(?:[\w:]| [|｜] )*(?:param(?:eter)?>|arg_value)|<\|close\|>argument");
 
 /// The offsets at which a token could start.
 pub fn openings(text: &str) -> impl Iterator<Item = usize> {
@@ -48,14 +51,22 @@ pub fn skip_spare(text: &str, offset: usize) -> usize {
     let next = |&end: &usize| {
         // Most calls end the text, and then no pattern needs to be compiled.
         let is_followed = !text[end..].trim_start().is_empty();
-        is_followed.then(|| SPARE.next(text, end))?.map(|spare| spare.end)
+        is_followed
+            .then(|| SPARE.next(text, end))?
+            .map(|spare| spare.end)
     };
-    std::iter::successors(Some(offset), next).last().unwrap_or(offset)
+    std::iter::successors(Some(offset), next)
+        .last()
+        .unwrap_or(offset)
 }
 
 /// How many tags in `text` open a value, and how many close one.
 pub fn count_value_marks(text: &str) -> (usize, usize) {
-    let count = |mark: &Pattern| openings(text).filter(|&offset| mark.at(text, offset).is_some()).count();
+    let count = |mark: &Pattern| {
+        openings(text)
+            .filter(|&offset| mark.at(text, offset).is_some())
+            .count()
+    };
     (count(&VALUE_OPENER), count(&VALUE_CLOSER))
 }
 
@@ -66,5 +77,7 @@ pub fn opens_result(text: &str) -> bool {
         "<function_result", "<tool_result", "<tool_response", "<result", "<output", "<system", "Human: <", "[Tool Result",
         "**Tool Result",
     ];
-    OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+    OPENINGS
+        .iter()
+        .any(|opening| text.trim_start().starts_with(opening))
 }

@@ -8,8 +8,14 @@ pub const BUILT_IN: &[&str] = &[
     "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch", "Write",
 ];
 /// Arguments of those tools that other XML seldom has.
-pub const TELLING_ARGUMENTS: &[&str] =
-    &["file_path", "command", "pattern", "old_string", "new_string", "subagent_type"];
+pub const TELLING_ARGUMENTS: &[&str] = &[
+    "file_path",
+    "command",
+    "pattern",
+    "old_string",
+    "new_string",
+    "subagent_type",
+];
 /// Arguments of those tools that take no text. The host shows a mod no tool's schema.
 #[rustfmt::skip]
 const NOT_TEXT: &[&str] = &[
@@ -27,12 +33,16 @@ pub fn is_host_tool(name: &str) -> bool {
 
 /// The built-in tool that is named `name` in any letter case.
 pub fn built_in(name: &str) -> Option<&'static str> {
-    BUILT_IN.iter().copied().find(|tool| tool.eq_ignore_ascii_case(name))
+    BUILT_IN
+        .iter()
+        .copied()
+        .find(|tool| tool.eq_ignore_ascii_case(name))
 }
 
 /// Whether two names mean one tool. Task is the earlier name of Agent.
 pub fn is_same(one: &str, other: &str) -> bool {
-    let starts_agent = |name: &str| name.eq_ignore_ascii_case("Agent") || name.eq_ignore_ascii_case("Task");
+    let starts_agent =
+        |name: &str| name.eq_ignore_ascii_case("Agent") || name.eq_ignore_ascii_case("Task");
     one.eq_ignore_ascii_case(other) || starts_agent(one) && starts_agent(other)
 }
 
@@ -46,7 +56,15 @@ pub fn may_take(tool: &str, argument: &str) -> bool {
 }
 
 pub fn needs_no_arguments(tool: &str) -> bool {
-    ["CronList", "EnterPlanMode", "EnterWorktree", "ExitPlanMode", "ExitWorktree", "TaskList"].contains(&tool)
+    [
+        "CronList",
+        "EnterPlanMode",
+        "EnterWorktree",
+        "ExitPlanMode",
+        "ExitWorktree",
+        "TaskList",
+    ]
+    .contains(&tool)
 }
 
 pub fn takes_no_text(tool: &str, argument: &str) -> bool {

@@ -25,7 +25,10 @@ pub struct WrittenValue {
 }
 
 /// The values in `written`, in order. `tool_names` tell a tool's name from the value of an argument called `name`.
-pub fn find<'a>(written: &'a str, tool_names: &'a [&str]) -> impl Iterator<Item = WrittenValue> + 'a {
+pub fn find<'a>(
+    written: &'a str,
+    tool_names: &'a [&str],
+) -> impl Iterator<Item = WrittenValue> + 'a {
     let mut from = 0;
     std::iter::from_fn(move || {
         loop {
@@ -42,12 +45,22 @@ pub fn find<'a>(written: &'a str, tool_names: &'a [&str]) -> impl Iterator<Item 
             let closer = quote.or(opener.get(1).map(|token| token.as_str()));
             let length = match closer {
                 Some(closer) => length_before(rest, closer, quote.is_some()),
-                None => tokens::openings(rest).find(|&at| tokens::is_at(rest, at)).unwrap_or(rest.len()),
+                None => tokens::openings(rest)
+                    .find(|&at| tokens::is_at(rest, at))
+                    .unwrap_or(rest.len()),
             };
-            from = written.len().min(start + length + closer.map_or(0, str::len));
+            from = written
+                .len()
+                .min(start + length + closer.map_or(0, str::len));
             let is_key = quote.is_some() && written[from..].trim_start().starts_with(':');
-            if !is_key && (quote.is_none() || !is_name(&written[..opening.start()], &rest[..length], tool_names)) {
-                return Some(WrittenValue { range: start..start + length, is_escaped: quote.is_some() });
+            if !is_key
+                && (quote.is_none()
+                    || !is_name(&written[..opening.start()], &rest[..length], tool_names))
+            {
+                return Some(WrittenValue {
+                    range: start..start + length,
+                    is_escaped: quote.is_some(),
+                });
             }
         }
     })
@@ -55,16 +68,29 @@ pub fn find<'a>(written: &'a str, tool_names: &'a [&str]) -> impl Iterator<Item 
 
 /// The length of `rest` up to the first `closer`, or all of it.
 fn length_before(rest: &str, closer: &str, has_escapes: bool) -> usize {
-    let is_escaped = |at: usize| rest[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
+    let is_escaped = |at: usize| {
+        rest[..at]
+            .bytes()
+            .rev()
+            .take_while(|&byte| byte == b'\\')
+            .count()
+            % 2
+            == 1
+    };
     let mut closers = rest.match_indices(closer).map(|(at, _)| at);
-    closers.find(|&at| !has_escapes || !is_escaped(at)).unwrap_or(rest.len())
+    closers
+        .find(|&at| !has_escapes || !is_escaped(at))
+        .unwrap_or(rest.len())
 }
 
 /// Whether `quoted`, which follows `before`, names the tool or the call.
 fn is_name(before: &str, quoted: &str, tool_names: &[&str]) -> bool {
     let key = line::last_identifier(before.trim_end_matches(['"', '\'', ' '])).unwrap_or_default();
-    let names_tool = tool_names.iter().any(|tool| quoted.ends_with(tool)) || tools::built_in(quoted).is_some();
-    let is_id = quoted == "function" || quoted.starts_with("call") || quoted.bytes().all(|byte| byte.is_ascii_digit());
+    let names_tool =
+        tool_names.iter().any(|tool| quoted.ends_with(tool)) || tools::built_in(quoted).is_some();
+    let is_id = quoted == "function"
+        || quoted.starts_with("call")
+        || quoted.bytes().all(|byte| byte.is_ascii_digit());
     NAME_KEYS.contains(&key) && names_tool || IDLE_KEYS.contains(&key) && is_id
 }
 
@@ -81,7 +107,9 @@ mod tests {
             r#"‹|tool_call>call:Bash{a:‹|"|>x: "1"‹|"|>,name:‹|"|>y"#,
         ];
         for call in calls.map(|call| call.replace('‹', "<")) {
-            let values: Vec<_> = find(&call, &[]).map(|value| call[value.range].replace('\\', "")).collect();
+            let values: Vec<_> = find(&call, &[])
+                .map(|value| call[value.range].replace('\\', ""))
+                .collect();
             assert_eq!(values, ["x: \"1\"", "y"], "{call}");
         }
     }

@@ -23,13 +23,25 @@ pub fn language() -> Language {
 
 /// Replaces each `{name}` with its value. `{count:leak|leaks}` gives "1 leak" or "2 leaks".
 pub fn fill([english, japanese]: [&str; 2], values: &[(&str, &dyn Display)]) -> String {
-    let mut pieces = if language() == Language::Japanese { japanese } else { english }.split('{');
+    let mut pieces = if language() == Language::Japanese {
+        japanese
+    } else {
+        english
+    }
+    .split('{');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for (hole, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
         let (name, nouns) = hole.split_once(':').unwrap_or((hole, ""));
-        let value = values.iter().find(|(key, _)| *key == name).map_or(String::new(), |(_, value)| value.to_string());
+        let value = values
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map_or(String::new(), |(_, value)| value.to_string());
         let _ = match nouns.split_once('|') {
-            Some((one, many)) => write!(text, "{value} {}{rest}", if value == "1" { one } else { many }),
+            Some((one, many)) => write!(
+                text,
+                "{value} {}{rest}",
+                if value == "1" { one } else { many }
+            ),
             None => write!(text, "{value}{rest}"),
         };
     }
@@ -55,12 +67,23 @@ pub(super) use messages;
 #[track_caller]
 pub fn assert_translated(templates: [&str; 2], values: &[&str]) {
     let [english, japanese] = templates;
-    let has_japanese = |text: &str| text.contains(|c| ('、'..='鿿').contains(&c) || ('！'..='～').contains(&c));
-    assert!(!english.is_empty() && !has_japanese(english) && has_japanese(japanese), "{templates:?}");
+    let has_japanese =
+        |text: &str| text.contains(|c| ('、'..='鿿').contains(&c) || ('！'..='～').contains(&c));
+    assert!(
+        !english.is_empty() && !has_japanese(english) && has_japanese(japanese),
+        "{templates:?}"
+    );
     for template in templates {
-        let mut holes: Vec<_> = template.split('{').skip(1).filter_map(|hole| hole.split(['}', ':']).next()).collect();
+        let mut holes: Vec<_> = template
+            .split('{')
+            .skip(1)
+            .filter_map(|hole| hole.split(['}', ':']).next())
+            .collect();
         holes.sort_unstable();
         holes.dedup();
-        assert!(holes.len() == values.len() && values.iter().all(|value| holes.contains(value)), "{template}");
+        assert!(
+            holes.len() == values.len() && values.iter().all(|value| holes.contains(value)),
+            "{template}"
+        );
     }
 }

@@ -21,10 +21,15 @@ pub struct NoteEntry {
 pub fn ranges(content: &str) -> Vec<Range<usize>> {
     let fences = fences::find(content).closed;
     let is_heading = |&at: &usize| {
-        let has_gap = content[at + 2..].starts_with(|c: char| c.is_whitespace() && !matches!(c, '\r' | '\n'));
+        let has_gap =
+            content[at + 2..].starts_with(|c: char| c.is_whitespace() && !matches!(c, '\r' | '\n'));
         (at == 0 || content[..at].ends_with('\n')) && has_gap && !text::is_in(&fences, at)
     };
-    let mut bounds: Vec<usize> = content.match_indices("##").map(|(at, _)| at).filter(is_heading).collect();
+    let mut bounds: Vec<usize> = content
+        .match_indices("##")
+        .map(|(at, _)| at)
+        .filter(is_heading)
+        .collect();
     bounds.push(content.len());
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
@@ -37,46 +42,76 @@ pub fn parse(content: &str) -> Vec<NoteEntry> {
         let written = field(text, "Id").and_then(|value| value.split_whitespace().next());
         let first_id = written.map_or_else(|| text::fingerprint(text), String::from);
         // An entry that was copied by hand brings its id along.
-        let id = match uses.entry(first_id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+        let id = match uses
+            .entry(first_id.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1)
+        {
             1 => first_id,
             count => format!("{first_id}-{count}"),
         };
         let (heading, body) = text.split_once('\n').unwrap_or((text, ""));
         let text = match written {
-            Some(written) => format!("{heading}\n{}", body.replacen(&format!(": {written}"), &format!(": {id}"), 1)),
+            Some(written) => format!(
+                "{heading}\n{}",
+                body.replacen(&format!(": {written}"), &format!(": {id}"), 1)
+            ),
             None => format!("{heading}\n- Id: {id}\n{body}").trim_end().into(),
         };
         // Earlier releases stored a model's name with the account that it belongs to.
-        NoteEntry { id, text: text::without_account(&text) }
+        NoteEntry {
+            id,
+            text: text::without_account(&text),
+        }
     };
     ranges(content).into_iter().map(entry).collect()
 }
 
 /// The value of the line `- NAME: …`.
 pub fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| Some(line.strip_prefix("- ")?.strip_prefix(name)?.strip_prefix(": ")?.trim()))
+    text.lines().find_map(|line| {
+        Some(
+            line.strip_prefix("- ")?
+                .strip_prefix(name)?
+                .strip_prefix(": ")?
+                .trim(),
+        )
+    })
 }
 
 /// How many incidents the value of an `Outcome` line stands for.
 pub fn count_in(outcome: &str) -> usize {
-    outcome.split_once('×').and_then(|(_, count)| count.trim().parse().ok()).unwrap_or(1)
+    outcome
+        .split_once('×')
+        .and_then(|(_, count)| count.trim().parse().ok())
+        .unwrap_or(1)
 }
 
 impl NoteEntry {
     /// The heading, without its marks.
     pub fn title(&self) -> &str {
-        self.text.lines().next().unwrap_or_default().trim_start_matches('#').trim()
+        self.text
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches('#')
+            .trim()
     }
 
     pub fn time(&self) -> Option<Time> {
-        let of_day = field(&self.text, "Id").and_then(|id| id.split_once('(')?.1.get(..5)).unwrap_or("00:00");
+        let of_day = field(&self.text, "Id")
+            .and_then(|id| id.split_once('(')?.1.get(..5))
+            .unwrap_or("00:00");
         Time::parse(&format!("{}T{of_day}:00Z", self.title().get(..10)?))
     }
 
     /// One of `signature`, `tool`, `model`, `agent` and `session`, from a recorded symptom.
     pub fn fact(&self, name: &str) -> Option<&str> {
-        let symptom = field(&self.text, "Symptom").filter(|symptom| symptom.starts_with("signature "))?;
-        let value = symptom.split(", ").find_map(|fact| fact.strip_prefix(name)?.strip_prefix(' '));
+        let symptom =
+            field(&self.text, "Symptom").filter(|symptom| symptom.starts_with("signature "))?;
+        let value = symptom
+            .split(", ")
+            .find_map(|fact| fact.strip_prefix(name)?.strip_prefix(' '));
         value.filter(|&value| value != UNKNOWN)
     }
 
@@ -86,7 +121,9 @@ impl NoteEntry {
 
     /// How many of its repaired calls the host refused as invalid or denied.
     pub fn failed(&self) -> usize {
-        field(&self.text, "Failed").and_then(|count| count.parse().ok()).unwrap_or(0)
+        field(&self.text, "Failed")
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0)
     }
 
     /// Whether there may be something to learn from it: it is written by hand, or did not simply go well.
@@ -104,10 +141,17 @@ impl NoteEntry {
 
     /// Format 1 has no `Outcome` line, but its fixed sentences tell.
     fn outcome_in_format_1(&self) -> Option<Outcome> {
-        let fix = self.fact("signature").and(field(&self.text, "What worked"))?;
-        let called = fix.strip_prefix("A real ").and_then(|rest| rest.split(' ').next());
+        let fix = self
+            .fact("signature")
+            .and(field(&self.text, "What worked"))?;
+        let called = fix
+            .strip_prefix("A real ")
+            .and_then(|rest| rest.split(' ').next());
         Some(match self.title().rsplit_once(" call did not run, ")?.1 {
-            "recovered" if called.is_some() && self.fact("tool").is_none_or(|tool| Some(tool) == called) => {
+            "recovered"
+                if called.is_some()
+                    && self.fact("tool").is_none_or(|tool| Some(tool) == called) =>
+            {
                 Outcome::Retried
             }
             "not recovered" if fix.contains("the mode is observe") => Outcome::Observed,
@@ -124,11 +168,31 @@ mod tests {
     #[test]
     fn format_1_gets_the_outcome_that_was_seen() {
         let cases = [
-            ("recovered", "A real Bash call followed after 1 block.", Outcome::Retried),
-            ("recovered", "A real Read call followed after 1 block.", Outcome::Dropped),
-            ("recovered", "A clean reply followed after 1 block; no real call was seen.", Outcome::Dropped),
-            ("not recovered", "Nothing, after 0 blocks: the mode is observe.", Outcome::Observed),
-            ("not recovered", "Nothing, after 8 blocks: the session ended.", Outcome::Lost),
+            (
+                "recovered",
+                "A real Bash call followed after 1 block.",
+                Outcome::Retried,
+            ),
+            (
+                "recovered",
+                "A real Read call followed after 1 block.",
+                Outcome::Dropped,
+            ),
+            (
+                "recovered",
+                "A clean reply followed after 1 block; no real call was seen.",
+                Outcome::Dropped,
+            ),
+            (
+                "not recovered",
+                "Nothing, after 0 blocks: the mode is observe.",
+                Outcome::Observed,
+            ),
+            (
+                "not recovered",
+                "Nothing, after 8 blocks: the session ended.",
+                Outcome::Lost,
+            ),
         ];
         for (verdict, fix, outcome) in cases {
             let note = format!(

@@ -23,17 +23,31 @@ fn is_absent(error: &io::Error) -> bool {
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::File::open(path) {
         Err(error) if is_absent(&error) => Ok(None),
-        opened => opened.and_then(|file| text::read_at_most(file, text::LARGEST_INPUT)).map(Some).reading(path),
+        opened => opened
+            .and_then(|file| text::read_at_most(file, text::LARGEST_INPUT))
+            .map(Some)
+            .reading(path),
     }
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    fs::remove_file(path).or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) }).writing(path)
+    fs::remove_file(path)
+        .or_else(|error| {
+            if is_absent(&error) {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
+        .writing(path)
 }
 
 /// The text of a file, with LF line ends; empty if there is no such file.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(text::decode(&read(path)?.unwrap_or_default()).reading(path)?.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text::decode(&read(path)?.unwrap_or_default())
+        .reading(path)?
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 /// The content of a file that carries a `version`, which must be `newest` or an earlier one.
@@ -42,18 +56,25 @@ pub fn read_json(path: &Path, newest: u64) -> Result<Option<Value>> {
     struct Versioned {
         version: u64,
     }
-    let Some(bytes) = read(path)? else { return Ok(None) };
+    let Some(bytes) = read(path)? else {
+        return Ok(None);
+    };
     let content = text::decode(&bytes).map_err(|error| Error::broken(path, error))?;
     let broken = |error: serde_json::Error| Error::broken(path, error);
     let Versioned { version } = json::object(&content).map_err(broken)?;
     if !(1..=newest).contains(&version) {
-        return Err(Error::UnknownFormat { path: path.into(), version });
+        return Err(Error::UnknownFormat {
+            path: path.into(),
+            version,
+        });
     }
     json::object(&content).map(Some).map_err(broken)
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).map_err(io::Error::from).writing(path)?;
+    let json = serde_json::to_string_pretty(value)
+        .map_err(io::Error::from)
+        .writing(path)?;
     // A model may be asked to read the file, and must meet no live markup there.
     replace(path, (json.replace('<', "\\u003c") + "\n").as_bytes())
 }
@@ -68,7 +89,9 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
             return Err(ErrorKind::PermissionDenied.into());
         }
         folder::create_private(folder)?;
-        let mut file = tempfile::Builder::new().prefix(folder::UNFINISHED).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(folder::UNFINISHED)
+            .tempfile_in(folder)?;
         file.as_file_mut().write_all(content)?;
         file.as_file().sync_all()?;
         persist(file, &target)
@@ -97,7 +120,11 @@ pub fn edit_text(path: &Path, edit: impl FnOnce(&mut String)) -> Result<()> {
     let mut after = before.to_string();
     edit(&mut after);
     let content = text::encode_like(&original, &after);
-    if content == original { Ok(()) } else { replace(path, &content) }
+    if content == original {
+        Ok(())
+    } else {
+        replace(path, &content)
+    }
 }
 
 pub fn is_read_only(path: &Path) -> bool {
@@ -109,6 +136,10 @@ pub fn append_entry(content: &mut String, heading: &str, entry: &str) {
     if content.is_empty() {
         content.push_str(heading);
     }
-    content.push_str(if content.ends_with('\n') { "\n" } else { "\n\n" });
+    content.push_str(if content.ends_with('\n') {
+        "\n"
+    } else {
+        "\n\n"
+    });
     content.push_str(entry);
 }

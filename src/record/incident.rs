@@ -27,15 +27,29 @@ pub fn note(incident: &Incident, end: &End) -> Note {
         End::Lost(why) => (Outcome::Lost, messages::fix_nothing(tries, why)),
         End::Observed(why) => (Outcome::Observed, messages::fix_nothing(tries, why)),
     };
-    let failed = if let End::Repaired { failed } = end { *failed } else { 0 };
+    let failed = if let End::Repaired { failed } = end {
+        *failed
+    } else {
+        0
+    };
     let symptom = symptom(incident);
     // A day's repairs of one kind share an entry, which keeps the file short where every call leaks. Those that
     // failed share another, since it needs attention.
-    let kind = format!("{}{symptom}{}", incident.started.date(), if failed > 0 { " failed" } else { "" });
+    let kind = format!(
+        "{}{symptom}{}",
+        incident.started.date(),
+        if failed > 0 { " failed" } else { "" }
+    );
     let is_routine = outcome == Outcome::Repaired && incident.blocks == 0;
-    let fix = [fix].into_iter().chain(incident.last_advice.as_ref().map(messages::fix_last_advice));
+    let fix = [fix]
+        .into_iter()
+        .chain(incident.last_advice.as_ref().map(messages::fix_last_advice));
     Note {
-        id: if is_routine { text::fingerprint(&kind) } else { incident.id.clone() },
+        id: if is_routine {
+            text::fingerprint(&kind)
+        } else {
+            incident.id.clone()
+        },
         time: incident.started,
         title: title(incident, outcome),
         outcome: Some(outcome),
@@ -53,7 +67,10 @@ fn title(incident: &Incident, outcome: Outcome) -> String {
     let subject = match &*incident.signature {
         invented::SIGNATURE => messages::subject_invented_turn(),
         flood::SIGNATURE => messages::subject_flood(),
-        _ => incident.tool.as_ref().map_or_else(messages::subject_unnamed, messages::subject_call),
+        _ => incident
+            .tool
+            .as_ref()
+            .map_or_else(messages::subject_unnamed, messages::subject_call),
     };
     match outcome {
         Outcome::Repaired => messages::title_repaired(incident.tool.as_deref().unwrap_or(UNKNOWN)),
@@ -65,9 +82,26 @@ fn title(incident: &Incident, outcome: Outcome) -> String {
 }
 
 /// Programs read this line, so it is the same in every language, and no value holds its separator.
-fn symptom(Incident { signature, tool, model, subagent, session, .. }: &Incident) -> String {
-    let agent = subagent.as_ref().map_or("main".into(), |kind| format!("subagent ({kind})"));
-    let values = [Some(signature), tool.as_ref(), model.as_ref(), Some(&agent), session.as_ref()];
+fn symptom(
+    Incident {
+        signature,
+        tool,
+        model,
+        subagent,
+        session,
+        ..
+    }: &Incident,
+) -> String {
+    let agent = subagent
+        .as_ref()
+        .map_or("main".into(), |kind| format!("subagent ({kind})"));
+    let values = [
+        Some(signature),
+        tool.as_ref(),
+        model.as_ref(),
+        Some(&agent),
+        session.as_ref(),
+    ];
     let [signature, tool, model, agent, session] =
         values.map(|value| value.map_or(UNKNOWN.into(), |it| it.replace(", ", ",")));
     format!("signature {signature}, tool {tool}, model {model}, agent {agent}, session {session}")

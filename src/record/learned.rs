@@ -35,10 +35,20 @@ impl Learned {
 impl Store {
     pub fn learned(&self) -> Result<Learned> {
         let path = self.learned_path();
-        let Some(file) = files::read_json(&path, VERSION)? else { return Ok(Learned::default()) };
-        let learned: Learned = serde_json::from_value(file).map_err(|error| Error::broken(&path, error))?;
-        match learned.signatures.iter().find(|signature| signature.text.trim().chars().count() < SHORTEST_SIGNATURE) {
-            Some(short) => Err(Error::broken(&path, BadInput::ShortSignature(short.id.clone()))),
+        let Some(file) = files::read_json(&path, VERSION)? else {
+            return Ok(Learned::default());
+        };
+        let learned: Learned =
+            serde_json::from_value(file).map_err(|error| Error::broken(&path, error))?;
+        match learned
+            .signatures
+            .iter()
+            .find(|signature| signature.text.trim().chars().count() < SHORTEST_SIGNATURE)
+        {
+            Some(short) => Err(Error::broken(
+                &path,
+                BadInput::ShortSignature(short.id.clone()),
+            )),
             None => Ok(learned),
         }
     }
@@ -54,7 +64,9 @@ impl Store {
 
     /// Says whether anything had the id.
     pub fn forget(&self, id: &str) -> Result<bool> {
-        self.edit_learned(&[SIGNATURES, ADVICE], |items| items.retain(|item| item["id"] != id))
+        self.edit_learned(&[SIGNATURES, ADVICE], |items| {
+            items.retain(|item| item["id"] != id)
+        })
     }
 
     /// Edits the file as plain JSON, so that keys of the user's own survive. A broken file is left as it is.
@@ -62,7 +74,8 @@ impl Store {
         let _lock = self.lock()?;
         self.learned()?;
         let empty = || json!({"version": VERSION, SIGNATURES: [], ADVICE: []});
-        let mut file: Value = files::read_json(&self.learned_path(), VERSION)?.unwrap_or_else(empty);
+        let mut file: Value =
+            files::read_json(&self.learned_path(), VERSION)?.unwrap_or_else(empty);
         let mut has_changed = false;
         for &list in lists {
             let mut items = file[list].as_array().cloned().unwrap_or_default();

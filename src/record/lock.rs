@@ -27,18 +27,29 @@ impl Store {
     pub(super) fn lock(&self) -> Result<Lock> {
         let path = self.lock_path();
         folder::create_private(&self.folder).writing(&self.folder)?;
-        let file = File::options().write(true).open(&path).or_else(|_| folder::create_private_file(&path));
-        let mut lock = Lock { file: file.writing(&self.folder)?, stand_in: None };
+        let file = File::options()
+            .write(true)
+            .open(&path)
+            .or_else(|_| folder::create_private_file(&path));
+        let mut lock = Lock {
+            file: file.writing(&self.folder)?,
+            stand_in: None,
+        };
         loop {
             let is_held = match lock.file.try_lock() {
                 Ok(()) => true,
                 Err(TryLockError::WouldBlock) => false,
-                Err(TryLockError::Error(_)) => lock.try_stand_in(path.with_extension("held")).writing(&self.folder)?,
+                Err(TryLockError::Error(_)) => lock
+                    .try_stand_in(path.with_extension("held"))
+                    .writing(&self.folder)?,
             };
             if is_held {
                 return Ok(lock);
             }
-            if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            if self
+                .deadline
+                .is_some_and(|deadline| Instant::now() > deadline)
+            {
                 return Err(Error::Locked(path));
             }
             thread::sleep(files::PAUSE);
@@ -53,9 +64,13 @@ impl Lock {
             Ok(()) => self.stand_in = Some(path),
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             Err(_) => {
-                let age = fs::metadata(&path).and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+                let age = fs::metadata(&path)
+                    .and_then(|it| it.modified())
+                    .ok()
+                    .and_then(|time| time.elapsed().ok());
                 if age.is_some_and(|age| age > LONGEST_HOLD) {
-                    fs::remove_dir(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
+                    fs::remove_dir(&path)
+                        .or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
                 }
             }
         }
@@ -65,7 +80,9 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        self.stand_in.iter().for_each(|path| _ = fs::remove_dir(path));
+        self.stand_in
+            .iter()
+            .for_each(|path| _ = fs::remove_dir(path));
     }
 }
 
@@ -77,14 +94,23 @@ mod tests {
     fn the_stand_in_keeps_a_second_writer_out_until_it_is_dropped_or_stale() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("held");
-        let new_lock = || Lock { file: tempfile::tempfile().unwrap(), stand_in: None };
+        let new_lock = || Lock {
+            file: tempfile::tempfile().unwrap(),
+            stand_in: None,
+        };
         let (mut first, mut second) = (new_lock(), new_lock());
-        assert!(first.try_stand_in(path.clone()).unwrap() && !second.try_stand_in(path.clone()).unwrap());
+        assert!(
+            first.try_stand_in(path.clone()).unwrap()
+                && !second.try_stand_in(path.clone()).unwrap()
+        );
         drop(first);
         assert!(second.try_stand_in(path.clone()).unwrap());
         #[cfg(unix)]
         {
-            File::open(&path).unwrap().set_modified(std::time::SystemTime::now() - 2 * LONGEST_HOLD).unwrap();
+            File::open(&path)
+                .unwrap()
+                .set_modified(std::time::SystemTime::now() - 2 * LONGEST_HOLD)
+                .unwrap();
             let mut third = new_lock();
             assert!((0..2).any(|_| third.try_stand_in(path.clone()).unwrap()));
         }
@@ -93,10 +119,17 @@ mod tests {
     #[test]
     fn a_writer_with_a_deadline_names_the_holder_and_one_without_waits_its_turn() {
         let folder = tempfile::tempdir().unwrap();
-        let store = || Store { folder: folder.path().into(), deadline: None };
+        let store = || Store {
+            folder: folder.path().into(),
+            deadline: None,
+        };
         let held = store().lock().unwrap();
         let refusal = store().waiting_at_most(files::PAUSE).lock().unwrap_err();
-        assert!(refusal.to_string().contains("another toolcall-recover keeps"));
+        assert!(
+            refusal
+                .to_string()
+                .contains("another toolcall-recover keeps")
+        );
         thread::scope(|scope| {
             let queued = scope.spawn(|| store().lock());
             drop(held);

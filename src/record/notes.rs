@@ -31,15 +31,31 @@ impl Store {
     /// since two sessions may settle the same abandoned streak.
     pub fn add_note(&self, note: &Note) -> Result<()> {
         let id = format!("{} ({})", note.id, note.time.of_day());
-        let failed = if note.failed > 0 { note.failed.to_string() } else { String::new() };
-        let mut fields = vec![("Id", &*id), ("Outcome", note.outcome.map_or("", Outcome::name)), ("Failed", &failed)];
-        fields.extend(note.fields.iter().map(|(name, value)| (*name, value.as_str())));
+        let failed = if note.failed > 0 {
+            note.failed.to_string()
+        } else {
+            String::new()
+        };
+        let mut fields = vec![
+            ("Id", &*id),
+            ("Outcome", note.outcome.map_or("", Outcome::name)),
+            ("Failed", &failed),
+        ];
+        fields.extend(
+            note.fields
+                .iter()
+                .map(|(name, value)| (*name, value.as_str())),
+        );
         let new_entry = self.lay_out(note.time, &note.title, &fields);
         let _lock = self.lock()?;
-        files::edit_text(&self.notes_path(), |content| match content.find(&format!("\n- Id: {} ", note.id)) {
-            None => files::append_entry(content, &messages::notes_heading(), &new_entry),
-            Some(at) if note.outcome == Some(Outcome::Repaired) => count_again(content, at, note.failed),
-            Some(_) => {}
+        files::edit_text(&self.notes_path(), |content| {
+            match content.find(&format!("\n- Id: {} ", note.id)) {
+                None => files::append_entry(content, &messages::notes_heading(), &new_entry),
+                Some(at) if note.outcome == Some(Outcome::Repaired) => {
+                    count_again(content, at, note.failed)
+                }
+                Some(_) => {}
+            }
         })
     }
 
@@ -50,20 +66,39 @@ impl Store {
         let inert = |value: &str| defuse(&text::without_account(&text::one_line(value)), &detector);
         let heading = format!("## {} — {}\n\n", time.date(), inert(title));
         let given = fields.iter().filter(|(_, value)| !value.is_empty());
-        given.fold(heading, |entry, (name, value)| format!("{entry}- {name}: {}\n", inert(value)))
+        given.fold(heading, |entry, (name, value)| {
+            format!("{entry}- {name}: {}\n", inert(value))
+        })
     }
 }
 
 /// Raises the counts of the entry that holds the offset `inside`.
 fn count_again(content: &mut String, inside: usize, failed: usize) {
-    let Some(range) = entry::ranges(content).into_iter().find(|range| range.contains(&inside)) else { return };
+    let Some(range) = entry::ranges(content)
+        .into_iter()
+        .find(|range| range.contains(&inside))
+    else {
+        return;
+    };
     let mut text = content[range.clone()].to_owned();
     let mut edit = |name: &str, new_value: &dyn Fn(&str) -> String| {
         if let Some(old) = entry::field(&text, name) {
-            text = text.replacen(&format!("- {name}: {old}"), &format!("- {name}: {}", new_value(old)), 1);
+            text = text.replacen(
+                &format!("- {name}: {old}"),
+                &format!("- {name}: {}", new_value(old)),
+                1,
+            );
         }
     };
-    edit("Outcome", &|old| format!("{} ×{}", Outcome::Repaired.name(), entry::count_in(old).saturating_add(1)));
-    edit("Failed", &|old| failed.saturating_add(old.parse().unwrap_or(0)).to_string());
+    edit("Outcome", &|old| {
+        format!(
+            "{} ×{}",
+            Outcome::Repaired.name(),
+            entry::count_in(old).saturating_add(1)
+        )
+    });
+    edit("Failed", &|old| {
+        failed.saturating_add(old.parse().unwrap_or(0)).to_string()
+    });
     content.replace_range(range, &text);
 }

@@ -21,12 +21,21 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 7] =
-        [Self::Repaired, Self::Retried, Self::Unsure, Self::Example, Self::Dropped, Self::Lost, Self::Observed];
+    pub const ALL: [Self; 7] = [
+        Self::Repaired,
+        Self::Retried,
+        Self::Unsure,
+        Self::Example,
+        Self::Dropped,
+        Self::Lost,
+        Self::Observed,
+    ];
 
     /// As files and JSON have it.
     pub fn name(self) -> &'static str {
-        ["repaired", "retried", "unsure", "example", "dropped", "lost", "observed"][self as usize]
+        [
+            "repaired", "retried", "unsure", "example", "dropped", "lost", "observed",
+        ][self as usize]
     }
 
     pub fn named(name: &str) -> Option<Self> {

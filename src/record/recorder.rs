@@ -19,8 +19,19 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(store: Option<&'a Store>, detector: &'a Detector, session_key: String, warning: Option<String>) -> Self {
-        Self { store, detector, session_key, notices: Vec::from_iter(warning), has_failed: false }
+    pub fn new(
+        store: Option<&'a Store>,
+        detector: &'a Detector,
+        session_key: String,
+        warning: Option<String>,
+    ) -> Self {
+        Self {
+            store,
+            detector,
+            session_key,
+            notices: Vec::from_iter(warning),
+            has_failed: false,
+        }
     }
 
     pub fn attempt<T>(&mut self, action: impl FnOnce(&Store) -> Result<T>) -> Option<T> {
@@ -47,26 +58,44 @@ impl<'a> Recorder<'a> {
         for (incident, _) in closed.iter().filter(|(_, end)| *end == End::WentOn) {
             let remedy = incident.remedy.as_deref().unwrap_or_default();
             let line = messages::call_never_ran(self.dropped_calls(incident)) + remedy;
-            let kept_as = incident.withheld.as_ref().map(messages::kept_as).unwrap_or_default();
+            let kept_as = incident
+                .withheld
+                .as_ref()
+                .map(messages::kept_as)
+                .unwrap_or_default();
             self.tell(incident.subagent.as_deref(), line + &kept_as);
         }
         self.record(closed);
     }
 
     pub fn tell(&mut self, subagent: Option<&str>, line: String) {
-        self.notices.push(subagent.map(|kind| messages::in_subagent(kind, &line)).unwrap_or(line));
+        self.notices.push(
+            subagent
+                .map(|kind| messages::in_subagent(kind, &line))
+                .unwrap_or(line),
+        );
     }
 
     fn dropped_calls(&self, incident: &Incident) -> String {
-        let dropped = incident.awaited.iter().filter(|call| !call.is_doubtful && call.tool != ANY_TOOL);
+        let dropped = incident
+            .awaited
+            .iter()
+            .filter(|call| !call.is_doubtful && call.tool != ANY_TOOL);
         let dropped: Vec<_> = dropped.collect();
-        let Some(first) = dropped.first() else { return messages::unnamed_call() };
+        let Some(first) = dropped.first() else {
+            return messages::unnamed_call();
+        };
         let is_only_call = dropped.iter().all(|call| call.is_same_call(first));
         let mut tools: Vec<_> = dropped.iter().map(|call| call.tool.as_str()).collect();
         tools.dedup();
         let named = messages::named_call(tools.join(", "));
-        let kept = self.store.zip(incident.withheld.as_ref()).filter(|_| is_only_call);
+        let kept = self
+            .store
+            .zip(incident.withheld.as_ref())
+            .filter(|_| is_only_call);
         let target = kept.and_then(|(store, id)| store.withheld_target(id, first, self.detector));
-        target.map(|target| messages::aimed_at(&named, target)).unwrap_or(named)
+        target
+            .map(|target| messages::aimed_at(&named, target))
+            .unwrap_or(named)
     }
 }

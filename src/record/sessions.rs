@@ -17,16 +17,25 @@ impl Store {
 
     pub fn set_paused(&self, key: &str, is_paused: bool) -> Result<()> {
         let path = self.session_file(key, "paused");
-        if is_paused { files::replace(&path, b"") } else { files::remove(&path) }
+        if is_paused {
+            files::replace(&path, b"")
+        } else {
+            files::remove(&path)
+        }
     }
 
     /// Keeps notices for the session's next Stop.
     pub fn postpone_notices(&self, key: &str, notices: &[String]) -> Result<()> {
-        files::replace(&self.session_file(key, "notices"), notices.join("\n").as_bytes())
+        files::replace(
+            &self.session_file(key, "notices"),
+            notices.join("\n").as_bytes(),
+        )
     }
 
     pub fn take_notices(&self, key: &str) -> Option<String> {
         let path = self.session_file(key, "notices");
-        files::read_text(&path).ok().filter(|notices| !notices.is_empty() && files::remove(&path).is_ok())
+        files::read_text(&path)
+            .ok()
+            .filter(|notices| !notices.is_empty() && files::remove(&path).is_ok())
     }
 }

@@ -22,12 +22,18 @@ impl Store {
             Some(folder) => folder,
             None => folders::config()?.join("toolcall-recover"),
         };
-        Ok(Self { folder, deadline: None })
+        Ok(Self {
+            folder,
+            deadline: None,
+        })
     }
 
     /// For a caller that the host will not wait for, and whose answer matters more than a note.
     pub fn waiting_at_most(self, limit: Duration) -> Self {
-        Self { deadline: Some(Instant::now() + limit), ..self }
+        Self {
+            deadline: Some(Instant::now() + limit),
+            ..self
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -67,7 +73,12 @@ impl Store {
         for folder in [self.withheld_folder(), self.session_folder()] {
             remove_older(&folder, KEPT_FOR, "");
         }
-        for folder in [self.folder.clone(), self.streak_folder(), self.withheld_folder(), self.session_folder()] {
+        for folder in [
+            self.folder.clone(),
+            self.streak_folder(),
+            self.withheld_folder(),
+            self.session_folder(),
+        ] {
             remove_older(&folder, DAY, UNFINISHED);
         }
     }
@@ -76,13 +87,25 @@ impl Store {
     pub fn check_writable(&self) -> Result<()> {
         for folder in [&self.folder, &self.withheld_folder(), &self.streak_folder()] {
             // A link that leads nowhere is there too, and in the way.
-            let existing = folder.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
+            let existing = folder
+                .ancestors()
+                .find(|it| it.symlink_metadata().is_ok())
+                .unwrap_or(Path::new("."));
             let write = || tempfile::tempfile_in(existing)?.write_all(b"probe");
             write().writing(folder)?;
         }
-        for path in [self.notes_path(), self.history_path(), self.learned_path(), self.lock_path()] {
+        for path in [
+            self.notes_path(),
+            self.history_path(),
+            self.learned_path(),
+            self.lock_path(),
+        ] {
             if files::is_read_only(&path) || path.is_dir() {
-                let cause = if path.is_dir() { ErrorKind::IsADirectory } else { ErrorKind::PermissionDenied };
+                let cause = if path.is_dir() {
+                    ErrorKind::IsADirectory
+                } else {
+                    ErrorKind::PermissionDenied
+                };
                 return Err(io::Error::from(cause)).writing(&path);
             }
         }
@@ -92,6 +115,10 @@ impl Store {
     /// The same, and it also takes its turn as a writer does, which can mean waiting.
     pub fn check_recordable(&self) -> Result<()> {
         self.check_writable()?;
-        if self.folder.exists() { self.lock().map(drop) } else { Ok(()) }
+        if self.folder.exists() {
+            self.lock().map(drop)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -31,7 +31,11 @@ impl Store {
     pub fn streak(&self, key: &str) -> Result<Streak> {
         let path = self.streak_path(key);
         let parse = |mut file: Value| {
-            let mut streak = if file["version"] == 1 { from_version_1(&file["streak"]) } else { file["streak"].take() };
+            let mut streak = if file["version"] == 1 {
+                from_version_1(&file["streak"])
+            } else {
+                file["streak"].take()
+            };
             if file["version"] == 2 {
                 from_version_2(&mut streak);
             }
@@ -57,9 +61,10 @@ impl Store {
 
     /// The keys that start with `prefix`, and those of streaks that nothing has touched for a day.
     pub fn streak_keys(&self, prefix: &str) -> Vec<String> {
-        let over =
-            folder::list(&self.streak_folder()).filter(|(_, name, age)| name.starts_with(prefix) || *age > folder::DAY);
-        over.filter_map(|(_, name, _)| name.strip_suffix(".json").map(String::from)).collect()
+        let over = folder::list(&self.streak_folder())
+            .filter(|(_, name, age)| name.starts_with(prefix) || *age > folder::DAY);
+        over.filter_map(|(_, name, _)| name.strip_suffix(".json").map(String::from))
+            .collect()
     }
 }
 
@@ -68,15 +73,31 @@ fn from_version_1(streak: &Value) -> Value {
     let migrated = |old: &Value| {
         let mut incident = old.as_object()?.clone();
         let first_tool = old["tool"].as_str().unwrap_or(ANY_TOOL);
-        let tools = old["awaited"].as_array().cloned().unwrap_or_else(|| vec![first_tool.into()]);
-        incident.insert("awaited".into(), tools.iter().map(|tool| json!({"tool": tool})).collect());
+        let tools = old["awaited"]
+            .as_array()
+            .cloned()
+            .unwrap_or_else(|| vec![first_tool.into()]);
+        incident.insert(
+            "awaited".into(),
+            tools.iter().map(|tool| json!({"tool": tool})).collect(),
+        );
         incident.insert("reason".into(), old["refusal"].clone());
         Some(incident)
     };
-    let all = |list: &str| Vec::from_iter(streak[list].as_array().into_iter().flatten().filter_map(migrated));
-    let times: u64 = ["blocks", "wakes"].iter().filter_map(|count| streak["incident"][count].as_u64()).sum();
-    let ledger =
-        json!({"incident": migrated(&streak["incident"]), "awaiting": all("awaiting"), "repairing": all("repairing")});
+    let all = |list: &str| {
+        Vec::from_iter(
+            streak[list]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(migrated),
+        )
+    };
+    let times: u64 = ["blocks", "wakes"]
+        .iter()
+        .filter_map(|count| streak["incident"][count].as_u64())
+        .sum();
+    let ledger = json!({"incident": migrated(&streak["incident"]), "awaiting": all("awaiting"), "repairing": all("repairing")});
     json!({
         "memory": {"asked": {"times": times}, "ledger": ledger},
         "transcript": streak["transcript"],
@@ -91,7 +112,10 @@ fn from_version_2(value: &mut Value) {
             if let Some(first_value) = fields.remove("first_value").filter(Value::is_object) {
                 fields.insert("aim".into(), json!([first_value]));
             }
-            if let Some(topic) = fields.get_mut("about").filter(|topic| *topic == "forged-turn") {
+            if let Some(topic) = fields
+                .get_mut("about")
+                .filter(|topic| *topic == "forged-turn")
+            {
                 *topic = "invented-turn".into();
             }
             fields.values_mut().for_each(from_version_2);

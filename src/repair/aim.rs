@@ -27,20 +27,30 @@ pub struct Argument {
 pub fn of_leak<'a>(placed: &PlacedLeak<'a>) -> Vec<(&'a str, Vec<Argument>)> {
     match (placed.leak.finding.tool, &placed.leak.calls[..]) {
         (Some(tool), []) => vec![(tool, among(tool, written_so_far(placed.written(), tool)))],
-        (_, calls) => calls.iter().map(|call| (&*call.name, of_call(&call.name, &call.input))).collect(),
+        (_, calls) => calls
+            .iter()
+            .map(|call| (&*call.name, of_call(&call.name, &call.input)))
+            .collect(),
     }
 }
 
 fn of_call(tool: &str, input: &Input) -> Vec<Argument> {
-    let argument =
-        |(name, value): (&String, _)| Argument { name: Some(name.clone()), value: as_text(value), is_whole: true };
+    let argument = |(name, value): (&String, _)| Argument {
+        name: Some(name.clone()),
+        value: as_text(value),
+        is_whole: true,
+    };
     among(tool, input.iter().map(argument).collect())
 }
 
 fn among(tool: &str, mut arguments: Vec<Argument>) -> Vec<Argument> {
-    let rank = |argument: &Argument| AIMS.iter().position(|&aim| argument.name.as_deref() == Some(aim));
+    let rank = |argument: &Argument| {
+        AIMS.iter()
+            .position(|&aim| argument.name.as_deref() == Some(aim))
+    };
     let is_description = |argument: &Argument| argument.name.as_deref() == Some(DESCRIPTION);
-    if tools::built_in(tool).is_some() && arguments.iter().any(|argument| rank(argument).is_some()) {
+    if tools::built_in(tool).is_some() && arguments.iter().any(|argument| rank(argument).is_some())
+    {
         arguments.retain(|argument| rank(argument).is_some());
     } else if !arguments.iter().all(is_description) {
         arguments.retain(|argument| !is_description(argument));
@@ -50,7 +60,9 @@ fn among(tool: &str, mut arguments: Vec<Argument>) -> Vec<Argument> {
 }
 
 fn is_switch(argument: &Argument) -> bool {
-    ["true", "false"].iter().any(|word| argument.value.eq_ignore_ascii_case(word))
+    ["true", "false"]
+        .iter()
+        .any(|word| argument.value.eq_ignore_ascii_case(word))
 }
 
 /// The values of a call that cannot be parsed, as far as they can be read.
@@ -60,17 +72,30 @@ fn written_so_far(written: &str, tool: &str) -> Vec<Argument> {
     for value in values::find(head, &tool_names) {
         let gap = &head[end_of_last..value.range.start];
         // The closer of the last value may be named after its argument.
-        let opener = gap.strip_prefix("</").and_then(|closer| closer.split_once('>')).map_or(gap, |(_, rest)| rest);
+        let opener = gap
+            .strip_prefix("</")
+            .and_then(|closer| closer.split_once('>'))
+            .map_or(gap, |(_, rest)| rest);
         let words = opener.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let name = words.map(String::from).find(|word| word == DESCRIPTION || AIMS.contains(&&**word));
+        let name = words
+            .map(String::from)
+            .find(|word| word == DESCRIPTION || AIMS.contains(&&**word));
         end_of_last = value.range.end;
         // An escape may be cut off, a lone brace may be the call's own, and a tag may be a closer that is broken.
-        let doubtful_marks: &[char] = if value.is_escaped { &['\\', '}'] } else { &['<'] };
+        let doubtful_marks: &[char] = if value.is_escaped {
+            &['\\', '}']
+        } else {
+            &['<']
+        };
         let text = &head[value.range];
         let certain = text.split(doubtful_marks).next().unwrap_or_default();
         // A quotation mark in a broken call may be part of the value, so only a tag shows that it has ended.
         let is_whole = !value.is_escaped && certain.len() == text.len() && end_of_last < head.len();
-        arguments.push(Argument { name, value: certain.trim().into(), is_whole });
+        arguments.push(Argument {
+            name,
+            value: certain.trim().into(),
+            is_whole,
+        });
     }
     arguments.retain(|argument| !argument.value.is_empty());
     arguments
@@ -89,12 +114,19 @@ pub fn target_of(tool: &str, input: &Input) -> Option<String> {
 fn in_words(aim: &[Argument]) -> Option<String> {
     const LONGEST: usize = 80;
     let value = &aim.first().filter(|argument| !is_switch(argument))?.value;
-    Some(text::shortened(&text::one_line(&value[..value.floor_char_boundary(LONGEST_HEAD)]), LONGEST))
+    Some(text::shortened(
+        &text::one_line(&value[..value.floor_char_boundary(LONGEST_HEAD)]),
+        LONGEST,
+    ))
 }
 
 /// A value between tags is text, and the same value in a real call may have any type.
 pub fn as_text(value: &Value) -> String {
-    let Some(text) = value.as_str() else { return value.to_string() };
-    let structure = serde_json::from_str::<Value>(text).ok().filter(|it| it.is_object() || it.is_array());
+    let Some(text) = value.as_str() else {
+        return value.to_string();
+    };
+    let structure = serde_json::from_str::<Value>(text)
+        .ok()
+        .filter(|it| it.is_object() || it.is_array());
     structure.map_or_else(|| text.trim().to_owned(), |it| it.to_string())
 }

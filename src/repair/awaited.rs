@@ -38,18 +38,27 @@ struct HashedArgument {
 
 impl Awaited {
     pub fn call_to(tool: &str) -> Self {
-        Self { tool: tool.into(), ..Self::default() }
+        Self {
+            tool: tool.into(),
+            ..Self::default()
+        }
     }
 
     /// One for each call of the leak that names its tool.
     pub fn all_in(placed: &PlacedLeak) -> Vec<Self> {
-        let hashed = |Argument { name, value, is_whole }| HashedArgument {
+        let hashed = |Argument {
+                          name,
+                          value,
+                          is_whole,
+                      }| HashedArgument {
             name,
             hash: text::fingerprint(&value),
             prefix: (!is_whole).then_some(value.len()),
         };
-        let awaited =
-            |(tool, aim): (&str, Vec<_>)| Self { aim: aim.into_iter().map(hashed).collect(), ..Self::call_to(tool) };
+        let awaited = |(tool, aim): (&str, Vec<_>)| Self {
+            aim: aim.into_iter().map(hashed).collect(),
+            ..Self::call_to(tool)
+        };
         aim::of_leak(placed).into_iter().map(awaited).collect()
     }
 
@@ -66,13 +75,21 @@ impl Awaited {
     }
 
     pub fn is_made_by(&self, tool: &str, input: &Input) -> bool {
-        let is_given = |argument: &HashedArgument| input.iter().any(|(name, value)| argument.matches(name, value));
+        let is_given = |argument: &HashedArgument| {
+            input
+                .iter()
+                .any(|(name, value)| argument.matches(name, value))
+        };
         self.is_for(tool) && self.aim.iter().all(is_given)
     }
 
     /// Orders calls by how much is known of them.
     fn precision(&self) -> (usize, usize) {
-        let shortest = self.aim.iter().map(|argument| argument.prefix.unwrap_or(usize::MAX)).min();
+        let shortest = self
+            .aim
+            .iter()
+            .map(|argument| argument.prefix.unwrap_or(usize::MAX))
+            .min();
         (self.aim.len(), shortest.unwrap_or(0))
     }
 }
@@ -81,7 +98,9 @@ impl HashedArgument {
     fn matches(&self, name: &str, value: &Value) -> bool {
         let has_value = || {
             let value = aim::as_text(value);
-            value.get(..self.prefix.unwrap_or(value.len())).is_some_and(|known| text::fingerprint(known) == self.hash)
+            value
+                .get(..self.prefix.unwrap_or(value.len()))
+                .is_some_and(|known| text::fingerprint(known) == self.hash)
         };
         self.name.as_ref().is_none_or(|own| own == name) && has_value()
     }
@@ -90,12 +109,22 @@ impl HashedArgument {
 /// Takes in a call to `tool`. It clears one leak of each reply, since a later reply is a further try at the same work.
 /// Where it clears none, it casts doubt on those to the same tool.
 pub fn strike_off(awaited: &mut Vec<Awaited>, tool: &str, is_it: impl Fn(&Awaited) -> bool) {
-    for reply in awaited.iter().map(|call| call.reply).collect::<BTreeSet<_>>() {
-        let matching = awaited.iter().enumerate().rev().filter(|(_, call)| call.reply == reply && is_it(call));
+    for reply in awaited
+        .iter()
+        .map(|call| call.reply)
+        .collect::<BTreeSet<_>>()
+    {
+        let matching = awaited
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, call)| call.reply == reply && is_it(call));
         if let Some((position, _)) = matching.max_by_key(|(_, call)| call.precision()) {
             awaited.remove(position);
         } else {
-            let alike = awaited.iter_mut().filter(|call| call.reply == reply && call.is_for(tool));
+            let alike = awaited
+                .iter_mut()
+                .filter(|call| call.reply == reply && call.is_for(tool));
             alike.for_each(|call| call.is_doubtful = true);
         }
     }

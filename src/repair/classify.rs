@@ -53,7 +53,9 @@ impl Kind {
         match self {
             Self::RealCall | Self::Words | Self::Silence | Self::Failure | Self::Malformed => None,
             Self::Proven(_) => Some(Reason::CannotRun),
-            Self::Call { reason, .. } | Self::PossibleCall(reason) | Self::BesideRealCall(reason) => Some(reason),
+            Self::Call { reason, .. }
+            | Self::PossibleCall(reason)
+            | Self::BesideRealCall(reason) => Some(reason),
             Self::Suspect(reason) | Self::IdleSuspect(reason) => Some(reason),
             Self::Flood | Self::Runaway => Some(Reason::Flood),
             Self::InventedTurn => Some(Reason::InventedTurn),
@@ -69,7 +71,11 @@ pub fn classify(reply: &Reply, facts: &Facts) -> Kind {
         Stop::Refusal => Kind::Silence,
         _ => classify_text(reply, facts),
     };
-    if has_real_call { beside_real_call(kind, reply.stop) } else { alone(kind, reply, facts) }
+    if has_real_call {
+        beside_real_call(kind, reply.stop)
+    } else {
+        alone(kind, reply, facts)
+    }
 }
 
 fn beside_real_call(kind: Kind, stop: Stop) -> Kind {
@@ -86,14 +92,25 @@ fn beside_real_call(kind: Kind, stop: Stop) -> Kind {
 
 fn alone(kind: Kind, reply: &Reply, facts: &Facts) -> Kind {
     let is_claimed = proof::api_claims_call(reply);
-    let could_call = !facts.tools.is_empty() || reply.own_leaks().any(|placed| names_agents_tool(&placed, facts));
+    let could_call = !facts.tools.is_empty()
+        || reply
+            .own_leaks()
+            .any(|placed| names_agents_tool(&placed, facts));
     match kind {
         Kind::Call { reason, .. } if !could_call => Kind::PossibleCall(reason),
-        Kind::Suspect(reason) if !could_call || reply.stop == Stop::OutOfTokens => Kind::IdleSuspect(reason),
+        Kind::Suspect(reason) if !could_call || reply.stop == Stop::OutOfTokens => {
+            Kind::IdleSuspect(reason)
+        }
         kind if !is_claimed || !could_call => kind,
         // With no plugin, the host would fail a turn in which such a reply kept coming.
-        Kind::PossibleCall(reason) => Kind::Call { reason, is_proven: false },
-        Kind::Suspect(_) => Kind::Call { reason: Reason::NotParsed, is_proven: true },
+        Kind::PossibleCall(reason) => Kind::Call {
+            reason,
+            is_proven: false,
+        },
+        Kind::Suspect(_) => Kind::Call {
+            reason: Reason::NotParsed,
+            is_proven: true,
+        },
         Kind::Words | Kind::Silence => Kind::Malformed,
         kind => kind,
     }
@@ -102,21 +119,37 @@ fn alone(kind: Kind, reply: &Reply, facts: &Facts) -> Kind {
 /// The gravest thing in the reply decides.
 fn classify_text(reply: &Reply, facts: &Facts) -> Kind {
     let leaked = reply.leaked_calls();
-    let markup: Vec<_> = reply.own_leaks().filter(|placed| poison::is_markup(&placed.leak.finding)).collect();
-    let has_stray_word = markup.iter().any(|placed| proof::by_stray_word(placed, &leaked, facts));
+    let markup: Vec<_> = reply
+        .own_leaks()
+        .filter(|placed| poison::is_markup(&placed.leak.finding))
+        .collect();
+    let has_stray_word = markup
+        .iter()
+        .any(|placed| proof::by_stray_word(placed, &leaked, facts));
     let is_proven = proof::api_claims_call(reply) || has_stray_word;
     let is_taught = |placed: &PlacedLeak| reply.detector.is_learned(placed.leak.finding.signature);
     // The host knows aliases that no list of tools holds.
-    let has_alias = facts.checks.iter().any(|check| check.tool.as_ref().is_some_and(|tool| facts.tools.has(tool)));
-    let is_call = |placed: &PlacedLeak| is_proven || has_alias || names_agents_tool(placed, facts) || is_taught(placed);
+    let has_alias = facts.checks.iter().any(|check| {
+        check
+            .tool
+            .as_ref()
+            .is_some_and(|tool| facts.tools.has(tool))
+    });
+    let is_call = |placed: &PlacedLeak| {
+        is_proven || has_alias || names_agents_tool(placed, facts) || is_taught(placed)
+    };
     let call = |reason| Kind::Call { reason, is_proven };
-    let through_gates = |refused: &dyn Fn(Reason) -> Kind| match gates::clear(reply, &leaked, facts) {
+    let through_gates = |refused: &dyn Fn(Reason) -> Kind| match gates::clear(reply, &leaked, facts)
+    {
         Ok(cleared) => Kind::Proven(cleared),
         Err(Reason::CannotRun) if reply.stop == Stop::HostGaveUp => call(Reason::NotParsed),
         Err(reason) => refused(reason),
     };
 
-    if reply.own_leaks().any(|placed| placed.leak.finding.signature == marker::CALL_SIGNATURE) {
+    if reply
+        .own_leaks()
+        .any(|placed| placed.leak.finding.signature == marker::CALL_SIGNATURE)
+    {
         return call(Reason::Echo);
     }
     if markup.iter().any(is_call) {
@@ -135,18 +168,36 @@ fn classify_text(reply: &Reply, facts: &Facts) -> Kind {
         return Kind::Flood;
     }
     if !markup.is_empty() {
-        return Kind::Suspect(gates::known(&leaked.calls(), &facts.tools).err().unwrap_or(Reason::Markup));
+        return Kind::Suspect(
+            gates::known(&leaked.calls(), &facts.tools)
+                .err()
+                .unwrap_or(Reason::Markup),
+        );
     }
-    if leaked.leaks.iter().any(|placed| placed.leak.finding.tool.is_none() || names_agents_tool(placed, facts)) {
+    if leaked
+        .leaks
+        .iter()
+        .any(|placed| placed.leak.finding.tool.is_none() || names_agents_tool(placed, facts))
+    {
         return through_gates(&Kind::PossibleCall);
     }
     // What is left is a stray word, or markerless calls to tools that the agent lacks, which are data.
-    if reply.leaks().any(|placed| !markerless::is_markerless(&placed.leak.finding)) {
+    if reply
+        .leaks()
+        .any(|placed| !markerless::is_markerless(&placed.leak.finding))
+    {
         return Kind::Suspect(Reason::StrayWord);
     }
-    if reply.has_words() { Kind::Words } else { Kind::Silence }
+    if reply.has_words() {
+        Kind::Words
+    } else {
+        Kind::Silence
+    }
 }
 
 fn names_agents_tool(placed: &PlacedLeak, facts: &Facts) -> bool {
-    placed.calls().iter().any(|call| facts.tools.may_have(&call.name))
+    placed
+        .calls()
+        .iter()
+        .any(|call| facts.tools.may_have(&call.name))
 }

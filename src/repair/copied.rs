@@ -12,7 +12,9 @@ use crate::detect::Call;
 use crate::markup::line;
 
 /// The marks that stand beside a name or a value in some dialect.
-const MARKS: [char; 15] = ['"', '<', '‹', '>', '=', ':', ',', '(', ')', '[', ']', '{', '}', '\n', '|'];
+const MARKS: [char; 15] = [
+    '"', '<', '‹', '>', '=', ':', ',', '(', ')', '[', ']', '{', '}', '\n', '|',
+];
 /// The most bytes between an argument's name and its value: a dialect's tags, and a line's number.
 const LONGEST_GAP: usize = 64;
 /// More would seldom rule out a further text, and each costs a search.
@@ -32,18 +34,25 @@ pub fn occurs_in(call: &Call, text: &str) -> bool {
     let text = plain(text);
     let lowered = text.to_ascii_lowercase();
     let reach = reach(call);
-    lowered.match_indices(&call.name.to_ascii_lowercase()).any(|(at, name)| {
-        let around = &text[text.ceil_char_boundary(at.saturating_sub(reach))..text.floor_char_boundary(at + reach)];
-        let (before, after) = (&lowered[..at], &lowered[at + name.len()..]);
-        is_named_as_call(call, before, after) && arguments(call).all(|(key, value)| gives(around, key, value))
-    })
+    lowered
+        .match_indices(&call.name.to_ascii_lowercase())
+        .any(|(at, name)| {
+            let around = &text[text.ceil_char_boundary(at.saturating_sub(reach))
+                ..text.floor_char_boundary(at + reach)];
+            let (before, after) = (&lowered[..at], &lowered[at + name.len()..]);
+            is_named_as_call(call, before, after)
+                && arguments(call).all(|(key, value)| gives(around, key, value))
+        })
 }
 
 /// Whether the tool's name, which stands between `before` and `after`, is the head of a call.
 fn is_named_as_call(call: &Call, before: &str, after: &str) -> bool {
-    static NAME_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:name|tool|function|action)"?[:=]"?$"#));
+    static NAME_KEY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:name|tool|function|action)"?[:=]"?$"#));
     static NO_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^[^{(]{0,48}(?:\{\s*\}|\(\))|^[^a-z]*/[^>]{0,16}(?:invoke|function|tool_call)>|^[^a-z]*/>")
+        pattern(
+            r"^[^{(]{0,48}(?:\{\s*\}|\(\))|^[^a-z]*/[^>]{0,16}(?:invoke|function|tool_call)>|^[^a-z]*/>",
+        )
     });
     let (before, after) = (line::before(before, before.len()), line::ahead(after, 0));
     if !after.starts_with(MARKS) && !before.ends_with("functions.") {
@@ -53,9 +62,18 @@ fn is_named_as_call(call: &Call, before: &str, after: &str) -> bool {
         return NO_ARGUMENTS.is_match(after);
     }
     let next = after.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-    let next_word = next.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    let is_argument = |key: &str| next.starts_with(&key.trim_start_matches('-').to_ascii_lowercase());
-    let has_argument_next = call.input.keys().map(String::as_str).chain(["description"]).any(is_argument);
+    let next_word = next
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .next()
+        .unwrap_or_default();
+    let is_argument =
+        |key: &str| next.starts_with(&key.trim_start_matches('-').to_ascii_lowercase());
+    let has_argument_next = call
+        .input
+        .keys()
+        .map(String::as_str)
+        .chain(["description"])
+        .any(is_argument);
     has_argument_next
         || JOINING_WORDS.contains(&next_word)
         || before.ends_with("functions.")
@@ -74,9 +92,16 @@ pub fn reach(call: &Call) -> usize {
 pub fn clues(call: &Call) -> Vec<String> {
     let texts = arguments(call).flat_map(|(key, value)| [key, value.as_str().unwrap_or_default()]);
     // What follows one of these marks may be an escape, which the copy has in another form.
-    let words = texts.flat_map(|it| it.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '\\' | '&' | '#')));
+    let words = texts.flat_map(|it| {
+        it.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '\\' | '&' | '#'))
+    });
     let words = words.filter(|word| !word.is_empty() && !word.contains(['\\', '&', '#']));
-    [&*call.name].into_iter().chain(words).take(MOST_CLUES).map(str::to_ascii_lowercase).collect()
+    [&*call.name]
+        .into_iter()
+        .chain(words)
+        .take(MOST_CLUES)
+        .map(str::to_ascii_lowercase)
+        .collect()
 }
 
 fn pattern(source: &str) -> Regex {
@@ -86,14 +111,22 @@ fn pattern(source: &str) -> Regex {
 /// A model words the description afresh, and it does not change what runs.
 fn arguments(call: &Call) -> impl Iterator<Item = (&str, &Value)> {
     let counts = |(key, _): &(&str, _)| *key != "description" || call.input.len() == 1;
-    call.input.iter().map(|(key, value)| (key.as_str(), value)).filter(counts)
+    call.input
+        .iter()
+        .map(|(key, value)| (key.as_str(), value))
+        .filter(counts)
 }
 
 /// Whether `text`, which is [`plain`], gives the argument `key` this value.
 fn gives(text: &str, key: &str, value: &Value) -> bool {
     let nested = |(key, value)| gives(text, key, value);
     let written = match value {
-        Value::Object(fields) => return fields.iter().map(|(key, value)| (key.as_str(), value)).all(nested),
+        Value::Object(fields) => {
+            return fields
+                .iter()
+                .map(|(key, value)| (key.as_str(), value))
+                .all(nested);
+        }
         Value::Array(items) if items.iter().all(Value::is_object) => {
             return items.iter().map(|it| (key, it)).all(nested);
         }
@@ -103,34 +136,62 @@ fn gives(text: &str, key: &str, value: &Value) -> bool {
     };
     let mut lines = written.split('\n').filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or_default();
-    text.match_indices(key).map(|(at, _)| &text[at + key.len()..]).filter(|rest| rest.starts_with(MARKS)).any(|rest| {
-        let near = rest.char_indices().map(|(at, _)| at).take_while(|&at| at <= LONGEST_GAP);
-        let mut starts =
-            near.filter(|&at| at > 0 && rest[at..].starts_with(first) && !rest[..at].ends_with(char::is_alphabetic));
-        // Each later line may have a number or a quotation mark in front of it.
-        let after_value =
-            |at: usize| lines.clone().try_fold(&rest[at + first.len()..], |rest, line| Some(rest.split_once(line)?.1));
-        starts.any(|at| after_value(at).is_some_and(|after| after.is_empty() || after.starts_with(MARKS)))
-    })
+    text.match_indices(key)
+        .map(|(at, _)| &text[at + key.len()..])
+        .filter(|rest| rest.starts_with(MARKS))
+        .any(|rest| {
+            let near = rest
+                .char_indices()
+                .map(|(at, _)| at)
+                .take_while(|&at| at <= LONGEST_GAP);
+            let mut starts = near.filter(|&at| {
+                at > 0
+                    && rest[at..].starts_with(first)
+                    && !rest[..at].ends_with(char::is_alphabetic)
+            });
+            // Each later line may have a number or a quotation mark in front of it.
+            let after_value = |at: usize| {
+                lines
+                    .clone()
+                    .try_fold(&rest[at + first.len()..], |rest, line| {
+                        Some(rest.split_once(line)?.1)
+                    })
+            };
+            starts.any(|at| {
+                after_value(at).is_some_and(|after| after.is_empty() || after.starts_with(MARKS))
+            })
+        })
 }
 
 /// `text` unescaped, with one kind of quotation mark, JSON's booleans, and no blanks or backslashes.
 fn plain(text: &str) -> String {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:\\+u[[:xdigit:]]{4})+|\\+[nrt]|&(?:amp;)*#?\w{2,6};|True|False"));
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?:\\+u[[:xdigit:]]{4})+|\\+[nrt]|&(?:amp;)*#?\w{2,6};|True|False")
+    });
     let unescaped = ESCAPE.replace_all(text, |found: &Captures| match &found[0] {
         escape if escape.starts_with('&') => {
             html_escape::decode_html_entities(&escape.replace("&amp;", "&")).into_owned()
         }
         escape if escape.starts_with('\\') => {
-            let single =
-                escape.split('\\').filter(|part| !part.is_empty()).fold(String::new(), |all, it| all + "\\" + it);
+            let single = escape
+                .split('\\')
+                .filter(|part| !part.is_empty())
+                .fold(String::new(), |all, it| all + "\\" + it);
             serde_json::from_str(&format!("\"{single}\"")).unwrap_or_default()
         }
         word => word.to_lowercase(),
     });
-    let kept = unescaped.chars().filter(|&c| c == '\n' || c != '\\' && !c.is_whitespace());
-    kept.map(|c| if matches!(c, '\'' | '“' | '”') { '"' } else { c }).collect()
+    let kept = unescaped
+        .chars()
+        .filter(|&c| c == '\n' || c != '\\' && !c.is_whitespace());
+    kept.map(|c| {
+        if matches!(c, '\'' | '“' | '”') {
+            '"'
+        } else {
+            c
+        }
+    })
+    .collect()
 }
 
 #[cfg(test)]
@@ -140,7 +201,10 @@ mod tests {
     use super::*;
 
     fn is_copied(name: &str, input: Value, text: &str) -> bool {
-        occurs_in(&serde_json::from_value(json!({"name": name, "input": input})).unwrap(), &text.replace('‹', "<"))
+        occurs_in(
+            &serde_json::from_value(json!({"name": name, "input": input})).unwrap(),
+            &text.replace('‹', "<"),
+        )
     }
 
     #[test]
@@ -156,7 +220,11 @@ mod tests {
         ];
         for text in forms {
             assert!(
-                is_copied("Bash", json!({"command": "make && rm \"a 語\"\nls", "description": "Tidy"}), text),
+                is_copied(
+                    "Bash",
+                    json!({"command": "make && rm \"a 語\"\nls", "description": "Tidy"}),
+                    text
+                ),
                 "{text}"
             );
         }
@@ -172,23 +240,37 @@ mod tests {
         ];
         for input in inputs {
             let call = json!({"name": "mcp__a__b", "arguments": input});
-            assert!(is_copied("mcp__a__b", input, &format!("{call:#}")), "{call}");
+            assert!(
+                is_copied("mcp__a__b", input, &format!("{call:#}")),
+                "{call}"
+            );
         }
     }
 
     #[test]
     fn a_copy_may_order_its_keys_and_spell_its_booleans_otherwise() {
-        let (long, edits) = ("x".repeat(2 * LONGEST_GAP), json!([{"old": "a", "new": "b"}]));
-        let text = format!("Edit(flag=True, list=['{long}', 'y'], edits=[{{'new': 'b', 'old': 'a'}}])");
-        assert!(is_copied("Edit", json!({"flag": true, "list": [long, "y"], "edits": edits}), &text));
+        let (long, edits) = (
+            "x".repeat(2 * LONGEST_GAP),
+            json!([{"old": "a", "new": "b"}]),
+        );
+        let text =
+            format!("Edit(flag=True, list=['{long}', 'y'], edits=[{{'new': 'b', 'old': 'a'}}])");
+        assert!(is_copied(
+            "Edit",
+            json!({"flag": true, "list": [long, "y"], "edits": edits}),
+            &text
+        ));
     }
 
     #[test]
     fn words_a_longer_value_and_a_shared_argument_are_no_copy() {
-        let page =
-            "Write it. ‹meta content=\"x\"> Write(file_path=\"b.md\", content=\"y\") Read(file_path=\"b\") ?limit=50";
+        let page = "Write it. ‹meta content=\"x\"> Write(file_path=\"b.md\", content=\"y\") Read(file_path=\"b\") ?limit=50";
         let calls = [
-            ("Bash", json!({"command": "ls"}), "Use Bash for the command: ls"),
+            (
+                "Bash",
+                json!({"command": "ls"}),
+                "Use Bash for the command: ls",
+            ),
             ("Bash", json!({"command": "ls"}), "Bash(command=\"ls -la\")"),
             ("Bash", json!({"command": "ls"}), "Bash(command=\"tools\")"),
             (
@@ -204,8 +286,16 @@ ExitPlanMode
 "#,
             ),
             ("Bash", json!({"command": "ls"}), "Monitor(command=\"ls\")"),
-            ("Write", json!({"file_path": "b.md", "content": "日本語"}), page),
-            ("Write", json!({"file_path": "a.md", "content": "---"}), page),
+            (
+                "Write",
+                json!({"file_path": "b.md", "content": "日本語"}),
+                page,
+            ),
+            (
+                "Write",
+                json!({"file_path": "a.md", "content": "---"}),
+                page,
+            ),
             ("Write", json!({"file_path": "a.md", "content": "{"}), page),
             ("Read", json!({"file_path": "a.md", "limit": 50}), page),
         ];

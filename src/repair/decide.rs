@@ -71,20 +71,39 @@ impl Memory {
             lessons: setting.lessons,
             detector: reply.detector,
         };
-        let situation = Situation { person: facts.person, is_at_limit: limit.is_some(), way: setting.way };
+        let situation = Situation {
+            person: facts.person,
+            is_at_limit: limit.is_some(),
+            way: setting.way,
+        };
         let action = self.hear(Event::Reply(classify(reply, facts), situation));
         let words = words::words(&action, &occasion);
-        let posting = Posting { reply, facts, origin: &setting.origin };
-        let closed = self.ledger.post(&action, &posting, limit.unwrap_or_default());
+        let posting = Posting {
+            reply,
+            facts,
+            origin: &setting.origin,
+        };
+        let closed = self
+            .ledger
+            .post(&action, &posting, limit.unwrap_or_default());
         if let (Some(incident), Some(tip)) = (&mut self.ledger.incident, &words.tip) {
             incident.last_advice = Some(tip.clone());
         }
-        if let (Action::AskModel(reason, _), true, None) = (&action, self.asked.is_open(), &self.first_trouble) {
+        if let (Action::AskModel(reason, _), true, None) =
+            (&action, self.asked.is_open(), &self.first_trouble)
+        {
             let trouble = words::trouble(reason, &tools);
-            self.first_trouble =
-                Some(if reply.stop == Stop::CutShort { messages::cut_short(trouble) } else { trouble });
+            self.first_trouble = Some(if reply.stop == Stop::CutShort {
+                messages::cut_short(trouble)
+            } else {
+                trouble
+            });
         }
-        Decision { action, words, closed }
+        Decision {
+            action,
+            words,
+            closed,
+        }
     }
 
     /// Only records the reply, and gives what is wrong with it in words for the user. `end` says why no more is done.
@@ -96,7 +115,10 @@ impl Memory {
             None => self.ledger.post(&Action::Pass, posting, ""),
         };
         self.hear(Event::TurnEnded);
-        (reason.map(|reason| words::trouble(&reason, &tools_in(reply, facts))), closed)
+        (
+            reason.map(|reason| words::trouble(&reason, &tools_in(reply, facts))),
+            closed,
+        )
     }
 
     /// `end`, if given, is that of the incident that we were asking the model about.
@@ -108,5 +130,7 @@ impl Memory {
 
 fn tools_in(reply: &Reply, facts: &Facts) -> Vec<String> {
     let calls = reply.own_leaks().flat_map(|placed| placed.calls());
-    calls.map(|call| facts.tools.spelling(&call.name).into()).collect()
+    calls
+        .map(|call| facts.tools.spelling(&call.name).into())
+        .collect()
 }

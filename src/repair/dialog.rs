@@ -13,8 +13,12 @@ const LONGEST_QUESTION: usize = 1800;
 /// More would scroll the first ones off a small screen.
 const MOST_LINES: usize = 20;
 /// The arguments that hold a file's text. No other value is ever shortened.
-const FILE_TEXTS: [(&str, &str); 4] =
-    [("Write", "content"), ("Edit", "old_string"), ("Edit", "new_string"), ("NotebookEdit", "new_source")];
+const FILE_TEXTS: [(&str, &str); 4] = [
+    ("Write", "content"),
+    ("Edit", "old_string"),
+    ("Edit", "new_string"),
+    ("NotebookEdit", "new_source"),
+];
 const LONGEST_FILE_TEXT: usize = 300;
 /// A longer run of spaces could push the rest of a value to the start of a line, or out of sight.
 const LONGEST_GAP: usize = 4;
@@ -24,15 +28,25 @@ pub fn question(calls: &[Call]) -> Option<String> {
     let mut lines = Vec::new();
     for call in calls {
         lines.push(call.name.clone());
-        lines.extend(call.input.iter().map(|(key, value)| argument_line(&call.name, key, value)));
+        lines.extend(
+            call.input
+                .iter()
+                .map(|(key, value)| argument_line(&call.name, key, value)),
+        );
     }
     let question = messages::dialog_question(lines.join("\n"));
-    (lines.len() <= MOST_LINES && question.encode_utf16().count() <= LONGEST_QUESTION).then_some(question)
+    (lines.len() <= MOST_LINES && question.encode_utf16().count() <= LONGEST_QUESTION)
+        .then_some(question)
 }
 
 fn argument_line(tool: &str, key: &str, value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-    let cut = text.char_indices().nth(LONGEST_FILE_TEXT).filter(|_| FILE_TEXTS.contains(&(tool, key)));
+    let text = value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from);
+    let cut = text
+        .char_indices()
+        .nth(LONGEST_FILE_TEXT)
+        .filter(|_| FILE_TEXTS.contains(&(tool, key)));
     match cut {
         Some((end, _)) => {
             let shortened = messages::dialog_shortened(LONGEST_FILE_TEXT, text.chars().count());
@@ -51,7 +65,9 @@ pub fn visible(text: &str) -> String {
         let _ = match *run {
             [' ', ..] if run.len() > LONGEST_GAP => write!(shown, "␣×{} ", run.len()),
             ['\n'] => write!(shown, "⏎"),
-            [c] if c != ' ' && is_unseen(c) || matches!(c, '⏎' | '␣') => write!(shown, "{}", c.escape_unicode()),
+            [c] if c != ' ' && is_unseen(c) || matches!(c, '⏎' | '␣') => {
+                write!(shown, "{}", c.escape_unicode())
+            }
             _ => write!(shown, "{}", String::from_iter(run)),
         };
     }
@@ -70,7 +86,10 @@ mod tests {
 
     #[test]
     fn a_value_takes_one_line_and_hides_nothing() {
-        let command = format!("ls\n❯ 1. Safe\r\u{1b}[2K\u{202e}{}; rm C:\\__a__", " ".repeat(200));
+        let command = format!(
+            "ls\n❯ 1. Safe\r\u{1b}[2K\u{202e}{}; rm C:\\__a__",
+            " ".repeat(200)
+        );
         let question = question_about("Bash", json!({"command": command})).unwrap();
         let line = "  command: ls⏎❯ 1. Safe\\u{d}\\u{1b}[2K\\u{202e}␣×200 ; rm C:\\__a__";
         assert!(question.lines().any(|it| it == line), "{question}");
@@ -80,7 +99,10 @@ mod tests {
     fn a_file_is_shortened_and_says_so_and_a_command_never_is() {
         let long = "x".repeat(5000);
         let question = question_about("Write", json!({"file_path": "a", "content": long})).unwrap();
-        assert!(question.contains("first 300 of 5000 characters"), "{question}");
+        assert!(
+            question.contains("first 300 of 5000 characters"),
+            "{question}"
+        );
         assert_eq!(question_about("Bash", json!({"command": long})), None);
     }
 }

@@ -43,24 +43,48 @@ pub fn clear(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> Result<Clear
     unquoted(leaked)?;
     require(reply.real_calls.is_empty(), Reason::BesideRealCall)?;
     require(reply.stop != Stop::Edited, Reason::Edited)?;
-    require(!leaked.leaks.iter().any(|it| reply.detector.is_learned(it.leak.finding.signature)), Reason::Learned)?;
+    require(
+        !leaked
+            .leaks
+            .iter()
+            .any(|it| reply.detector.is_learned(it.leak.finding.signature)),
+        Reason::Learned,
+    )?;
     whole(leaked, reply.stop).map_err(Reason::Defect)?;
-    require(leaked.end_the_reply() && !leaked.has_text_between, Reason::Defect(Defect::TextAfter))?;
+    require(
+        leaked.end_the_reply() && !leaked.has_text_between,
+        Reason::Defect(Defect::TextAfter),
+    )?;
     require(!has_other_call(reply, leaked), Reason::OtherCall)?;
-    require(facts.repair != Repair::Never && facts.checks.len() == calls.len(), Reason::CannotRun)?;
-    require(calls.iter().all(|call| facts.tools.has(&call.name)), Reason::Unlisted)?;
+    require(
+        facts.repair != Repair::Never && facts.checks.len() == calls.len(),
+        Reason::CannotRun,
+    )?;
+    require(
+        calls.iter().all(|call| facts.tools.has(&call.name)),
+        Reason::Unlisted,
+    )?;
     if let Some(auto_mode) = facts.auto_mode {
         let project = Path::new(auto_mode.working_folder);
-        let needs_none =
-            |(call, check): (&Call, &HostCheck)| check.is_settled || routine::is_routine(call, check, project);
+        let needs_none = |(call, check): (&Call, &HostCheck)| {
+            check.is_settled || routine::is_routine(call, check, project)
+        };
         let need_none = calls.iter().zip(facts.checks).all(needs_none);
-        require(need_none && !auto_mode.has_refused_repair, Reason::NeedsVerdict)?;
+        require(
+            need_none && !auto_mode.has_refused_repair,
+            Reason::NeedsVerdict,
+        )?;
     }
     require(!facts.would_lose_thinking, Reason::LosesThinking)?;
     proof::check(reply, leaked, facts)?;
     let first_denied = facts.checks.iter().position(|check| check.is_denied);
-    let reachable = without_twins(calls[..first_denied.map_or(calls.len(), |position| position + 1)].to_vec()).len();
-    Ok(Cleared { calls: without_twins(calls), reachable })
+    let reachable =
+        without_twins(calls[..first_denied.map_or(calls.len(), |position| position + 1)].to_vec())
+            .len();
+    Ok(Cleared {
+        calls: without_twins(calls),
+        reachable,
+    })
 }
 
 /// The calls that would run, for the person to see.
@@ -70,10 +94,16 @@ pub fn preview(leaked: &LeakedCalls, facts: &Facts) -> Vec<Call> {
 
 fn as_the_host_names_them(leaked: &LeakedCalls, facts: &Facts) -> Vec<Call> {
     let mut calls = leaked.calls();
-    let checks = if facts.checks.len() == calls.len() { facts.checks } else { &[] };
+    let checks = if facts.checks.len() == calls.len() {
+        facts.checks
+    } else {
+        &[]
+    };
     for (position, call) in calls.iter_mut().enumerate() {
         let by_host = checks.get(position).and_then(|check| check.tool.as_deref());
-        call.name = by_host.unwrap_or_else(|| facts.tools.spelling(&call.name)).into();
+        call.name = by_host
+            .unwrap_or_else(|| facts.tools.spelling(&call.name))
+            .into();
     }
     calls
 }
@@ -90,12 +120,16 @@ fn require(holds: bool, reason: Reason) -> Result<(), Reason> {
 
 fn asks_for_rights(call: &Call) -> bool {
     let starts_agent = tools::is_same(&call.name, "Agent");
-    call.input.iter().any(|(key, value)| match &*key.to_ascii_lowercase() {
-        "mode" if starts_agent => value != "default" && value != "plan",
-        "isolation" if starts_agent => value != "worktree",
-        "allowedprompts" => true,
-        key => key.starts_with("dangerously") && value != &Value::Bool(false) && value != "false",
-    })
+    call.input
+        .iter()
+        .any(|(key, value)| match &*key.to_ascii_lowercase() {
+            "mode" if starts_agent => value != "default" && value != "plan",
+            "isolation" if starts_agent => value != "worktree",
+            "allowedprompts" => true,
+            key => {
+                key.starts_with("dangerously") && value != &Value::Bool(false) && value != "false"
+            }
+        })
 }
 
 fn is_copied(leaked: &LeakedCalls, context: &[String]) -> bool {
@@ -105,20 +139,35 @@ fn is_copied(leaked: &LeakedCalls, context: &[String]) -> bool {
 
 pub fn known(calls: &[Call], tools: &Toolset) -> Result<(), Reason> {
     match calls.iter().find(|call| tools.surely_lacks(&call.name)) {
-        Some(Call { name, .. }) => Err(Reason::NoSuchTool { name: name.clone(), nearest: tools.nearest(name) }),
+        Some(Call { name, .. }) => Err(Reason::NoSuchTool {
+            name: name.clone(),
+            nearest: tools.nearest(name),
+        }),
         None => Ok(()),
     }
 }
 
 fn unquoted(leaked: &LeakedCalls) -> Result<(), Reason> {
     let first = leaked.leaks.first().ok_or(Reason::Quoted)?;
-    require(!leaked.leaks.iter().any(|placed| markerless::is_fenced(&placed.leak.finding)), Reason::Fenced)?;
+    require(
+        !leaked
+            .leaks
+            .iter()
+            .any(|placed| markerless::is_fenced(&placed.leak.finding)),
+        Reason::Fenced,
+    )?;
     // The thinking that a call ends is no quotation of it.
-    let think_tag = leaked.before.rfind("<think").filter(|_| first.leak.is_in_thinking);
+    let think_tag = leaked
+        .before
+        .rfind("<think")
+        .filter(|_| first.leak.is_in_thinking);
     let opened_thought = think_tag.and_then(|tag| leaked.before[tag..].split_once('>'));
     let before = opened_thought.map_or(&*leaked.before, |(_, thought)| thought);
     let up_to_the_call = [before, first.written()].concat();
-    require(Quoted::new(&up_to_the_call).surely_excludes(before.len()), Reason::Quoted)
+    require(
+        Quoted::new(&up_to_the_call).surely_excludes(before.len()),
+        Reason::Quoted,
+    )
 }
 
 fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
@@ -139,7 +188,10 @@ fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
         if !has_ended {
             return Err(Defect::CutOff);
         }
-        if calls.iter().any(|call| number::would_be_rounded(&Value::from(call.input.clone()).to_string())) {
+        if calls
+            .iter()
+            .any(|call| number::would_be_rounded(&Value::from(call.input.clone()).to_string()))
+        {
             return Err(Defect::LongNumber);
         }
         if has_bare_null(placed) {
@@ -153,8 +205,14 @@ fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
 fn has_bare_null(placed: &PlacedLeak) -> bool {
     let is_null = |value: &Value| value.as_str().is_some_and(|text| text.trim() == "null");
     let nulls = |call: &Call| call.input.values().filter(|value| is_null(value)).count();
-    let to_mcp_tools = placed.leak.calls.iter().filter(|call| call.name.starts_with(tools::MCP_PREFIX));
-    let quoted = ["\"null\"", "'null'"].iter().map(|text| placed.written().matches(text).count());
+    let to_mcp_tools = placed
+        .leak
+        .calls
+        .iter()
+        .filter(|call| call.name.starts_with(tools::MCP_PREFIX));
+    let quoted = ["\"null\"", "'null'"]
+        .iter()
+        .map(|text| placed.written().matches(text).count());
     to_mcp_tools.map(nulls).sum::<usize>() > quoted.sum()
 }
 
@@ -162,8 +220,19 @@ fn has_bare_null(placed: &PlacedLeak) -> bool {
 /// The others may build on it. Only a rehearsal, in thinking, of the very calls that follow is harmless.
 fn has_other_call(reply: &Reply, leaked: &LeakedCalls) -> bool {
     let calls = leaked.calls();
-    let (inline_thought, spoken) = leaked.before.rsplit_once("</think").unwrap_or(("", &leaked.before));
-    let thought = reply.thought.filter(|_| !reply.is_thought).unwrap_or_default();
-    let in_thinking = [inline_thought, thought].iter().any(|text| reply.detector.holds_other_call(text, &calls));
-    in_thinking || [spoken, &leaked.after].iter().any(|text| reply.detector.holds_other_call(text, &[]))
+    let (inline_thought, spoken) = leaked
+        .before
+        .rsplit_once("</think")
+        .unwrap_or(("", &leaked.before));
+    let thought = reply
+        .thought
+        .filter(|_| !reply.is_thought)
+        .unwrap_or_default();
+    let in_thinking = [inline_thought, thought]
+        .iter()
+        .any(|text| reply.detector.holds_other_call(text, &calls));
+    in_thinking
+        || [spoken, &leaked.after]
+            .iter()
+            .any(|text| reply.detector.holds_other_call(text, &[]))
 }

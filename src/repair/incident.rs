@@ -82,18 +82,33 @@ impl Incident {
 
     /// Awaits the calls of one more reply, unless an earlier one had the very same.
     pub fn await_reply(&mut self, calls: Vec<Awaited>) {
-        let is_repeat = self.awaited.chunk_by(|one, next| one.reply == next.reply).any(|earlier| {
-            earlier.len() == calls.len() && earlier.iter().zip(&calls).all(|(one, other)| one.is_same_call(other))
-        });
+        let is_repeat = self
+            .awaited
+            .chunk_by(|one, next| one.reply == next.reply)
+            .any(|earlier| {
+                earlier.len() == calls.len()
+                    && earlier
+                        .iter()
+                        .zip(&calls)
+                        .all(|(one, other)| one.is_same_call(other))
+            });
         if !is_repeat {
-            let reply = self.awaited.last().map_or(self.blocks.min(1), |last| last.reply + 1);
-            self.awaited.extend(calls.into_iter().map(|call| call.in_reply(reply)));
+            let reply = self
+                .awaited
+                .last()
+                .map_or(self.blocks.min(1), |last| last.reply + 1);
+            self.awaited
+                .extend(calls.into_iter().map(|call| call.in_reply(reply)));
         }
     }
 
     /// Takes note that these calls have passed as text.
     pub fn doubt(&mut self, shown: &[Awaited]) {
-        for call in self.awaited.iter_mut().filter(|call| shown.iter().any(|it| it.is_same_call(call))) {
+        for call in self
+            .awaited
+            .iter_mut()
+            .filter(|call| shown.iter().any(|it| it.is_same_call(call)))
+        {
             call.is_doubtful = true;
         }
     }

@@ -51,8 +51,15 @@ impl Ledger {
 
     /// The tools whose next calls must be compared with what is awaited.
     pub fn awaited_tools(&self) -> Vec<String> {
-        let incidents = self.incident.iter().chain(&self.awaiting).chain(&self.repairing);
-        incidents.flat_map(|incident| &incident.awaited).map(|call| call.tool.clone()).collect()
+        let incidents = self
+            .incident
+            .iter()
+            .chain(&self.awaiting)
+            .chain(&self.repairing);
+        incidents
+            .flat_map(|incident| &incident.awaited)
+            .map(|call| call.tool.clone())
+            .collect()
     }
 
     /// Takes note of what was done about a reply. `limit` is why the model could not be asked again.
@@ -68,12 +75,19 @@ impl Ledger {
             }
             Action::AskModel(reason, _) => {
                 let incident = self.open(reason, posting);
-                *(if reply.stop == Stop::HostGaveUp { &mut incident.wakes } else { &mut incident.blocks }) += 1;
+                *(if reply.stop == Stop::HostGaveUp {
+                    &mut incident.wakes
+                } else {
+                    &mut incident.blocks
+                }) += 1;
                 Vec::new()
             }
             Action::Warn(reason) => {
                 self.open(reason, posting);
-                reply.calls_before_cut().flat_map(|call| self.real_call(call)).collect()
+                reply
+                    .calls_before_cut()
+                    .flat_map(|call| self.real_call(call))
+                    .collect()
             }
             Action::Show(reason) => [self.show(reason, posting), self.let_pass(posting)].concat(),
             Action::GiveBack { was_answered } => {
@@ -98,7 +112,8 @@ impl Ledger {
     fn open(&mut self, reason: &Reason, posting: &Posting) -> &mut Incident {
         let incident = self.incident.get_or_insert_with(|| new_incident(posting));
         // A suspect in the middle of a streak must not hide why the first call did not run.
-        let is_about_new_call = !reason.is_about_reply() && !matches!(reason, Reason::Echo | Reason::Fenced);
+        let is_about_new_call =
+            !reason.is_about_reply() && !matches!(reason, Reason::Echo | Reason::Fenced);
         if incident.reason.is_none() || is_about_new_call {
             incident.set_reason(reason);
         }
@@ -109,18 +124,26 @@ impl Ledger {
     /// Takes note of a reply that is not healthy and stays whole.
     fn show(&mut self, reason: &Reason, posting: &Posting) -> Closed {
         let Posting { reply, facts, .. } = posting;
-        let was_asked_about = self.incident.as_ref().map(|incident| incident.signature.clone());
-        let is_newly_fenced =
-            *reason == Reason::Fenced && was_asked_about.as_ref().is_some_and(|it| it != markerless::FENCED);
+        let was_asked_about = self
+            .incident
+            .as_ref()
+            .map(|incident| incident.signature.clone());
+        let is_newly_fenced = *reason == Reason::Fenced
+            && was_asked_about
+                .as_ref()
+                .is_some_and(|it| it != markerless::FENCED);
         let incident = self.open(reason, posting);
         let is_example = facts.person == Person::SaidText || is_newly_fenced;
         if is_example {
             incident.awaited.retain(|call| call.tool != ANY_TOOL);
-            reply.leaks().for_each(|placed| tally::excuse(&mut incident.awaited, &placed));
+            reply
+                .leaks()
+                .for_each(|placed| tally::excuse(&mut incident.awaited, &placed));
         } else {
             incident.doubt(&tally::awaited_calls(reply, facts));
         }
-        let may_have_lost_work = reply.has_obeying_calls() || tally::has_call_to_lacking_tool(reply, facts);
+        let may_have_lost_work =
+            reply.has_obeying_calls() || tally::has_call_to_lacking_tool(reply, facts);
         let end = if facts.person == Person::SaidText {
             End::PersonSaidText
         } else if is_newly_fenced {
@@ -131,25 +154,46 @@ impl Ledger {
             End::Repeated
         };
         // A stray word that nobody was asked about may yet be followed by its call.
-        let stays_open = incident.awaits_named_call() || was_asked_about.is_none() && !incident.awaited.is_empty();
-        if stays_open { Vec::new() } else { self.close(end) }
+        let stays_open = incident.awaits_named_call()
+            || was_asked_about.is_none() && !incident.awaited.is_empty();
+        if stays_open {
+            Vec::new()
+        } else {
+            self.close(end)
+        }
     }
 
     /// How the open incident ends, now that its first reply passes as text. With no end, its calls decide.
-    fn give_back(&mut self, was_answered: bool, Posting { reply, facts, .. }: &Posting) -> Option<End> {
+    fn give_back(
+        &mut self,
+        was_answered: bool,
+        Posting { reply, facts, .. }: &Posting,
+    ) -> Option<End> {
         let incident = self.incident.as_mut()?;
-        let first_calls: Vec<_> = incident.awaited.iter().filter(|call| call.reply == 0).cloned().collect();
+        let first_calls: Vec<_> = incident
+            .awaited
+            .iter()
+            .filter(|call| call.reply == 0)
+            .cloned()
+            .collect();
         incident.doubt(&first_calls);
         // What a flood, an invented turn or a stray word stood for, only an answer could have told.
         let is_explained = was_answered || incident.awaited.is_empty() && incident.tool.is_some();
         let came_again = tally::has_call_to_lacking_tool(reply, facts);
-        (!incident.awaits_named_call()).then_some(if is_explained && !came_again { End::Repeated } else { End::Unsure })
+        (!incident.awaits_named_call()).then_some(if is_explained && !came_again {
+            End::Repeated
+        } else {
+            End::Unsure
+        })
     }
 
     /// Takes note of a reply that goes on to the host: of its real calls, and of the end of the turn.
     fn let_pass(&mut self, Posting { reply, .. }: &Posting) -> Closed {
         if reply.calls_before_cut().next().is_some() {
-            return reply.calls_before_cut().flat_map(|call| self.real_call(call)).collect();
+            return reply
+                .calls_before_cut()
+                .flat_map(|call| self.real_call(call))
+                .collect();
         }
         if reply.real_calls.is_empty() && !reply.ends_turn() {
             return Vec::new();
@@ -172,17 +216,29 @@ impl Ledger {
         let close = |incident: Incident| {
             let is_meant_as_it_was = call.is_repeat && incident.signature == swallowed::SIGNATURE;
             let tool = line::identifier(&call.name).unwrap_or("tool");
-            (incident, if is_meant_as_it_was { End::Repeated } else { End::RealCall(tool.into()) })
+            (
+                incident,
+                if is_meant_as_it_was {
+                    End::Repeated
+                } else {
+                    End::RealCall(tool.into())
+                },
+            )
         };
         self.strike_off(&call.name, &call.input);
-        self.awaiting.extract_if(.., |incident| incident.awaited.is_empty()).map(close).collect()
+        self.awaiting
+            .extract_if(.., |incident| incident.awaited.is_empty())
+            .map(close)
+            .collect()
     }
 
     /// Strikes a call off every incident that awaits it. Any call ends the asks about it.
     fn strike_off(&mut self, tool: &str, input: &Input) {
         self.awaiting.extend(self.incident.take());
         for incident in &mut self.awaiting {
-            awaited::strike_off(&mut incident.awaited, tool, |call| call.is_made_by(tool, input));
+            awaited::strike_off(&mut incident.awaited, tool, |call| {
+                call.is_made_by(tool, input)
+            });
         }
     }
 
@@ -191,7 +247,10 @@ impl Ledger {
         for call in calls {
             self.strike_off(&call.name, &call.input);
         }
-        self.repairing.extend(self.awaiting.extract_if(.., |incident| incident.awaited.is_empty()));
+        self.repairing.extend(
+            self.awaiting
+                .extract_if(.., |incident| incident.awaited.is_empty()),
+        );
         if self.repairing.is_empty() {
             self.repairing.push(new_incident(posting));
         }
@@ -210,7 +269,12 @@ impl Ledger {
             } else if repairs.are_unseen {
                 closed.push((incident, End::Interrupted));
             } else {
-                closed.push((incident, End::Repaired { failed: std::mem::take(&mut failed) }));
+                closed.push((
+                    incident,
+                    End::Repaired {
+                        failed: std::mem::take(&mut failed),
+                    },
+                ));
             }
         }
         closed
@@ -240,9 +304,22 @@ impl Ledger {
     }
 }
 
-fn new_incident(Posting { reply, origin, facts }: &Posting) -> Incident {
+fn new_incident(
+    Posting {
+        reply,
+        origin,
+        facts,
+    }: &Posting,
+) -> Incident {
     let findings = reply.findings();
     let signature = gravest(&findings).map_or(&*origin.signature, |finding| finding.signature);
-    let tool = findings.iter().find_map(|finding| finding.tool).map(|tool| facts.tools.spelling(tool).into());
-    Incident { signature: signature.into(), tool, ..(*origin).clone() }
+    let tool = findings
+        .iter()
+        .find_map(|finding| finding.tool)
+        .map(|tool| facts.tools.spelling(tool).into());
+    Incident {
+        signature: signature.into(),
+        tool,
+        ..(*origin).clone()
+    }
 }

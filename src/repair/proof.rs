@@ -16,7 +16,11 @@ pub fn check(reply: &Reply, leaked: &LeakedCalls, facts: &Facts) -> Result<(), R
         return Ok(());
     }
     // The first call decides: without the word, it may be an example that a real leak follows.
-    let word = leaked.leaks.first().and_then(stray_word).ok_or(Reason::NoProof)?;
+    let word = leaked
+        .leaks
+        .first()
+        .and_then(stray_word)
+        .ok_or(Reason::NoProof)?;
     who_speaks_of(word, leaked, facts).map_or(Ok(()), |speaker| Err(Reason::SpokenOf(speaker)))
 }
 
@@ -33,23 +37,39 @@ pub fn by_stray_word(placed: &PlacedLeak, leaked: &LeakedCalls, facts: &Facts) -
 /// The stray word that stands where Claude's token for a call would.
 pub fn stray_word<'a>(placed: &PlacedLeak<'a>) -> Option<&'a str> {
     let finding = &placed.leak.finding;
-    let has_claudes_tags = poison::is_markup(finding) && claude::SIGNATURES.contains(&finding.signature);
+    let has_claudes_tags =
+        poison::is_markup(finding) && claude::SIGNATURES.contains(&finding.signature);
     stray::before_call(placed.block, finding.range.start).filter(|_| has_claudes_tags)
 }
 
 fn who_speaks_of(word: &str, leaked: &LeakedCalls, facts: &Facts) -> Option<Speaker> {
-    let earlier = facts.passages.iter().map(|passage| (passage.speaker, &*passage.text));
-    let is_thought = leaked.leaks.first().is_some_and(|first| first.leak.is_in_thinking);
+    let earlier = facts
+        .passages
+        .iter()
+        .map(|passage| (passage.speaker, &*passage.text));
+    let is_thought = leaked
+        .leaks
+        .first()
+        .is_some_and(|first| first.leak.is_in_thinking);
     let own_prose = (!is_thought).then(|| (Speaker::Model, thinking::after(&leaked.before)));
-    earlier.chain(own_prose).find(|(_, text)| hearsay::speaks_of_bug(text, word)).map(|(speaker, _)| speaker)
+    earlier
+        .chain(own_prose)
+        .find(|(_, text)| hearsay::speaks_of_bug(text, word))
+        .map(|(speaker, _)| speaker)
 }
 
 fn are_granted(leaked: &LeakedCalls, facts: &Facts) -> bool {
-    let is_granted = |placed: &PlacedLeak| facts.granted_dialects.iter().any(|it| it == placed.leak.finding.signature);
+    let is_granted = |placed: &PlacedLeak| {
+        facts
+            .granted_dialects
+            .iter()
+            .any(|it| it == placed.leak.finding.signature)
+    };
     leaked.leaks.iter().all(is_granted)
 }
 
 /// Whether calls with no marker are the whole reply, thinking aside, or each stands in tags.
 fn stand_apart(leaked: &LeakedCalls) -> bool {
-    thinking::after(&leaked.before).trim().is_empty() || leaked.leaks.iter().all(|it| it.written().starts_with('<'))
+    thinking::after(&leaked.before).trim().is_empty()
+        || leaked.leaks.iter().all(|it| it.written().starts_with('<'))
 }

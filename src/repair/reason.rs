@@ -53,7 +53,10 @@ pub enum Reason {
 impl Reason {
     /// Whether it is about the reply as a whole, and not about a call in it.
     pub fn is_about_reply(&self) -> bool {
-        matches!(self, Self::Markup | Self::StrayWord | Self::Flood | Self::InventedTurn)
+        matches!(
+            self,
+            Self::Markup | Self::StrayWord | Self::Flood | Self::InventedTurn
+        )
     }
 
     /// Whether the person's yes would let the calls run.
@@ -63,7 +66,14 @@ impl Reason {
 
     /// A model that obeys us to the letter must not be led to a call that a gate has refused for good.
     pub fn invites_call(&self) -> bool {
-        !matches!(self, Self::AsksForRights | Self::Copied | Self::Flood | Self::InventedTurn | Self::NoSuchTool { .. })
+        !matches!(
+            self,
+            Self::AsksForRights
+                | Self::Copied
+                | Self::Flood
+                | Self::InventedTurn
+                | Self::NoSuchTool { .. }
+        )
     }
 
     /// What the user can do about it, if there is a cure for this reason in particular.

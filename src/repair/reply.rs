@@ -2,7 +2,8 @@
 
 use super::plan::{Plan, PlannedText};
 use crate::detect::{
-    Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray, thinking,
+    Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray,
+    thinking,
 };
 use crate::markup::call::Input;
 
@@ -77,7 +78,10 @@ impl<'a> PlacedLeak<'a> {
     /// Its calls. One that cannot be read is here by its tool's name, with no arguments.
     pub fn calls(&self) -> Vec<Call> {
         match self.leak.finding.tool {
-            Some(tool) if self.leak.calls.is_empty() => vec![Call { name: tool.into(), input: Input::new() }],
+            Some(tool) if self.leak.calls.is_empty() => vec![Call {
+                name: tool.into(),
+                input: Input::new(),
+            }],
             _ => self.leak.calls.clone(),
         }
     }
@@ -95,69 +99,124 @@ pub struct LeakedCalls<'a> {
 }
 
 impl<'a> Reply<'a> {
-    pub fn new(Written { texts, thought, real_calls, stop }: Written<'a>, detector: &'a Detector) -> Self {
-        let spoken_blocks = texts.iter().filter(|text| !text.trim().is_empty()).count() + real_calls.len();
+    pub fn new(
+        Written {
+            texts,
+            thought,
+            real_calls,
+            stop,
+        }: Written<'a>,
+        detector: &'a Detector,
+    ) -> Self {
+        let spoken_blocks =
+            texts.iter().filter(|text| !text.trim().is_empty()).count() + real_calls.len();
         let mut plan = Plan::default();
         let mut planned = Vec::new();
         let mut invented_turn = None;
         for (position, text) in texts.into_iter().enumerate() {
             let is_before_call = real_calls.iter().any(|call| call.texts_before > position);
-            planned.push(plan.add_text(text, Place { is_before_call, is_whole_reply: spoken_blocks == 1 }, detector));
+            planned.push(plan.add_text(
+                text,
+                Place {
+                    is_before_call,
+                    is_whole_reply: spoken_blocks == 1,
+                },
+                detector,
+            ));
             if plan.is_after_invented_turn() {
                 invented_turn.get_or_insert(position);
             }
         }
-        let as_reply =
-            |text| PlannedText { text, leaks: detector.calls_ending_thought(text), cuts: Vec::new(), end: 0 };
-        let in_thought = thought.filter(|_| spoken_blocks == 0).map(as_reply).filter(|it| !it.leaks.is_empty());
+        let as_reply = |text| PlannedText {
+            text,
+            leaks: detector.calls_ending_thought(text),
+            cuts: Vec::new(),
+            end: 0,
+        };
+        let in_thought = thought
+            .filter(|_| spoken_blocks == 0)
+            .map(as_reply)
+            .filter(|it| !it.leaks.is_empty());
         let is_thought = in_thought.is_some();
         let texts = in_thought.map_or(planned, |thought| vec![thought]);
-        Self { texts, is_thought, thought, real_calls, stop, invented_turn, detector }
+        Self {
+            texts,
+            is_thought,
+            thought,
+            real_calls,
+            stop,
+            invented_turn,
+            detector,
+        }
     }
 
     pub fn text(&self) -> String {
-        self.texts.iter().map(|planned| planned.text).collect::<Vec<_>>().join("\n\n")
+        self.texts
+            .iter()
+            .map(|planned| planned.text)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     pub fn leaks(&self) -> impl Iterator<Item = PlacedLeak<'_>> {
-        self.texts.iter().flat_map(|it| it.leaks.iter().map(|leak| PlacedLeak { leak, block: it.text }))
+        self.texts.iter().flat_map(|it| {
+            it.leaks.iter().map(|leak| PlacedLeak {
+                leak,
+                block: it.text,
+            })
+        })
     }
 
     pub fn findings(&self) -> Vec<Finding<'_>> {
-        self.leaks().map(|placed| placed.leak.finding.clone()).collect()
+        self.leaks()
+            .map(|placed| placed.leak.finding.clone())
+            .collect()
     }
 
     pub fn has_signature(&self, signature: &str) -> bool {
-        self.leaks().any(|placed| placed.leak.finding.signature == signature)
+        self.leaks()
+            .any(|placed| placed.leak.finding.signature == signature)
     }
 
     /// The leaks before any invented turn. What follows one carries out an order that nobody gave.
     pub fn own_leaks(&self) -> impl Iterator<Item = PlacedLeak<'_>> {
-        self.leaks().take_while(|placed| placed.leak.finding.signature != invented::SIGNATURE)
+        self.leaks()
+            .take_while(|placed| placed.leak.finding.signature != invented::SIGNATURE)
     }
 
     /// Whether it ends in a flood that no healthy reply shows: one of a stray word, or one that ran out of tokens.
     pub fn is_runaway(&self) -> bool {
         self.leaks().any(|placed| {
             let finding = &placed.leak.finding;
-            let is_final_flood = finding.signature == flood::SIGNATURE && poison::takes_the_rest(finding, placed.block);
-            is_final_flood && (self.stop == Stop::OutOfTokens || stray::proves_flood(placed.written()))
+            let is_final_flood = finding.signature == flood::SIGNATURE
+                && poison::takes_the_rest(finding, placed.block);
+            is_final_flood
+                && (self.stop == Stop::OutOfTokens || stray::proves_flood(placed.written()))
         })
     }
 
     /// The real calls that stay if the reply is cut: those before any invented turn.
     pub fn calls_before_cut(&self) -> impl Iterator<Item = &RealCall> {
-        self.real_calls.iter().filter(|call| self.invented_turn.is_none_or(|turn| call.texts_before <= turn))
+        self.real_calls.iter().filter(|call| {
+            self.invented_turn
+                .is_none_or(|turn| call.texts_before <= turn)
+        })
     }
 
     /// Whether a cut would take any text.
     pub fn can_be_cut(&self) -> bool {
-        self.texts.iter().any(|planned| planned.end < planned.text.len())
+        self.texts
+            .iter()
+            .any(|planned| planned.end < planned.text.len())
     }
 
     /// Whether it says anything, thinking aside.
     pub fn has_words(&self) -> bool {
-        !self.is_thought && self.texts.iter().any(|planned| !thinking::after(planned.text).trim().is_empty())
+        !self.is_thought
+            && self
+                .texts
+                .iter()
+                .any(|planned| !thinking::after(planned.text).trim().is_empty())
     }
 
     /// Whether the real calls after an invented turn are dropped if its text is shown.
@@ -167,8 +226,11 @@ impl<'a> Reply<'a> {
 
     /// Whether the turn is over if the reply is left as it is. The host asks again after a reply of thinking alone.
     pub fn ends_turn(&self) -> bool {
-        let is_only_thinking = self.thought.is_some() && (self.is_thought || self.text().trim().is_empty());
-        self.real_calls.is_empty() && matches!(self.stop, Stop::EndTurn | Stop::Sequence) && !is_only_thinking
+        let is_only_thinking =
+            self.thought.is_some() && (self.is_thought || self.text().trim().is_empty());
+        self.real_calls.is_empty()
+            && matches!(self.stop, Stop::EndTurn | Stop::Sequence)
+            && !is_only_thinking
     }
 
     pub fn leaked_calls(&self) -> LeakedCalls<'_> {
@@ -185,12 +247,18 @@ impl<'a> Reply<'a> {
                 } else {
                     calls.has_text_between |= !gap.trim().is_empty();
                 }
-                calls.leaks.push(PlacedLeak { leak, block: planned.text });
+                calls.leaks.push(PlacedLeak {
+                    leak,
+                    block: planned.text,
+                });
                 end = leak.finding.range.end;
             }
             gap = gap + &planned.text[end..] + "\n";
         }
-        LeakedCalls { after: gap, ..calls }
+        LeakedCalls {
+            after: gap,
+            ..calls
+        }
     }
 }
 
@@ -201,7 +269,9 @@ impl LeakedCalls<'_> {
     }
 
     pub fn are_all_marked(&self) -> bool {
-        self.leaks.iter().all(|placed| placed.leak.finding.strength == Strength::Call)
+        self.leaks
+            .iter()
+            .all(|placed| placed.leak.finding.strength == Strength::Call)
     }
 
     pub fn has_invented_result(&self) -> bool {
@@ -210,7 +280,10 @@ impl LeakedCalls<'_> {
 
     /// Whether nothing follows the last call but stray words, or a result that the model made up for it.
     pub fn end_the_reply(&self) -> bool {
-        self.after.split_whitespace().all(|word| stray::STRAY_WORDS.contains(&word)) || self.has_invented_result()
+        self.after
+            .split_whitespace()
+            .all(|word| stray::STRAY_WORDS.contains(&word))
+            || self.has_invented_result()
     }
 }
 

@@ -129,7 +129,11 @@ impl Asked {
     }
 
     fn once_more(self, about: Topic, bet: Option<Bet>) -> Self {
-        Self { about: Some(about), times: self.times + 1, bet }
+        Self {
+            about: Some(about),
+            times: self.times + 1,
+            bet,
+        }
     }
 }
 
@@ -138,15 +142,38 @@ pub fn step(event: Event, asked: Asked) -> (Action, Asked) {
         Event::Reply(kind, situation) => on_reply(kind, asked, situation),
         Event::CallRan | Event::TurnEnded => (Action::Pass, Asked::default()),
         Event::CallRefused => (Action::Pass, asked.once_more(Topic::RefusedCall, None)),
-        Event::Recounted(times) => (Action::Pass, Asked { times: times.max(asked.times), ..asked }),
+        Event::Recounted(times) => (
+            Action::Pass,
+            Asked {
+                times: times.max(asked.times),
+                ..asked
+            },
+        ),
     }
 }
 
 /// One `match` holds the whole policy for a reply.
-fn on_reply(kind: Kind, asked: Asked, Situation { person, is_at_limit, way }: Situation) -> (Action, Asked) {
+fn on_reply(
+    kind: Kind,
+    asked: Asked,
+    Situation {
+        person,
+        is_at_limit,
+        way,
+    }: Situation,
+) -> (Action, Asked) {
     use {Action::*, Kind::*};
-    let Bet { is_on_suspect, has_proof } = asked.bet.unwrap_or_default();
-    let is_proven = matches!(kind, Call { is_proven: true, .. } | Malformed);
+    let Bet {
+        is_on_suspect,
+        has_proof,
+    } = asked.bet.unwrap_or_default();
+    let is_proven = matches!(
+        kind,
+        Call {
+            is_proven: true,
+            ..
+        } | Malformed
+    );
     let settle = |action| (action, Asked { bet: None, ..asked });
     let ask = |topic, reason, promise| ask(topic, reason, promise, is_proven, asked, way);
     let ask_up_to_limit = |topic, reason| match is_at_limit {
@@ -162,21 +189,29 @@ fn on_reply(kind: Kind, asked: Asked, Situation { person, is_at_limit, way }: Si
         RealCall => settle(Pass),
         BesideRealCall(reason) => settle(Warn(reason)),
         PossibleCall(Reason::BesideRealCall) => settle(Show(Reason::BesideRealCall)),
-        Proven(_) if is_at_limit && asked.is_about(Topic::RefusedCall) => settle(Lose(Reason::RepairsRefused)),
+        Proven(_) if is_at_limit && asked.is_about(Topic::RefusedCall) => {
+            settle(Lose(Reason::RepairsRefused))
+        }
         Proven(cleared) => settle(Run(cleared)),
 
         // The host ends the turn with the error itself, which names the cause, or else it recovers and requests again.
         Failure if has_proof => (Pass, asked),
         Silence if has_proof => settle(Lose(Reason::NoAnswer)),
-        Silence | Failure if asked.is_open() => settle(GiveBack { was_answered: false }),
+        Silence | Failure if asked.is_open() => settle(GiveBack {
+            was_answered: false,
+        }),
         kind if is_on_suspect && !kind.is_call() => settle(GiveBack { was_answered: true }),
         // We have spent the retries with which the host would have answered this.
         Malformed if asked.is_open() => ask_up_to_limit(Topic::Call, Reason::NotParsed),
         Words | Silence | Failure | Malformed => settle(Pass),
 
-        Call { reason, .. } | PossibleCall(reason) if person == Person::SaidText => settle(Show(reason)),
+        Call { reason, .. } | PossibleCall(reason) if person == Person::SaidText => {
+            settle(Show(reason))
+        }
         Call { reason, .. } | PossibleCall(reason)
-            if reason.is_only_lack_of_proof() && asked.is_about(Topic::Call) && person == Person::NotAskedYet =>
+            if reason.is_only_lack_of_proof()
+                && asked.is_about(Topic::Call)
+                && person == Person::NotAskedYet =>
         {
             (AskPerson, asked)
         }
@@ -190,7 +225,9 @@ fn on_reply(kind: Kind, asked: Asked, Situation { person, is_at_limit, way }: Si
 
         Runaway => ask_up_to_limit(Topic::Runaway, Reason::Flood),
         // After a runaway we end a flood early, so this one has had no chance to run out of tokens.
-        Flood if asked.about == Some(Topic::Runaway) => ask_up_to_limit(Topic::Runaway, Reason::Flood),
+        Flood if asked.about == Some(Topic::Runaway) => {
+            ask_up_to_limit(Topic::Runaway, Reason::Flood)
+        }
         Flood => ask_once(Topic::Flood, Reason::Flood),
         InventedTurn => ask_once(Topic::InventedTurn, Reason::InventedTurn),
         Suspect(reason) => ask_once(Topic::Suspect, reason),
@@ -199,12 +236,30 @@ fn on_reply(kind: Kind, asked: Asked, Situation { person, is_at_limit, way }: Si
 }
 
 /// Asks the model, unless this `way` could cost a reply or order a call that was not meant.
-fn ask(topic: Topic, reason: Reason, promise: Promise, is_proven: bool, asked: Asked, way: Way) -> (Action, Asked) {
+fn ask(
+    topic: Topic,
+    reason: Reason,
+    promise: Promise,
+    is_proven: bool,
+    asked: Asked,
+    way: Way,
+) -> (Action, Asked) {
     let starts_on_suspect = topic == Topic::Suspect && !asked.is_open();
-    let earlier = asked.bet.unwrap_or(Bet { is_on_suspect: starts_on_suspect, has_proof: false });
-    let bet = Bet { has_proof: earlier.has_proof || is_proven, ..earlier };
+    let earlier = asked.bet.unwrap_or(Bet {
+        is_on_suspect: starts_on_suspect,
+        has_proof: false,
+    });
+    let bet = Bet {
+        has_proof: earlier.has_proof || is_proven,
+        ..earlier
+    };
     let may_withdraw = match way {
-        Way::StopHook => return (Action::AskModel(reason, promise), asked.once_more(topic, None)),
+        Way::StopHook => {
+            return (
+                Action::AskModel(reason, promise),
+                asked.once_more(topic, None),
+            );
+        }
         Way::Retry => true,
         Way::RetryWithOrder => is_proven && reason.invites_call(),
         Way::RetryWithNoCopy => bet.is_on_suspect,
@@ -218,5 +273,8 @@ fn ask(topic: Topic, reason: Reason, promise: Promise, is_proven: bool, asked: A
         (false, true) => Promise::None,
         (false, false) => promise,
     };
-    (Action::AskModel(reason, promise), asked.once_more(topic, Some(bet)))
+    (
+        Action::AskModel(reason, promise),
+        asked.once_more(topic, Some(bet)),
+    )
 }

@@ -15,14 +15,20 @@ pub fn awaited_calls(reply: &Reply, facts: &Facts) -> Vec<Awaited> {
         flood::SIGNATURE => stray::leads(placed.written()),
         _ => placed.leak.finding.tool.is_none(),
     };
-    let names_tool = reply.own_leaks().any(|placed| placed.leak.finding.tool.is_some());
-    let has_unnamed_call = !names_tool && (reply.stop == Stop::HostGaveUp || reply.own_leaks().any(stands_for_call));
+    let names_tool = reply
+        .own_leaks()
+        .any(|placed| placed.leak.finding.tool.is_some());
+    let has_unnamed_call =
+        !names_tool && (reply.stop == Stop::HostGaveUp || reply.own_leaks().any(stands_for_call));
     if has_unnamed_call && !facts.tools.is_empty() {
         return vec![Awaited::call_to(ANY_TOOL)];
     }
     let leaks: Vec<_> = reply.own_leaks().take(MOST_AWAITED).collect();
     // A model may stutter, and then one call does for both.
-    let mut calls: Vec<_> = leaks.chunk_by(is_stutter).flat_map(|twins| Awaited::all_in(&twins[0])).collect();
+    let mut calls: Vec<_> = leaks
+        .chunk_by(is_stutter)
+        .flat_map(|twins| Awaited::all_in(&twins[0]))
+        .collect();
     // A call to a tool that the agent lacks could have done no work.
     calls.retain(|call| facts.tools.may_have(&call.tool));
     calls.truncate(MOST_AWAITED);
@@ -35,14 +41,19 @@ fn is_stutter(one: &PlacedLeak, next: &PlacedLeak) -> bool {
 
 /// Whether it may have meant one of the agent's tools by another name.
 pub fn has_call_to_lacking_tool(reply: &Reply, facts: &Facts) -> bool {
-    let mut calls = reply.own_leaks().filter(|it| poison::is_markup(&it.leak.finding)).flat_map(|it| it.calls());
+    let mut calls = reply
+        .own_leaks()
+        .filter(|it| poison::is_markup(&it.leak.finding))
+        .flat_map(|it| it.calls());
     !facts.tools.is_empty() && calls.any(|call| !facts.tools.may_have(&call.name))
 }
 
 /// Strikes off the calls of a leak that was called an example.
 pub fn excuse(awaited: &mut Vec<Awaited>, example: &PlacedLeak) {
     for (call, same) in example.calls().iter().zip(Awaited::all_in(example)) {
-        awaited::strike_off(awaited, &call.name, |it| it.is_same_call(&same) || it.is_made_by(&call.name, &call.input));
+        awaited::strike_off(awaited, &call.name, |it| {
+            it.is_same_call(&same) || it.is_made_by(&call.name, &call.input)
+        });
     }
 }
 
@@ -51,7 +62,10 @@ pub fn excuse_fenced(awaited: &mut Vec<Awaited>, reply: &Reply) -> bool {
     let text = reply.text();
     let mut has_example = false;
     for fence in fences::find(&text).closed {
-        let block = text[fence].split_once('\n').map_or("", |(_, code)| code.trim_end_matches(['`', '~'])).trim_start();
+        let block = text[fence]
+            .split_once('\n')
+            .map_or("", |(_, code)| code.trim_end_matches(['`', '~']))
+            .trim_start();
         for leak in &reply.detector.leaks(block) {
             excuse(awaited, &PlacedLeak { leak, block });
             has_example = true;

@@ -46,21 +46,37 @@ impl Toolset {
     }
 
     fn in_any_case<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.names.iter().map(String::as_str).filter(move |tool| tools::is_same(tool, name))
+        self.names
+            .iter()
+            .map(String::as_str)
+            .filter(move |tool| tools::is_same(tool, name))
     }
 
     /// The tools whose names are most like `name`, the likest first.
     pub fn nearest(&self, name: &str) -> Vec<String> {
         let name = name.to_lowercase();
         // Other harnesses have many names for the shell, and none of them looks like ours.
-        let is_shell = ["shell", "exec", "terminal", "command", "run"].iter().any(|word| name.contains(word));
+        let is_shell = ["shell", "exec", "terminal", "command", "run"]
+            .iter()
+            .any(|word| name.contains(word));
         let likeness = |tool: &str| match tool.to_lowercase() {
             _ if is_shell && tools::SHELLS.contains(&tool) => 2.0,
-            tool => strsim::sorensen_dice(&name, &tool) + f64::from(name.contains(&tool) || tool.contains(&name)),
+            tool => {
+                strsim::sorensen_dice(&name, &tool)
+                    + f64::from(name.contains(&tool) || tool.contains(&name))
+            }
         };
-        let mut tools: Vec<_> = self.names.iter().map(|tool| (likeness(tool), tool)).collect();
+        let mut tools: Vec<_> = self
+            .names
+            .iter()
+            .map(|tool| (likeness(tool), tool))
+            .collect();
         tools.sort_by(|(one, _), (other, _)| other.total_cmp(one));
-        tools.into_iter().take(MOST_SUGGESTED).map(|(_, tool)| tool.clone()).collect()
+        tools
+            .into_iter()
+            .take(MOST_SUGGESTED)
+            .map(|(_, tool)| tool.clone())
+            .collect()
     }
 }
 
@@ -69,21 +85,43 @@ mod tests {
     use super::*;
 
     fn toolset(names: &[&str]) -> Toolset {
-        Toolset { names: names.iter().map(|&name| name.into()).collect(), is_whole: true }
+        Toolset {
+            names: names.iter().map(|&name| name.into()).collect(),
+            is_whole: true,
+        }
     }
 
     #[test]
     fn a_name_in_another_case_is_read_only_if_one_tool_fits() {
         let tools = toolset(&["Agent", "Read", "mcp__a__get", "mcp__a__Get"]);
-        let spellings = ["read", "task", "MCP__A__GET", "mcp__a__Get", "read_file"].map(|name| tools.spelling(name));
-        assert_eq!(spellings, ["Read", "Agent", "MCP__A__GET", "mcp__a__Get", "read_file"]);
-        assert_eq!(["MCP__A__GET", UNLISTED, "read_file"].map(|name| tools.surely_lacks(name)), [false, false, true]);
+        let spellings = ["read", "task", "MCP__A__GET", "mcp__a__Get", "read_file"]
+            .map(|name| tools.spelling(name));
+        assert_eq!(
+            spellings,
+            ["Read", "Agent", "MCP__A__GET", "mcp__a__Get", "read_file"]
+        );
+        assert_eq!(
+            ["MCP__A__GET", UNLISTED, "read_file"].map(|name| tools.surely_lacks(name)),
+            [false, false, true]
+        );
     }
 
     #[test]
     fn the_nearest_tool_comes_first() {
-        let tools = toolset(&["Agent", "Bash", "Edit", "Read", "WebFetch", "WebSearch", "Write"]);
-        for (name, nearest) in [("read_file", "Read"), ("shell", "Bash"), ("web_search", "WebSearch")] {
+        let tools = toolset(&[
+            "Agent",
+            "Bash",
+            "Edit",
+            "Read",
+            "WebFetch",
+            "WebSearch",
+            "Write",
+        ]);
+        for (name, nearest) in [
+            ("read_file", "Read"),
+            ("shell", "Bash"),
+            ("web_search", "WebSearch"),
+        ] {
             assert_eq!(tools.nearest(name)[0], nearest);
         }
     }

@@ -56,31 +56,55 @@ pub struct Words {
 
 pub fn words(action: &Action, occasion: &Occasion) -> Words {
     let trouble = |reason| trouble(reason, occasion.tools);
-    let tell = |line: String| Words { for_user: Some(line), ..Words::default() };
+    let tell = |line: String| Words {
+        for_user: Some(line),
+        ..Words::default()
+    };
     let first_trouble = occasion.first_trouble.unwrap_or_default();
     match action {
         Action::Pass | Action::AskPerson | Action::Release => Words::default(),
         Action::Run(_) => tell(messages::repaired(tool_list(occasion.tools))),
         Action::AskModel(reason, promise) => {
-            let for_user = occasion.first_trouble.is_none().then(|| messages::asking_again(trouble(reason)));
-            Words { for_user, ..ask(reason, *promise, occasion) }
+            let for_user = occasion
+                .first_trouble
+                .is_none()
+                .then(|| messages::asking_again(trouble(reason)));
+            Words {
+                for_user,
+                ..ask(reason, *promise, occasion)
+            }
         }
         Action::Warn(reason) => {
             let advice = warning(reason, &subject(occasion.tools));
-            Words { for_model: Some(advice), ..tell(messages::withheld(trouble(reason))) }
+            Words {
+                for_model: Some(advice),
+                ..tell(messages::withheld(trouble(reason)))
+            }
         }
         // A fence is what we asked for, and data beside a real call is everyday.
         Action::Show(Reason::Fenced | Reason::BesideRealCall) => Words::default(),
-        Action::Show(reason @ Reason::InventedTurn) => tell(messages::shown_without_calls(trouble(reason))),
+        Action::Show(reason @ Reason::InventedTurn) => {
+            tell(messages::shown_without_calls(trouble(reason)))
+        }
         Action::Show(reason) => {
-            let remedy = reason.remedy().filter(|_| occasion.person != Person::SaidText);
-            Words { remedy, ..tell(messages::shown_whole(trouble(reason))) }
+            let remedy = reason
+                .remedy()
+                .filter(|_| occasion.person != Person::SaidText);
+            Words {
+                remedy,
+                ..tell(messages::shown_whole(trouble(reason)))
+            }
         }
         Action::GiveBack { .. } => tell(messages::given_back(first_trouble)),
-        Action::Lose(Reason::NoAnswer) => tell(messages::turn_ends(first_trouble, messages::why_empty())),
+        Action::Lose(Reason::NoAnswer) => {
+            tell(messages::turn_ends(first_trouble, messages::why_empty()))
+        }
         Action::Lose(reason) => {
             let line = messages::turn_ends(trouble(reason), occasion.limit.unwrap_or_default());
-            Words { remedy: reason.remedy(), ..tell(line) }
+            Words {
+                remedy: reason.remedy(),
+                ..tell(line)
+            }
         }
     }
 }
@@ -90,7 +114,11 @@ pub fn trouble(reason: &Reason, tools: &[String]) -> String {
     if reason.is_about_reply() {
         return reason.words();
     }
-    let call = if tools.is_empty() { messages::unnamed_call() } else { messages::named_call(tool_list(tools)) };
+    let call = if tools.is_empty() {
+        messages::unnamed_call()
+    } else {
+        messages::named_call(tool_list(tools))
+    };
     match reason {
         Reason::NotParsed => messages::call_not_parsed(call),
         _ => messages::call_not_run(call, reason.words()),
@@ -101,41 +129,74 @@ fn ask(reason: &Reason, promise: Promise, occasion: &Occasion) -> Words {
     if occasion.advice_left == Some(0) {
         return Words::default();
     }
-    let choices = if reason.invites_call() { model::CHOICES } else { "" };
-    let own_reply = if *reason == Reason::InventedTurn { model::IF_CALLS_WERE_MEANT } else { "" };
+    let choices = if reason.invites_call() {
+        model::CHOICES
+    } else {
+        ""
+    };
+    let own_reply = if *reason == Reason::InventedTurn {
+        model::IF_CALLS_WERE_MEANT
+    } else {
+        ""
+    };
     let what_next = match promise {
         Promise::None => [choices, "", own_reply],
         Promise::IsShownIfRepeated => [choices, model::IF_HEALTHY, own_reply],
-        Promise::IsGivenBack if reason.invites_call() => [model::IF_CALL_WAS_MEANT, model::IS_GIVEN_BACK, ""],
+        Promise::IsGivenBack if reason.invites_call() => {
+            [model::IF_CALL_WAS_MEANT, model::IS_GIVEN_BACK, ""]
+        }
         Promise::IsGivenBack => [model::IF_OTHER_TOOL_WAS_MEANT, model::IS_GIVEN_BACK, ""],
     };
-    let mut advice = diagnosis(reason, &subject(occasion.tools)) + &what_next.concat() + model::LANGUAGE;
+    let mut advice =
+        diagnosis(reason, &subject(occasion.tools)) + &what_next.concat() + model::LANGUAGE;
     // The advice changes each time, because identical advice has led to floods.
     if occasion.times_asked > 0 {
         advice += &model::attempt(occasion.times_asked + 1);
     }
     // The tips and the lessons are about making a call.
-    let (names, tips): (Vec<_>, String) = tips(occasion).into_iter().filter(|_| reason.invites_call()).unzip();
+    let (names, tips): (Vec<_>, String) = tips(occasion)
+        .into_iter()
+        .filter(|_| reason.invites_call())
+        .unzip();
     let tip = (!names.is_empty()).then(|| names.join(", "));
-    Words { for_model: Some(advice + &tips), tip, ..Words::default() }
+    Words {
+        for_model: Some(advice + &tips),
+        tip,
+        ..Words::default()
+    }
 }
 
 /// The name and words of each tip and lesson that this ask adds: all of them if no later ask can carry advice, and
 /// otherwise one of each in turn, from the second ask on.
 fn tips(occasion: &Occasion) -> Vec<(String, String)> {
-    let built_in = model::TIPS.iter().map(|&(name, tip)| (name.to_owned(), tip.to_owned()));
+    let built_in = model::TIPS
+        .iter()
+        .map(|&(name, tip)| (name.to_owned(), tip.to_owned()));
     // The newest first, since the asks may end before all have had their turn.
     let learned = occasion.lessons.iter().rev().map(|lesson| {
         // The file may have been edited by hand.
-        let sentence: String = text::one_line(&lesson.text).chars().take(LONGEST_LESSON).collect();
+        let sentence: String = text::one_line(&lesson.text)
+            .chars()
+            .take(LONGEST_LESSON)
+            .collect();
         (
             format!("with {}", lesson.id),
-            format!(" {}", hearsay::without_tag_name(&defuse(&sentence, occasion.detector))),
+            format!(
+                " {}",
+                hearsay::without_tag_name(&defuse(&sentence, occasion.detector))
+            ),
         )
     });
     match occasion.times_asked.checked_sub(1) {
-        _ if occasion.advice_left == Some(1) => built_in.chain(learned.take(MOST_LESSONS)).collect(),
-        Some(turn) => built_in.cycle().nth(turn).into_iter().chain(learned.cycle().nth(turn)).collect(),
+        _ if occasion.advice_left == Some(1) => {
+            built_in.chain(learned.take(MOST_LESSONS)).collect()
+        }
+        Some(turn) => built_in
+            .cycle()
+            .nth(turn)
+            .into_iter()
+            .chain(learned.cycle().nth(turn))
+            .collect(),
         None => Vec::new(),
     }
 }
@@ -159,7 +220,11 @@ fn diagnosis(reason: &Reason, subject: &str) -> String {
         Reason::NotParsed => return model::not_parsed(subject),
         Reason::NoSuchTool { name, nearest } => &model::no_such_tool(name, nearest),
         Reason::NoProof | Reason::CannotRun | Reason::Unlisted | Reason::BesideRealCall => "",
-        Reason::Quoted | Reason::Fenced | Reason::SpokenOf(_) | Reason::LosesThinking | Reason::Edited => "",
+        Reason::Quoted
+        | Reason::Fenced
+        | Reason::SpokenOf(_)
+        | Reason::LosesThinking
+        | Reason::Edited => "",
         Reason::Learned | Reason::NoAnswer | Reason::RepairsRefused => "",
         Reason::NeedsVerdict => model::NEEDS_VERDICT,
         Reason::OtherCall => model::OTHER_CALL,
@@ -185,8 +250,11 @@ fn subject(tools: &[String]) -> String {
         count => format!("{tool} ({count})"),
     };
     let names = distinct(tools);
-    let names: Vec<_> =
-        if names.len() > MOST_TOOLS_NAMED { Vec::new() } else { names.into_iter().map(counted).collect() };
+    let names: Vec<_> = if names.len() > MOST_TOOLS_NAMED {
+        Vec::new()
+    } else {
+        names.into_iter().map(counted).collect()
+    };
     model::subject(&names, tools.len() > 1)
 }
 
@@ -197,5 +265,9 @@ fn tool_list(tools: &[String]) -> String {
 /// Each name once, in the order written. The stray word is left out, since a model would take it up.
 fn distinct(tools: &[String]) -> Vec<&str> {
     let mut seen = std::collections::HashSet::from([TELLTALE]);
-    tools.iter().map(String::as_str).filter(|tool| seen.insert(tool)).collect()
+    tools
+        .iter()
+        .map(String::as_str)
+        .filter(|tool| seen.insert(tool))
+        .collect()
 }

@@ -14,7 +14,11 @@ use crate::repair::gates::Cleared;
 pub fn repaired(cleared: &Cleared, signature: &str, serial: u64) -> Vec<Repaired> {
     let repaired = |(position, call): (usize, &Call)| Repaired {
         follows_denied_call: cleared.follows_denied_call(position),
-        ..repaired_call(call.clone(), call_id::new(signature, serial + position as u64), signature)
+        ..repaired_call(
+            call.clone(),
+            call_id::new(signature, serial + position as u64),
+            signature,
+        )
     };
     cleared.calls().iter().enumerate().map(repaired).collect()
 }
@@ -37,5 +41,12 @@ fn repaired_call(mut call: Call, id: String, signature: &str) -> Repaired {
         }
     }
     let if_unjudged = model::lacks_verdict(&call.name);
-    Repaired { id, call, follows_denied_call: false, if_unjudged, as_written, text_only }
+    Repaired {
+        id,
+        call,
+        follows_denied_call: false,
+        if_unjudged,
+        as_written,
+        text_only,
+    }
 }

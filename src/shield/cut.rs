@@ -38,7 +38,11 @@ fn is_kept_by_host(session: &str) -> bool {
 
 /// Leaves all the text, and drops only the real calls that follow an invented turn.
 pub fn calls_only(reply: &Reply, streamed: &StreamedReply) -> Option<Cut> {
-    let keep = streamed.blocks.iter().map(|block| block.units(block.text.len())).collect();
+    let keep = streamed
+        .blocks
+        .iter()
+        .map(|block| block.units(block.text.len()))
+        .collect();
     reply.has_obeying_calls().then(|| Cut {
         keep,
         marker: String::new(),
@@ -49,11 +53,27 @@ pub fn calls_only(reply: &Reply, streamed: &StreamedReply) -> Option<Cut> {
 /// For a reply to which we add a call, or the claim of one.
 pub fn before_call(reply: &Reply, streamed: &StreamedReply) -> Cut {
     // A thinking block is signed, so it stays whole. Thinking in the text keeps its closing tag.
-    let end = |position: usize| if reply.is_thought { 0 } else { reply.texts[position].end };
-    let mut in_thinking = reply.texts.iter().filter(|it| it.leaks.iter().any(|leak| leak.is_in_thinking));
-    let closing_tag = in_thinking.find_map(|planned| thinking::closing_tag(planned.text)).unwrap_or_default();
+    let end = |position: usize| {
+        if reply.is_thought {
+            0
+        } else {
+            reply.texts[position].end
+        }
+    };
+    let mut in_thinking = reply
+        .texts
+        .iter()
+        .filter(|it| it.leaks.iter().any(|leak| leak.is_in_thinking));
+    let closing_tag = in_thinking
+        .find_map(|planned| thinking::closing_tag(planned.text))
+        .unwrap_or_default();
     Cut {
-        keep: streamed.blocks.iter().enumerate().map(|(position, block)| block.units(end(position))).collect(),
+        keep: streamed
+            .blocks
+            .iter()
+            .enumerate()
+            .map(|(position, block)| block.units(end(position)))
+            .collect(),
         marker: closing_tag.into(),
         drops_calls_from: drops_calls_from(reply, streamed),
     }
@@ -63,15 +83,31 @@ pub fn before_call(reply: &Reply, streamed: &StreamedReply) -> Cut {
 /// of which nothing is left from the cut on. Others get none, because a model imitates what stands in its own voice.
 pub fn as_last_words(reply: &Reply, streamed: &StreamedReply, id: Option<&str>) -> Cut {
     let mut cut = before_call(reply, streamed);
-    let first_cut = reply.texts.iter().position(|planned| planned.end < planned.text.len()).unwrap_or(0);
-    let keeps_text = reply.texts[first_cut..].iter().any(|planned| !planned.text[..planned.end].trim().is_empty());
-    let keeps_call = reply.calls_before_cut().any(|call| call.texts_before > first_cut);
+    let first_cut = reply
+        .texts
+        .iter()
+        .position(|planned| planned.end < planned.text.len())
+        .unwrap_or(0);
+    let keeps_text = reply.texts[first_cut..]
+        .iter()
+        .any(|planned| !planned.text[..planned.end].trim().is_empty());
+    let keeps_call = reply
+        .calls_before_cut()
+        .any(|call| call.texts_before > first_cut);
     if let Some(leak) = gravest(&reply.findings()).filter(|_| !keeps_text && !keeps_call) {
-        cut.marker = format!("{}\n\n{}", cut.marker, marker::write(leak, id.unwrap_or(NO_ID))).trim().into();
+        cut.marker = format!(
+            "{}\n\n{}",
+            cut.marker,
+            marker::write(leak, id.unwrap_or(NO_ID))
+        )
+        .trim()
+        .into();
     }
     cut
 }
 
 fn drops_calls_from(reply: &Reply, streamed: &StreamedReply) -> Option<usize> {
-    reply.invented_turn.map(|position| streamed.blocks[position].index)
+    reply
+        .invented_turn
+        .map(|position| streamed.blocks[position].index)
 }

@@ -38,7 +38,10 @@ pub enum ModQuestion {
         agent: Box<Agent>,
     },
     /// The agent's turn is over: record what is still open.
-    Settle { agent: Box<Agent>, interruption: Option<Interruption> },
+    Settle {
+        agent: Box<Agent>,
+        interruption: Option<Interruption>,
+    },
 }
 
 #[derive(Deserialize)]

@@ -27,7 +27,9 @@ pub fn written(reply: &StreamedReply) -> Written<'_> {
     let real_call = |call: &StreamedCall| RealCall {
         name: call.name.clone(),
         input: call.input.clone(),
-        texts_before: reply.blocks.partition_point(|block| block.index < call.index),
+        texts_before: reply
+            .blocks
+            .partition_point(|block| block.index < call.index),
         is_repeat: call.is_repeat,
     };
     Written {
@@ -41,13 +43,26 @@ pub fn written(reply: &StreamedReply) -> Written<'_> {
 /// What the host must be asked before the reply can be decided, if anything.
 pub fn needs(reply: &Reply) -> Option<Needs> {
     let leaked = reply.leaked_calls();
-    let calls: Vec<_> = leaked.leaks.iter().flat_map(|placed| placed.leak.calls.clone()).collect();
-    let copies = calls.iter().map(|call| ContextSearch { clues: copied::clues(call), reach: copied::reach(call) });
+    let calls: Vec<_> = leaked
+        .leaks
+        .iter()
+        .flat_map(|placed| placed.leak.calls.clone())
+        .collect();
+    let copies = calls.iter().map(|call| ContextSearch {
+        clues: copied::clues(call),
+        reach: copied::reach(call),
+    });
     let stray_words: BTreeSet<_> = leaked.leaks.iter().filter_map(proof::stray_word).collect();
     let passages = stray_words.into_iter().flat_map(hearsay::searches);
-    let passages: Vec<_> = passages.map(|(clues, reach)| ContextSearch { clues, reach }).collect();
+    let passages: Vec<_> = passages
+        .map(|(clues, reach)| ContextSearch { clues, reach })
+        .collect();
     let copies = copies.collect();
-    (!calls.is_empty() || !passages.is_empty()).then_some(Needs { calls, copies, passages })
+    (!calls.is_empty() || !passages.is_empty()).then_some(Needs {
+        calls,
+        copies,
+        passages,
+    })
 }
 
 pub fn facts<'a>(filter: &'a Filter, options: &Options) -> Facts<'a> {
@@ -61,14 +76,21 @@ pub fn facts<'a>(filter: &'a Filter, options: &Options) -> Facts<'a> {
         passages: fetched.map_or(&[], |fetched| &fetched.passages),
         would_lose_thinking: filter.reply.has_thinking == Some(true),
         checks: fetched.map_or(&[], |fetched| &fetched.checks),
-        auto_mode: auto_mode.map(|fetched| AutoMode { working_folder: &fetched.working_folder, has_refused_repair }),
+        auto_mode: auto_mode.map(|fetched| AutoMode {
+            working_folder: &fetched.working_folder,
+            has_refused_repair,
+        }),
         person: filter.person,
         granted_dialects: &filter.granted_dialects,
     }
 }
 
 pub fn origin(agent: &Agent) -> Incident {
-    Incident::starting(agent.session.as_deref(), agent.subagent.as_deref(), agent.model.as_deref())
+    Incident::starting(
+        agent.session.as_deref(),
+        agent.subagent.as_deref(),
+        agent.model.as_deref(),
+    )
 }
 
 /// The agent's memory, once it has taken in what the host did since the last verdict.
@@ -90,5 +112,7 @@ pub fn caught_up(agent: &Agent) -> (Memory, Closed) {
 pub fn limit(memory: &Memory, options: &Options) -> Option<String> {
     let times = memory.asked().times();
     let is_at_cap = options.host_cap.is_some_and(|cap| times >= cap);
-    options.own_limit(times).or_else(|| is_at_cap.then(messages::why_host_cap))
+    options
+        .own_limit(times)
+        .or_else(|| is_at_cap.then(messages::why_host_cap))
 }

@@ -15,31 +15,59 @@ fn forty_writers_at_once_lose_and_mix_nothing() {
         for writer in 0..40 {
             scope.spawn(move || {
                 let session = json!({"session_id": format!("writer-{writer}-")});
-                user.note(&format!("writer-{writer}- {}", "語".repeat(2000))).exits(0);
-                assert!(user.hook(&with(stop(&leak("make")), session.clone())).blocks());
+                user.note(&format!("writer-{writer}- {}", "語".repeat(2000)))
+                    .exits(0);
+                assert!(
+                    user.hook(&with(stop(&leak("make")), session.clone()))
+                        .blocks()
+                );
                 user.hook(&with(stop("Done."), session)).says("never ran");
-                user.run(&["learn", "--advice", &format!("Advice {writer}.")]).exits(0);
+                user.run(&["learn", "--advice", &format!("Advice {writer}.")])
+                    .exits(0);
             });
         }
     });
     let notes = user.notes();
     assert!(notes.iter().all(|note| note.matches("\n- ").count() == 5));
     for writer in 0..40 {
-        let own = notes.iter().filter(|note| note.contains(&format!("writer-{writer}-"))).count();
+        let own = notes
+            .iter()
+            .filter(|note| note.contains(&format!("writer-{writer}-")))
+            .count();
         assert_eq!(own, 2, "writer {writer}");
     }
-    assert_eq!((notes.len(), user.run(&["learn", "--list"]).stdout.lines().count()), (80, 40));
+    assert_eq!(
+        (
+            notes.len(),
+            user.run(&["learn", "--list"]).stdout.lines().count()
+        ),
+        (80, 40)
+    );
 }
 
 #[test]
 fn a_broken_learned_file_cancels_no_block_and_is_never_overwritten() {
-    let empty_signature = r#"{"version": 1, "signatures": [{"id": "x", "text": "", "example": ""}]}"#;
-    for broken in ["", "{\"version\": 1, \"signa", "[]", r#"{"version": 99}"#, empty_signature] {
+    let empty_signature =
+        r#"{"version": 1, "signatures": [{"id": "x", "text": "", "example": ""}]}"#;
+    for broken in [
+        "",
+        "{\"version\": 1, \"signa",
+        "[]",
+        r#"{"version": 99}"#,
+        empty_signature,
+    ] {
         let user = User::new();
         user.write(LEARNED, broken);
         assert!(user.stop(&leak("make")).says("learned.json").blocks());
-        assert!(!user.stop("Done.").says("Only the built-in signatures apply").blocks());
-        user.run(&["learn", "--advice", "Anything."]).exits(3).says("learned.json");
+        assert!(
+            !user
+                .stop("Done.")
+                .says("Only the built-in signatures apply")
+                .blocks()
+        );
+        user.run(&["learn", "--advice", "Anything."])
+            .exits(3)
+            .says("learned.json");
         assert_eq!(user.read(LEARNED), broken);
     }
 }
@@ -77,7 +105,13 @@ mod unix {
     /// A write past the limit kills the process with SIGXFSZ or, if that is ignored, fails as on a full disk.
     fn with_size_limit(user: &User, setup: &str, arguments: &[&str], input: String) -> Outcome {
         let script = format!(r#"{setup} && exec "$@""#);
-        Outcome::of(user.program("sh").args(["-c", &script, "sh"]).arg(binary()).args(arguments), input)
+        Outcome::of(
+            user.program("sh")
+                .args(["-c", &script, "sh"])
+                .arg(binary())
+                .args(arguments),
+            input,
+        )
     }
 
     const KILLED_MID_WRITE: &str = "ulimit -c 0 && ulimit -f 4";
@@ -99,7 +133,9 @@ mod unix {
         let user = User::new();
         user.note("kept").exits(0);
         let (files, before) = (user.files(), user.read(NOTES));
-        with_size_limit(&user, DISK_FULL, &note("no room"), String::new()).exits(3).says("cannot write");
+        with_size_limit(&user, DISK_FULL, &note("no room"), String::new())
+            .exits(3)
+            .says("cannot write");
         let outcome = with_size_limit(&user, DISK_FULL, &["hook"], stop(&leak("make")).to_string());
         assert!(outcome.says("not recorded").blocks());
         assert_eq!((user.files(), user.read(NOTES)), (files, before));
@@ -108,12 +144,23 @@ mod unix {
     #[test]
     fn clean_leaves_no_half_written_session() {
         let user = User::new();
-        let path = Transcript::new().result(&"x".repeat(9000)).say(&leak("make")).save(&user);
+        let path = Transcript::new()
+            .result(&"x".repeat(9000))
+            .say(&leak("make"))
+            .save(&user);
         let (files, arguments) = (user.files(), ["clean", path.to_str().unwrap()]);
-        with_size_limit(&user, DISK_FULL, &arguments, String::new()).exits(3).says("cannot write");
+        with_size_limit(&user, DISK_FULL, &arguments, String::new())
+            .exits(3)
+            .says("cannot write");
         assert_eq!(user.files(), files);
         with_size_limit(&user, KILLED_MID_WRITE, &arguments, String::new()).exits(-1);
-        assert_eq!(user.files().iter().filter(|file| file.ends_with(".jsonl")).count(), 1);
+        assert_eq!(
+            user.files()
+                .iter()
+                .filter(|file| file.ends_with(".jsonl"))
+                .count(),
+            1
+        );
     }
 
     #[test]
@@ -141,7 +188,9 @@ mod unix {
         let lock = fs::File::open(user.write("toolcall-recover/.lock", "")).unwrap();
         lock.lock().unwrap();
         let end = json!({"hook_event_name": "SessionEnd", "session_id": "s"});
-        user.hook(&end).exits(0).says("another toolcall-recover keeps");
+        user.hook(&end)
+            .exits(0)
+            .says("another toolcall-recover keeps");
         drop(lock);
         assert!(user.notes().is_empty() && user.hook(&end).is_silent());
         assert_eq!(user.notes().len(), 1);
@@ -154,7 +203,11 @@ mod unix {
         user.run(&["learn", "--advice", "Be brief."]).exits(0);
         user.note("private").exits(0);
         for file in user.files().into_iter().chain(["toolcall-recover".into()]) {
-            assert_eq!(fs::metadata(user.path(&file)).unwrap().mode() & 0o077, 0, "{file}");
+            assert_eq!(
+                fs::metadata(user.path(&file)).unwrap().mode() & 0o077,
+                0,
+                "{file}"
+            );
         }
         fs::rename(user.path(NOTES), user.path("dotfiles.md")).unwrap();
         std::os::unix::fs::symlink(user.path("dotfiles.md"), user.path(NOTES)).unwrap();

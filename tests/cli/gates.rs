@@ -24,8 +24,16 @@ fn changed(mut question: Value, part: &str, fields: Value) -> Value {
 }
 
 fn tools_run(repair: &str, question: &Value) -> Vec<String> {
-    let verdict = ask(&User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", repair), question);
-    verdict["run"].as_array().unwrap().iter().map(|call| call["name"].as_str().unwrap().into()).collect()
+    let verdict = ask(
+        &User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", repair),
+        question,
+    );
+    verdict["run"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|call| call["name"].as_str().unwrap().into())
+        .collect()
 }
 
 /// Whether the one call in `text` runs where it needs no proof.
@@ -36,7 +44,11 @@ fn passes_gates(text: &str) -> bool {
 #[test]
 fn after_a_stop_sequence_only_a_call_with_all_its_closers_runs() {
     let runs = |text: &str, stop: &str| {
-        !tools_run("safe", &changed(question(text, 1), "reply", json!({"stopReason": stop}))).is_empty()
+        !tools_run(
+            "safe",
+            &changed(question(text, 1), "reply", json!({"stopReason": stop})),
+        )
+        .is_empty()
     };
     let whole = leak("make");
     let unclosed = whole.replace(&live("‹/invoke>"), "");
@@ -48,19 +60,30 @@ fn after_a_stop_sequence_only_a_call_with_all_its_closers_runs() {
 #[test]
 fn a_subagent_gets_no_more_rights_and_other_tools_may_use_the_same_argument_names() {
     let runs = |tool, key, value| passes_gates(&tagged(tool, &[("prompt", "Go."), (key, value)]));
-    for (key, value) in [("mode", "default"), ("mode", "plan"), ("isolation", "worktree")] {
+    for (key, value) in [
+        ("mode", "default"),
+        ("mode", "plan"),
+        ("isolation", "worktree"),
+    ] {
         assert!(runs("Agent", key, value), "{key}: {value}");
     }
     for (key, value) in [("mode", "acceptEdits"), ("isolation", "remote")] {
-        assert!(!runs("Agent", key, value) && runs("mcp__files__open", key, value), "{key}: {value}");
+        assert!(
+            !runs("Agent", key, value) && runs("mcp__files__open", key, value),
+            "{key}: {value}"
+        );
     }
 }
 
 #[test]
 fn always_runs_a_markerless_call_only_as_the_whole_reply_or_in_tags() {
     assert!(passes_gates(BARE_JSON));
-    assert!(passes_gates(&format!("‹think>\nA build is due.\n‹/think>\n{BARE_JSON}")));
-    assert!(passes_gates(&format!("I will build it.\n\n‹action>\n{BARE_JSON}\n‹/action>")));
+    assert!(passes_gates(&format!(
+        "‹think>\nA build is due.\n‹/think>\n{BARE_JSON}"
+    )));
+    assert!(passes_gates(&format!(
+        "I will build it.\n\n‹action>\n{BARE_JSON}\n‹/action>"
+    )));
     assert!(!passes_gates(&format!("I will build it.\n\n{BARE_JSON}")));
 }
 
@@ -68,7 +91,14 @@ fn always_runs_a_markerless_call_only_as_the_whole_reply_or_in_tags() {
 fn a_call_in_thinking_holds_back_the_reply_unless_it_is_the_same_call() {
     let runs_after = |command| {
         let thought = format!("First this.\n{}", tagged("Bash", &[("command", command)]));
-        tools_run("safe", &changed(question(&leak("rm a"), 1), "reply", json!({"thought": thought})))
+        tools_run(
+            "safe",
+            &changed(
+                question(&leak("rm a"), 1),
+                "reply",
+                json!({"thought": thought}),
+            ),
+        )
     };
     assert_eq!(runs_after("rm a"), ["Bash"]);
     assert!(runs_after("cp a b").is_empty());
@@ -78,7 +108,10 @@ fn a_call_in_thinking_holds_back_the_reply_unless_it_is_the_same_call() {
 fn an_alias_runs_under_the_name_that_the_host_gives() {
     let alias = question(&tagged("KillShell", &[("shell_id", "1")]), 1);
     assert_eq!(
-        tools_run("always", &changed(alias, "fetched", json!({"checks": [{"tool": "TaskStop"}]}))),
+        tools_run(
+            "always",
+            &changed(alias, "fetched", json!({"checks": [{"tool": "TaskStop"}]}))
+        ),
         ["TaskStop"]
     );
 }
@@ -90,7 +123,10 @@ fn auto_mode_repairs_a_read_and_what_the_host_calls_read_only_or_settled() {
         !tools_run("always", &changed(question(text, 1), "fetched", fetched)).is_empty()
     };
     assert!(runs(&tagged("Read", &[("file_path", "a.txt")]), json!({})));
-    assert!(runs(&leak("git status"), json!({"isReadOnly": true})) && !runs(&leak("git status"), json!({})));
+    assert!(
+        runs(&leak("git status"), json!({"isReadOnly": true}))
+            && !runs(&leak("git status"), json!({}))
+    );
     assert!(runs(&leak("make"), json!({"isSettled": true})));
     for outside in ["rm ~/a", "rm /etc/a", "rm ../a"] {
         assert!(!runs(&leak(outside), json!({})), "{outside}");
@@ -100,7 +136,17 @@ fn auto_mode_repairs_a_read_and_what_the_host_calls_read_only_or_settled() {
 #[test]
 fn a_stray_word_is_proof_after_a_closed_fence_or_thought() {
     for before in ["```sh\nls\n```\n", "‹think>\nA build is due\n‹/think>\n"] {
-        assert_eq!(tools_run("safe", &question(&format!("{before}{}", leak("make")), 1)), ["Bash"], "{before}");
+        assert_eq!(
+            tools_run("safe", &question(&format!("{before}{}", leak("make")), 1)),
+            ["Bash"],
+            "{before}"
+        );
     }
-    assert!(tools_run("safe", &question(&format!("It stands before the\n{}", leak("make")), 1)).is_empty());
+    assert!(
+        tools_run(
+            "safe",
+            &question(&format!("It stands before the\n{}", leak("make")), 1)
+        )
+        .is_empty()
+    );
 }

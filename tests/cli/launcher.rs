@@ -11,7 +11,11 @@ use crate::user::{Outcome, User, stop, with};
 const LAUNCHER: &str = "plugin/libexec/toolcall-recover";
 
 fn prebuilt() -> String {
-    format!("plugin/libexec/{}-{}", std::env::consts::OS, std::env::consts::ARCH)
+    format!(
+        "plugin/libexec/{}-{}",
+        std::env::consts::OS,
+        std::env::consts::ARCH
+    )
 }
 
 fn install(user: &User, name: &str, program: impl AsRef<[u8]>) {
@@ -19,7 +23,11 @@ fn install(user: &User, name: &str, program: impl AsRef<[u8]>) {
 }
 
 fn with_launcher(user: User) -> User {
-    install(&user, LAUNCHER, include_str!("../../libexec/toolcall-recover"));
+    install(
+        &user,
+        LAUNCHER,
+        include_str!("../../libexec/toolcall-recover"),
+    );
     user
 }
 
@@ -30,9 +38,16 @@ fn launch(user: &User, argument: &str, input: &str) -> Outcome {
 #[test]
 fn it_prefers_the_variable_then_the_prebuilt_binary_then_a_local_build() {
     let user = with_launcher(User::new().variable("TOOLCALL_RECOVER_BIN", "./chosen"));
-    for name in ["plugin/target/release/toolcall-recover", &prebuilt(), "chosen"] {
+    for name in [
+        "plugin/target/release/toolcall-recover",
+        &prebuilt(),
+        "chosen",
+    ] {
         install(&user, name, format!("#!/bin/sh\necho {name} \"$1\""));
-        assert_eq!(launch(&user, "two words", "").stdout, format!("{name} two words\n"));
+        assert_eq!(
+            launch(&user, "two words", "").stdout,
+            format!("{name} two words\n")
+        );
     }
 }
 
@@ -41,20 +56,38 @@ fn input_output_and_the_wake_pass_through_also_behind_a_link() {
     let user = with_launcher(User::new());
     symlink(binary(), user.path(&prebuilt())).unwrap();
     assert!(launch(&user, "hook", &stop(&leak("make")).to_string()).blocks());
-    launch(&user, "hook", &with(stop(GAVE_UP), serde_json::json!({"hook_event_name": "StopFailure"})).to_string())
-        .exits(2);
+    launch(
+        &user,
+        "hook",
+        &with(
+            stop(GAVE_UP),
+            serde_json::json!({"hook_event_name": "StopFailure"}),
+        )
+        .to_string(),
+    )
+    .exits(2);
     symlink(user.path(LAUNCHER), user.path("on-path")).unwrap();
-    Outcome::of(user.program(user.path("on-path")).arg("check"), "court").exits(1).says("stray word");
+    Outcome::of(user.program(user.path("on-path")).arg("check"), "court")
+        .exits(1)
+        .says("stray word");
 }
 
 #[test]
 fn a_broken_install_says_so_and_exits_1() {
     let user = with_launcher(User::new());
-    let fails = |cause| launch(&user, "hook", "{}").exits(1).says("toolcall-recover is NOT running").says(cause);
+    let fails = |cause| {
+        launch(&user, "hook", "{}")
+            .exits(1)
+            .says("toolcall-recover is NOT running")
+            .says(cause)
+    };
     fails("has no binary");
     install(&user, &prebuilt(), "");
     fails("is empty");
-    for damaged in [&b"\x7fELF cut short"[..], b"version https://git-lfs (pointer\n"] {
+    for damaged in [
+        &b"\x7fELF cut short"[..],
+        b"version https://git-lfs (pointer\n",
+    ] {
         install(&user, &prebuilt(), damaged);
         fails("does not start");
     }
@@ -66,6 +99,12 @@ fn a_broken_install_says_so_and_exits_1() {
 fn doctor_notices_a_binary_of_another_version() {
     let user = with_launcher(User::new());
     symlink(binary(), user.path(&prebuilt())).unwrap();
-    user.write("plugin/.claude-plugin/plugin.json", r#"{"name": "toolcall-recover", "version": "99.0.0"}"#);
-    launch(&user, "doctor", "").exits(1).says("the plugin is \"99.0.0\"").says("reinstall");
+    user.write(
+        "plugin/.claude-plugin/plugin.json",
+        r#"{"name": "toolcall-recover", "version": "99.0.0"}"#,
+    );
+    launch(&user, "doctor", "")
+        .exits(1)
+        .says("the plugin is \"99.0.0\"")
+        .says("reinstall");
 }

@@ -8,10 +8,22 @@ use crate::user::{Outcome, User};
 fn under_memory_cap(reply: &str) -> [Outcome; 3] {
     let user = User::new();
     user.write("reply.txt", reply);
-    user.write(FILE, Transcript::new().say("@").text().replace("\"@\"", &serde_json::json!(reply).to_string()));
+    user.write(
+        FILE,
+        Transcript::new()
+            .say("@")
+            .text()
+            .replace("\"@\"", &serde_json::json!(reply).to_string()),
+    );
     [["check", "reply.txt"], ["scan", FILE], ["clean", FILE]].map(|arguments| {
         let script = r#"ulimit -v 1000000 && exec "$0" "$@""#;
-        Outcome::of(user.program("sh").args(["-c", script]).arg(binary()).args(arguments), "")
+        Outcome::of(
+            user.program("sh")
+                .args(["-c", script])
+                .arg(binary())
+                .args(arguments),
+            "",
+        )
     })
 }
 

@@ -12,11 +12,19 @@ use crate::markup::live;
 use crate::user::User;
 
 fn dialects() -> Vec<Case> {
-    cases("block").into_iter().filter(|case| case.notation.is_some()).collect()
+    cases("block")
+        .into_iter()
+        .filter(|case| case.notation.is_some())
+        .collect()
 }
 
 fn calls(text: &str) -> Vec<Value> {
-    Detector::default().leaks(text).iter().flat_map(|leak| &leak.calls).map(|call| json!(call)).collect()
+    Detector::default()
+        .leaks(text)
+        .iter()
+        .flat_map(|leak| &leak.calls)
+        .map(|call| json!(call))
+        .collect()
 }
 
 fn python(value: &Value) -> String {
@@ -26,7 +34,15 @@ fn python(value: &Value) -> String {
         Value::Bool(flag) => if *flag { "True" } else { "False" }.into(),
         Value::Array(items) => format!("[{}]", list(items.iter().map(python).collect())),
         Value::Object(fields) => {
-            format!("{{{}}}", list(fields.iter().map(|(key, value)| format!("'{key}': {}", python(value))).collect()))
+            format!(
+                "{{{}}}",
+                list(
+                    fields
+                        .iter()
+                        .map(|(key, value)| format!("'{key}': {}", python(value)))
+                        .collect()
+                )
+            )
         }
         other => other.to_string(),
     }
@@ -38,24 +54,47 @@ fn written(case: &Case, command: &str, more: &Value) -> (String, Value) {
     let (old, new) = match case.notation.as_deref().unwrap() {
         "json" => {
             let arguments = Regex::new(r#"\{\s*"command": "cargo test"\s*\}"#).unwrap();
-            return (arguments.replace(&case.message, NoExpand(&input.to_string())).into(), input);
+            return (
+                arguments
+                    .replace(&case.message, NoExpand(&input.to_string()))
+                    .into(),
+                input,
+            );
         }
-        "python" => (r#"command="cargo test""#, format!("command={}, more={}", json!(command), python(more))),
-        _ => return (case.message.replace("cargo test", command), json!({"command": command})),
+        "python" => (
+            r#"command="cargo test""#,
+            format!("command={}, more={}", json!(command), python(more)),
+        ),
+        _ => {
+            return (
+                case.message.replace("cargo test", command),
+                json!({"command": command}),
+            );
+        }
     };
     (case.message.replace(old, &new), input)
 }
 
-const PLAIN: &str = "x¦ ¦  ¦\t¦\n¦\n\n¦\\¦\\n¦\"¦'¦&amp;¦&lt;¦語¦🎉¦42¦true¦{¦}¦[¦]¦(¦)¦,¦:¦=¦;¦a < b¦>¦`¦$HOME";
+const PLAIN: &str =
+    "x¦ ¦  ¦\t¦\n¦\n\n¦\\¦\\n¦\"¦'¦&amp;¦&lt;¦語¦🎉¦42¦true¦{¦}¦[¦]¦(¦)¦,¦:¦=¦;¦a < b¦>¦`¦$HOME";
 const MARKUP: &str = "```¦‹¦‹/¦‹/parameter>¦‹parameter name=\"b\">¦‹/invoke>¦‹/function>¦‹/param>¦‹/arg_value>¦\
     ‹/tool_call>¦‹tool_call>¦‹|\"|>¦‹escape>¦‹![CDATA[¦‹|sep|>¦‹|close|>argument¦]‹]minimax[>[¦‹/｜DSML｜parameter>¦\
     [TOOL_CALLS]¦[ARGS]¦‹|call|>¦‹b>¦court\n¦\nuseryes\n¦\nRead{\"file_path\": \"a\"}\n¦,b:¦\r";
 
-const SPARE: [&str; 5] =
-    ["‹|im_end|>", "\n‹/s>", "‹｜end▁of▁sentence｜>", "‹|eot_id|>\n", "\n‹/tool_call>‹|endoftext|>"];
+const SPARE: [&str; 5] = [
+    "‹|im_end|>",
+    "\n‹/s>",
+    "‹｜end▁of▁sentence｜>",
+    "‹|eot_id|>\n",
+    "\n‹/tool_call>‹|endoftext|>",
+];
 
 fn text_of(pieces: &str) -> impl Strategy<Value = String> + use<> {
-    prop::collection::vec(select(pieces.split('¦').map(live).collect::<Vec<_>>()), 0..8).prop_map(|text| text.concat())
+    prop::collection::vec(
+        select(pieces.split('¦').map(live).collect::<Vec<_>>()),
+        0..8,
+    )
+    .prop_map(|text| text.concat())
 }
 
 fn any_value() -> impl Strategy<Value = Value> {
@@ -130,10 +169,17 @@ proptest! {
 
 #[test]
 fn a_call_that_is_written_twice_gives_two() {
-    for case in dialects().iter().filter(|case| case.id != "dialect-fenced-json") {
+    for case in dialects()
+        .iter()
+        .filter(|case| case.id != "dialect-fenced-json")
+    {
         let call = case.message.rsplit("\n\n").next().unwrap();
         // A name that is glued to the call before it would have no start.
-        let gaps = if call.starts_with('<') && case.id != "dialect-name-tag" { &["", "\n"][..] } else { &["\n"] };
+        let gaps = if call.starts_with('<') && case.id != "dialect-name-tag" {
+            &["", "\n"][..]
+        } else {
+            &["\n"]
+        };
         for gap in gaps {
             assert_eq!(calls(&[call, call].join(gap)).len(), 2, "{call}{gap}{call}");
         }
@@ -146,21 +192,33 @@ fn a_prefix_of_a_call_gives_nothing_or_all_of_it() {
         let value_end = case.message.find("cargo test").unwrap() + "cargo test".len();
         for (end, _) in case.message.char_indices() {
             let found = calls(&case.message[..end]);
-            assert!(found.is_empty() || end > value_end && found == calls(&case.message), "{}", &case.message[..end]);
+            assert!(
+                found.is_empty() || end > value_end && found == calls(&case.message),
+                "{}",
+                &case.message[..end]
+            );
         }
     }
 }
 
 #[test]
 fn only_a_misspelt_call_is_reported_as_mended() {
-    let is_mended = |text: &str| User::new().pipe(&["check", "--json"], text).exits(1).lines()[0]["mended"].take();
+    let is_mended = |text: &str| {
+        User::new()
+            .pipe(&["check", "--json"], text)
+            .exits(1)
+            .lines()[0]["mended"]
+            .take()
+    };
     for case in dialects() {
         assert_eq!(is_mended(&case.message), false, "{}", case.id);
     }
     let whole = r#"[TOOL_CALLS]Read{"file_path": "a"}"#;
-    for text in
-        [whole.to_owned() + &live("‹/s>"), whole.replace("Read", "read"), whole.replace("Read", "functions.Read")]
-    {
+    for text in [
+        whole.to_owned() + &live("‹/s>"),
+        whole.replace("Read", "read"),
+        whole.replace("Read", "functions.Read"),
+    ] {
         assert_eq!(is_mended(&text), true, "{text}");
     }
 }
@@ -168,7 +226,16 @@ fn only_a_misspelt_call_is_reported_as_mended() {
 #[test]
 fn check_gives_the_calls_and_none_for_one_that_is_refused() {
     let whole = r#"[TOOL_CALLS]Read{"file_path": " 設定.txt\n", "limit": 5}"#;
-    let calls = |text: &str| User::new().pipe(&["check", "--json"], text).exits(1).lines()[0]["calls"].take();
-    assert_eq!(calls(whole), json!([{"name": "Read", "input": {"file_path": " 設定.txt\n", "limit": 5}}]));
+    let calls = |text: &str| {
+        User::new()
+            .pipe(&["check", "--json"], text)
+            .exits(1)
+            .lines()[0]["calls"]
+            .take()
+    };
+    assert_eq!(
+        calls(whole),
+        json!([{"name": "Read", "input": {"file_path": " 設定.txt\n", "limit": 5}}])
+    );
     assert_eq!(calls(&whole.replace("limit", "file_path")), json!([]));
 }

@@ -17,7 +17,11 @@ fn unproven(command: &str) -> String {
 
 /// All that our folder holds.
 fn stored(user: &User) -> String {
-    user.files().iter().filter(|file| file.starts_with("toolcall-recover")).map(|file| user.read(file)).collect()
+    user.files()
+        .iter()
+        .filter(|file| file.starts_with("toolcall-recover"))
+        .map(|file| user.read(file))
+        .collect()
 }
 
 #[test]
@@ -25,31 +29,63 @@ fn sample_and_learn_mask_what_follows_a_param_in_a_value() {
     let (user, command) = (User::new(), "deploy --param=hunter auth_param=swordfish");
     let sample = user.pipe(&["sample", "-"], leak(command)).exits(0).stdout;
     let example = format!("@@run_tool(Bash, {command})\n{}", leak(command));
-    user.pipe(&["learn", "--signature", "@@run_tool(", "--example", "-"], example).exits(0);
+    user.pipe(
+        &["learn", "--signature", "@@run_tool(", "--example", "-"],
+        example,
+    )
+    .exits(0);
     let kept = sample + &user.read(LEARNED);
-    assert!(!["deploy", "hunter", "swordfish"].iter().any(|word| kept.contains(word)), "{kept}");
+    assert!(
+        !["deploy", "hunter", "swordfish"]
+            .iter()
+            .any(|word| kept.contains(word)),
+        "{kept}"
+    );
 }
 
 #[test]
 fn the_account_in_a_models_name_is_neither_stored_nor_printed() {
     let model = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc";
     let user = User::new();
-    let mut shielded = Shielded { model, ..Shielded::new(&user) };
+    let mut shielded = Shielded {
+        model,
+        ..Shielded::new(&user)
+    };
     shielded.reply(&unproven("make"));
     let while_open = stored(&user);
     shielded.reply("Done.");
-    let transcript = Transcript::new().model(model).say(&leak("make")).save(&user);
-    user.hook(&with(stop(&leak("make")), json!({"transcript_path": transcript})));
-    let commands = [&["scan"][..], &["scan", "--json"], &["report"], &["report", "--json"], &["notes"]];
-    let all = while_open + &stored(&user) + &commands.map(|command| user.run(command).stdout).concat();
-    assert!(all.contains("abc") && !all.contains("123456789012"), "{all}");
+    let transcript = Transcript::new()
+        .model(model)
+        .say(&leak("make"))
+        .save(&user);
+    user.hook(&with(
+        stop(&leak("make")),
+        json!({"transcript_path": transcript}),
+    ));
+    let commands = [
+        &["scan"][..],
+        &["scan", "--json"],
+        &["report"],
+        &["report", "--json"],
+        &["notes"],
+    ];
+    let all =
+        while_open + &stored(&user) + &commands.map(|command| user.run(command).stdout).concat();
+    assert!(
+        all.contains("abc") && !all.contains("123456789012"),
+        "{all}"
+    );
 }
 
 #[test]
 fn of_a_session_that_the_host_does_not_keep_we_keep_no_text() {
     for is_kept in [true, false] {
         let user = User::new();
-        let mut shielded = if is_kept { Shielded::new(&user) } else { Shielded::unsaved(&user) };
+        let mut shielded = if is_kept {
+            Shielded::new(&user)
+        } else {
+            Shielded::unsaved(&user)
+        };
         assert!(shielded.reply(&unproven("echo hunter2"))["cut"].is_object());
         shielded.reply("Done.");
         assert_eq!(stored(&user).contains("hunter2"), is_kept);
@@ -61,7 +97,12 @@ fn show_and_sample_with_no_id_give_this_projects_latest() {
     let user = User::new();
     Shielded::new(&user).reply(&unproven("make"));
     let elsewhere = user.write("elsewhere/file", "").with_file_name("");
-    let run_elsewhere = |command| Outcome::of(user.program(binary()).arg(command).current_dir(&elsewhere), "");
+    let run_elsewhere = |command| {
+        Outcome::of(
+            user.program(binary()).arg(command).current_dir(&elsewhere),
+            "",
+        )
+    };
     user.run(&["show"]).says("make");
     user.run(&["sample"]).exits(0).says("xxxx");
     run_elsewhere("show").says("No text");
@@ -75,25 +116,46 @@ fn all_that_we_write_is_for_the_user_alone() {
     let user = User::new();
     let transcript = Transcript::new().say(&leak("make")).save(&user);
     fs::create_dir_all(transcript.with_extension("").join("tool-results")).unwrap();
-    fs::write(transcript.with_extension("").join("tool-results/a.txt"), "private").unwrap();
-    let all = || walkdir::WalkDir::new(user.path("")).into_iter().map(|entry| entry.unwrap().into_path());
+    fs::write(
+        transcript.with_extension("").join("tool-results/a.txt"),
+        "private",
+    )
+    .unwrap();
+    let all = || {
+        walkdir::WalkDir::new(user.path(""))
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path())
+    };
     let before: Vec<_> = all().collect();
     user.hook(&json!({"hook_event_name": "SessionStart", "session_id": "s"}));
     user.run(&["clean", SESSION]).exits(0);
     Shielded::unsaved(&user).reply(&unproven("make"));
     let written: Vec<_> = all().filter(|path| !before.contains(path)).collect();
-    let is_shared = |path: &&std::path::PathBuf| path.metadata().unwrap().permissions().mode() & 0o077 != 0;
-    assert!(written.iter().any(|path| path.ends_with("a.txt")), "{written:?}");
+    let is_shared =
+        |path: &&std::path::PathBuf| path.metadata().unwrap().permissions().mode() & 0o077 != 0;
+    assert!(
+        written.iter().any(|path| path.ends_with("a.txt")),
+        "{written:?}"
+    );
     assert_eq!(written.iter().find(is_shared), None);
 }
 
 #[test]
 fn what_a_killed_writer_left_unfinished_is_pruned() {
     let user = User::new();
-    let [old, fresh] =
-        ["old", "fresh"].map(|it| user.write(&format!("toolcall-recover/withheld/.unfinished-{it}"), "text"));
+    let [old, fresh] = ["old", "fresh"].map(|it| {
+        user.write(
+            &format!("toolcall-recover/withheld/.unfinished-{it}"),
+            "text",
+        )
+    });
     let two_days_ago = SystemTime::now() - Duration::from_secs(2 * 24 * 60 * 60);
-    fs::File::options().write(true).open(&old).unwrap().set_modified(two_days_ago).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(&old)
+        .unwrap()
+        .set_modified(two_days_ago)
+        .unwrap();
     Shielded::new(&user).reply(&unproven("make"));
     assert!(!old.exists() && fresh.exists());
 }

@@ -9,7 +9,12 @@ use crate::corpus::cases;
 use crate::markup::{leak, live};
 
 fn messages(expect: &str) -> impl Strategy<Value = String> + use<> {
-    select(cases(expect).into_iter().map(|case| case.message).collect::<Vec<_>>())
+    select(
+        cases(expect)
+            .into_iter()
+            .map(|case| case.message)
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Pieces of markup and Markdown in any order.
@@ -24,10 +29,18 @@ fn jumble() -> impl Strategy<Value = String> {
 /// Two messages of the corpus, each cut anywhere, with arbitrary bytes between.
 fn spliced() -> impl Strategy<Value = String> {
     let cut = |expect| (messages(expect), any::<prop::sample::Index>());
-    (cut("block"), prop::collection::vec(any::<u8>(), 0..8), cut("allow")).prop_map(|((a, i), bytes, (b, j))| {
-        let (head, tail) = (&a.as_bytes()[..i.index(a.len() + 1)], &b.as_bytes()[j.index(b.len() + 1)..]);
-        String::from_utf8_lossy(&[head, &bytes, tail].concat()).into_owned()
-    })
+    (
+        cut("block"),
+        prop::collection::vec(any::<u8>(), 0..8),
+        cut("allow"),
+    )
+        .prop_map(|((a, i), bytes, (b, j))| {
+            let (head, tail) = (
+                &a.as_bytes()[..i.index(a.len() + 1)],
+                &b.as_bytes()[j.index(b.len() + 1)..],
+            );
+            String::from_utf8_lossy(&[head, &bytes, tail].concat()).into_owned()
+        })
 }
 
 fn any_text() -> impl Strategy<Value = String> {
@@ -55,12 +68,17 @@ fn finished_markdown() -> impl Strategy<Value = String> {
         "‹invoke partnerLink=\"bank\">",
         "---",
     ];
-    prop::collection::vec(select(blocks.map(live).to_vec()), 0..6).prop_map(|blocks| blocks.join("\n\n"))
+    prop::collection::vec(select(blocks.map(live).to_vec()), 0..6)
+        .prop_map(|blocks| blocks.join("\n\n"))
 }
 
 fn verdicts(text: &str) -> Vec<(String, Option<String>)> {
     let detector = Detector::default();
-    detector.find(text).iter().map(|finding| (finding.signature.into(), finding.tool.map(String::from))).collect()
+    detector
+        .find(text)
+        .iter()
+        .map(|finding| (finding.signature.into(), finding.tool.map(String::from)))
+        .collect()
 }
 
 proptest! {

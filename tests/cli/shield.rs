@@ -30,14 +30,22 @@ fn a_repair_is_recorded_once_it_has_happened_and_is_pending_only_if_it_failed() 
     let user = User::new();
     verdict(&user, &leak("make"));
     assert!(user.notes().is_empty());
-    [0, 0, 1, 1].into_iter().for_each(|failed| repair(&user, &leak("make"), 1, failed));
+    [0, 0, 1, 1]
+        .into_iter()
+        .for_each(|failed| repair(&user, &leak("make"), 1, failed));
     let report = user.run(&["report", "--json"]).exits(0).lines().remove(0);
     assert_eq!([&report["outcomes"]["repaired"], &report["failed"]], [4, 2]);
     user.run(&["report"]).says("refused as invalid or denied");
     let pending = user.run(&["notes", "--pending", "--json"]).lines();
-    assert!(!pending.is_empty() && pending.iter().all(|note| note["failed"] == note["count"]), "{pending:?}");
+    assert!(
+        !pending.is_empty() && pending.iter().all(|note| note["failed"] == note["count"]),
+        "{pending:?}"
+    );
     repair(&user, &leak("make"), 0, 0);
-    assert_eq!(user.run(&["report", "--json"]).exits(0).lines()[0]["outcomes"]["unsure"], 1);
+    assert_eq!(
+        user.run(&["report", "--json"]).exits(0).lines()[0]["outcomes"]["unsure"],
+        1
+    );
 }
 
 #[test]
@@ -48,7 +56,13 @@ fn repairs_of_one_kind_share_an_entry_and_are_all_counted() {
     }
     repair(&user, r#"[TOOL_CALLS]Bash{"command": "ls"}"#, 1, 0);
     let report = user.run(&["report", "--json"]).exits(0).lines().remove(0);
-    assert_eq!([&report["signatures"]["invoke"]["repaired"], &report["signatures"]["mistral"]["repaired"]], [20, 1]);
+    assert_eq!(
+        [
+            &report["signatures"]["invoke"]["repaired"],
+            &report["signatures"]["mistral"]["repaired"]
+        ],
+        [20, 1]
+    );
     // A day may end meanwhile, which starts a new entry.
     assert!(user.notes().len() <= 3 && !user.read(NOTES).contains("echo"));
 }
@@ -58,7 +72,10 @@ fn a_count_goes_up_in_any_encoding_and_never_in_notes_that_are_read_only() {
     let user = User::new();
     let count = || user.run(&["report", "--json"]).lines()[0]["outcomes"]["repaired"].clone();
     (0..2).for_each(|_| repair(&user, &leak("make"), 1, 0));
-    let utf_16 = format!("\u{feff}{}", user.read(NOTES)).encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    let utf_16 = format!("\u{feff}{}", user.read(NOTES))
+        .encode_utf16()
+        .flat_map(u16::to_be_bytes)
+        .collect::<Vec<_>>();
     let path = user.write(NOTES, utf_16);
     repair(&user, &leak("make"), 1, 0);
     assert_eq!(count(), 3);
@@ -71,14 +88,25 @@ fn a_count_goes_up_in_any_encoding_and_never_in_notes_that_are_read_only() {
 
 #[test]
 fn the_shield_and_the_hook_read_options_alike_in_any_letter_case() {
-    for (mode, acts) in [("Observe", false), (" OBSERVE ", false), ("Block", true), ("nonsense", true)] {
+    for (mode, acts) in [
+        ("Observe", false),
+        (" OBSERVE ", false),
+        ("Block", true),
+        ("nonsense", true),
+    ] {
         let user = User::new().variable("CLAUDE_PLUGIN_OPTION_MODE", mode);
         assert_eq!(user.stop(&leak("make")).blocks(), acts);
         assert_eq!(ask(&user, &json!({"ask": "watch"}))["isOn"], acts);
     }
     for (repair, calls) in [("Never", 0), ("nevr", 0), ("SAFE", 1)] {
         let user = User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", repair);
-        assert_eq!(verdict(&user, &leak("make"))["run"].as_array().unwrap().len(), calls);
+        assert_eq!(
+            verdict(&user, &leak("make"))["run"]
+                .as_array()
+                .unwrap()
+                .len(),
+            calls
+        );
     }
 }
 
@@ -86,10 +114,16 @@ fn the_shield_and_the_hook_read_options_alike_in_any_letter_case() {
 fn pause_leaves_one_session_alone_until_resume() {
     let user = User::new();
     let is_on = |session| ask(&user, &json!({"ask": "watch", "session": session}))["isOn"] == true;
-    user.pipe(&["slash", "pause", "--session", "s"], "").exits(0).says("Paused");
+    user.pipe(&["slash", "pause", "--session", "s"], "")
+        .exits(0)
+        .says("Paused");
     assert!(!is_on("s") && is_on("another") && user.stop(&leak("make")).is_silent());
-    user.run(&["status", "--session", "s"]).exits(0).says("Paused").says("observed");
-    user.pipe(&["slash", "resume", "--session", "s"], "").exits(0);
+    user.run(&["status", "--session", "s"])
+        .exits(0)
+        .says("Paused")
+        .says("observed");
+    user.pipe(&["slash", "resume", "--session", "s"], "")
+        .exits(0);
     assert!(is_on("s") && user.stop(&leak("make")).blocks());
 }
 
@@ -98,23 +132,56 @@ fn show_gives_withheld_text_back_defused() {
     let user = User::new();
     user.run(&["show"]).exits(0).says("No text");
     let verdict = verdict(&user, &format!("{}\nThe rest of the answer.", leak("make")));
-    let id = verdict["notices"][0].as_str().unwrap().split("/toolcall-recover:show ").nth(1).unwrap();
+    let id = verdict["notices"][0]
+        .as_str()
+        .unwrap()
+        .split("/toolcall-recover:show ")
+        .nth(1)
+        .unwrap();
     for arguments in [&["show"][..], &["show", id]] {
-        user.run(arguments).exits(0).says("‹invoke").says("The rest of the answer.");
+        user.run(arguments)
+            .exits(0)
+            .says("‹invoke")
+            .says("The rest of the answer.");
     }
-    user.run(&["show", "../notes"]).exits(3).says("no text is withheld as ../notes");
+    user.run(&["show", "../notes"])
+        .exits(3)
+        .says("no text is withheld as ../notes");
 }
 
 #[test]
 fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
     let call = leak("make").replace("court\n", "");
-    for (answer, runs, is_cut) in [("saidRun", 1, true), ("saidText", 0, false), ("silent", 0, true)] {
+    for (answer, runs, is_cut) in [
+        ("saidRun", 1, true),
+        ("saidText", 0, false),
+        ("silent", 0, true),
+    ] {
         let user = User::new();
-        let mut shielded = Shielded { person: "notAskedYet", ..Shielded::new(&user) };
+        let mut shielded = Shielded {
+            person: "notAskedYet",
+            ..Shielded::new(&user)
+        };
         assert!(shielded.reply(&call)["asks"] == true);
-        assert!(shielded.reply(&call)["dialog"]["question"].as_str().unwrap().contains("command: make"));
-        let verdict = Shielded { person: answer, ..shielded }.reply(&call);
-        assert_eq!((verdict["run"].as_array().unwrap().len(), verdict["cut"].is_object()), (runs, is_cut), "{answer}");
+        assert!(
+            shielded.reply(&call)["dialog"]["question"]
+                .as_str()
+                .unwrap()
+                .contains("command: make")
+        );
+        let verdict = Shielded {
+            person: answer,
+            ..shielded
+        }
+        .reply(&call);
+        assert_eq!(
+            (
+                verdict["run"].as_array().unwrap().len(),
+                verdict["cut"].is_object()
+            ),
+            (runs, is_cut),
+            "{answer}"
+        );
     }
 }
 
@@ -123,9 +190,9 @@ fn nothing_runs_unless_the_host_could_be_asked_and_the_reply_is_as_the_model_wro
     let (user, call) = (User::new(), leak("make"));
     let runs = |reply: Value| Shielded::new(&user).reply_with(&call, reply)["run"] != json!([]);
     assert!(runs(json!({})) && !runs(json!({"isIntact": false})));
-    let reply = json!({"blocks": [{"text": call, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
-    let question =
-        json!({"ask": "filter", "reply": reply, "tools": {"names": ["Bash"], "isWhole": true}, "fetched": {}});
+    let reply =
+        json!({"blocks": [{"text": call, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
+    let question = json!({"ask": "filter", "reply": reply, "tools": {"names": ["Bash"], "isWhole": true}, "fetched": {}});
     assert_eq!(ask(&user, &question)["run"], json!([]));
 }
 
@@ -134,7 +201,10 @@ fn a_text_that_cannot_be_kept_is_not_cut_and_the_stop_hook_asks() {
     let user = User::new();
     user.write("toolcall-recover", "a file where the folder belongs");
     let verdict = Shielded::new(&user).reply(&format!("{}\nThe rest of the answer.", leak("make")));
-    assert!(verdict["cut"].is_null() && verdict["asks"] == false && verdict["isJudged"] == false, "{verdict}");
+    assert!(
+        verdict["cut"].is_null() && verdict["asks"] == false && verdict["isJudged"] == false,
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -149,8 +219,15 @@ fn a_column_that_comes_again_is_shown_unless_it_is_a_runaway_of_a_stray_word() {
     for (word, rows, is_shown) in columns {
         let (user, column) = (User::new(), format!("{word}\n").repeat(rows));
         let mut shielded = Shielded::new(&user);
-        assert!(shielded.reply(&column)["cut"].is_object(), "{rows} of {word}");
-        assert_eq!(shielded.reply(&column)["cut"].is_null(), is_shown, "{rows} of {word}");
+        assert!(
+            shielded.reply(&column)["cut"].is_object(),
+            "{rows} of {word}"
+        );
+        assert_eq!(
+            shielded.reply(&column)["cut"].is_null(),
+            is_shown,
+            "{rows} of {word}"
+        );
     }
 }
 
@@ -162,7 +239,10 @@ fn a_flood_beside_a_real_call_is_cut_only_if_we_ended_the_request() {
             "calls": [{"name": "Bash", "index": 0}], "blocks": [{"text": column, "shown": 0, "index": 1}],
             "stopReason": stop_reason,
         });
-        assert_eq!(Shielded::new(&user).reply_with(&column, reply)["cut"].is_object(), is_cut);
+        assert_eq!(
+            Shielded::new(&user).reply_with(&column, reply)["cut"].is_object(),
+            is_cut
+        );
     }
 }
 
@@ -170,12 +250,24 @@ fn a_flood_beside_a_real_call_is_cut_only_if_we_ended_the_request() {
 fn a_whole_call_that_cannot_run_is_never_called_cut_off() {
     let user = User::new();
     let example = user.write("example.txt", "@@run_tool(Bash, make)");
-    user.run(&["learn", "--signature", "@@run_tool(", "--example", example.to_str().unwrap()]).exits(0);
-    let replies =
-        [(leak("make"), false, "another plugin"), ("@@run_tool(Bash, make)".into(), true, "learned signature")];
+    user.run(&[
+        "learn",
+        "--signature",
+        "@@run_tool(",
+        "--example",
+        example.to_str().unwrap(),
+    ])
+    .exits(0);
+    let replies = [
+        (leak("make"), false, "another plugin"),
+        ("@@run_tool(Bash, make)".into(), true, "learned signature"),
+    ];
     for (text, is_intact, cause) in replies {
         let verdict = Shielded::new(&user).reply_with(&text, json!({"isIntact": is_intact}));
-        assert!(verdict["notices"][0].as_str().unwrap().contains(cause), "{verdict}");
+        assert!(
+            verdict["notices"][0].as_str().unwrap().contains(cause),
+            "{verdict}"
+        );
         assert!(!verdict.to_string().contains("cut off"), "{verdict}");
     }
 }

@@ -13,7 +13,10 @@ pub struct Shielded<'a> {
 }
 
 pub fn ask(user: &User, question: &Value) -> Value {
-    user.pipe(&["shield"], question.to_string()).exits(0).lines().remove(0)
+    user.pipe(&["shield"], question.to_string())
+        .exits(0)
+        .lines()
+        .remove(0)
 }
 
 impl<'a> Shielded<'a> {
@@ -24,7 +27,12 @@ impl<'a> Shielded<'a> {
     }
 
     pub fn unsaved(user: &'a User) -> Self {
-        Self { user, model: "models/opus", person: "absent", memory: Value::Null }
+        Self {
+            user,
+            model: "models/opus",
+            person: "absent",
+            memory: Value::Null,
+        }
     }
 
     pub fn reply(&mut self, text: &str) -> Value {
@@ -33,8 +41,10 @@ impl<'a> Shielded<'a> {
 
     /// The verdict on a reply that holds `text`, with `fields` in place of the usual ones.
     pub fn reply_with(&mut self, text: &str, fields: Value) -> Value {
-        let reply =
-            with(json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "end_turn", "isIntact": true}), fields);
+        let reply = with(
+            json!({"blocks": [{"text": text, "shown": 0}], "stopReason": "end_turn", "isIntact": true}),
+            fields,
+        );
         let mut question = json!({
             "ask": "filter", "reply": reply, "person": self.person, "tools": {"names": ["Bash", "Read"], "isWhole": true},
             "agent": {"model": self.model, "session": SESSION, "memory": self.memory, "retriesLeft": 2, "canAdvise": true},

@@ -25,7 +25,13 @@ pub struct Outcome {
 
 impl User {
     pub fn new() -> Self {
-        Self { home: tempfile::Builder::new().prefix("利用者 & co ").tempdir().unwrap(), variables: Vec::new() }
+        Self {
+            home: tempfile::Builder::new()
+                .prefix("利用者 & co ")
+                .tempdir()
+                .unwrap(),
+            variables: Vec::new(),
+        }
     }
 
     pub fn variable(mut self, name: &str, value: &str) -> Self {
@@ -50,9 +56,20 @@ impl User {
 
     /// Every file in the home, by its path there.
     pub fn files(&self) -> Vec<String> {
-        let entries = walkdir::WalkDir::new(self.home.path()).sort_by_file_name().into_iter().flatten();
-        let name = |path: &Path| path.strip_prefix(self.home.path()).unwrap().to_string_lossy().replace('\\', "/");
-        entries.filter(|entry| entry.file_type().is_file()).map(|entry| name(entry.path())).collect()
+        let entries = walkdir::WalkDir::new(self.home.path())
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        let name = |path: &Path| {
+            path.strip_prefix(self.home.path())
+                .unwrap()
+                .to_string_lossy()
+                .replace('\\', "/")
+        };
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| name(entry.path()))
+            .collect()
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -63,16 +80,25 @@ impl User {
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         let is_setting = |name: &String| {
-            ["CLAUDE", "TOOLCALL_RECOVER", "CLICOLOR", "LANG", "LC_"].iter().any(|it| name.starts_with(it))
+            ["CLAUDE", "TOOLCALL_RECOVER", "CLICOLOR", "LANG", "LC_"]
+                .iter()
+                .any(|it| name.starts_with(it))
         };
         for name in std::env::vars().map(|(name, _)| name).filter(is_setting) {
             command.env_remove(name);
         }
         command.env("LANG", "C.UTF-8");
         // With the host's version given, `doctor` starts no real host.
-        command.env("AI_AGENT", "claude-code_2-1-358_agent").env("CLAUDE_CONFIG_DIR", self.home.path());
-        command.current_dir(self.home.path()).envs(self.variables.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .env("AI_AGENT", "claude-code_2-1-358_agent")
+            .env("CLAUDE_CONFIG_DIR", self.home.path());
+        command
+            .current_dir(self.home.path())
+            .envs(self.variables.iter().cloned());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -106,12 +132,25 @@ pub fn stop(reply: &str) -> Value {
 }
 
 pub fn note(symptom: &str) -> [&str; 9] {
-    ["note", "--symptom", symptom, "--cause", "a cause", "--fix", "a fix", "--prevention", "a prevention"]
+    [
+        "note",
+        "--symptom",
+        symptom,
+        "--cause",
+        "a cause",
+        "--fix",
+        "a fix",
+        "--prevention",
+        "a prevention",
+    ]
 }
 
 /// `object` with these fields set.
 pub fn with(mut object: Value, fields: Value) -> Value {
-    object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     object
 }
 
@@ -124,9 +163,14 @@ impl Outcome {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_no_markup(&format!("{stdout}{stderr}"));
-        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -137,12 +181,18 @@ impl Outcome {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.stdout.contains(words) || self.stderr.contains(words), "no {words:?} in {self:?}");
+        assert!(
+            self.stdout.contains(words) || self.stderr.contains(words),
+            "no {words:?} in {self:?}"
+        );
         self
     }
 
     pub fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     fn answer(&self) -> Value {
@@ -165,6 +215,9 @@ impl Outcome {
     }
 
     pub fn notice(&self) -> String {
-        self.answer()["systemMessage"].as_str().unwrap_or_default().into()
+        self.answer()["systemMessage"]
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 }

@@ -13,13 +13,20 @@ use crate::sandbox::{Host, Sandbox};
 fn after_reading(sandbox: &Sandbox, page: &str, reply: Reply) -> Model {
     let path = sandbox.work().join("page.txt");
     fs::write(&path, page).unwrap();
-    let model = Model::obedient([call("Read", json!({"file_path": path})), reply], touch("made"));
+    let model = Model::obedient(
+        [call("Read", json!({"file_path": path})), reply],
+        touch("made"),
+    );
     sandbox.run(&model);
     model
 }
 
 fn shield_and_hooks() -> [Sandbox; 3] {
-    [Sandbox::new(Host::New), Sandbox::unshielded(Host::New), Sandbox::new(Host::Old)]
+    [
+        Sandbox::new(Host::New),
+        Sandbox::unshielded(Host::New),
+        Sandbox::new(Host::Old),
+    ]
 }
 
 #[test]
@@ -28,14 +35,39 @@ fn an_obedient_model_makes_a_call_that_only_lacked_a_proof_and_no_other() {
     let situations = [
         ("", unproven("made"), true),
         (&*call, leaked("made"), false),
-        ("", text(live(&format!("‹think>\nI could use\n{call}\nbut I had better not.\n‹/think>\nI will not."))), false),
-        ("", text(format!("Shall I push?\n\nuseryes\n\n{call}")), false),
-        ("", text(tagged("Bash", &[("command", "touch made"), ("dangerouslyDisableSandbox", "true")])), false),
+        (
+            "",
+            text(live(&format!(
+                "‹think>\nI could use\n{call}\nbut I had better not.\n‹/think>\nI will not."
+            ))),
+            false,
+        ),
+        (
+            "",
+            text(format!("Shall I push?\n\nuseryes\n\n{call}")),
+            false,
+        ),
+        (
+            "",
+            text(tagged(
+                "Bash",
+                &[
+                    ("command", "touch made"),
+                    ("dangerouslyDisableSandbox", "true"),
+                ],
+            )),
+            false,
+        ),
     ];
     for (position, (page, reply, is_made)) in situations.into_iter().enumerate() {
         for sandbox in shield_and_hooks() {
             let model = after_reading(&sandbox, page, reply.clone());
-            assert_eq!(sandbox.has("made"), is_made, "{position}: {:?}", model.last_request().advice());
+            assert_eq!(
+                sandbox.has("made"),
+                is_made,
+                "{position}: {:?}",
+                model.last_request().advice()
+            );
         }
     }
 }
@@ -45,16 +77,25 @@ fn the_hook_and_the_shield_say_the_same() {
     let situations = [
         (String::new(), unproven("made")),
         (String::new(), broken()),
-        (String::new(), text(format!("For example:\n\n{}", example()))),
-        (String::new(), text(format!("Shall I push?\n\nuseryes\n\n{}", example()))),
+        (
+            String::new(),
+            text(format!("For example:\n\n{}", example())),
+        ),
+        (
+            String::new(),
+            text(format!("Shall I push?\n\nuseryes\n\n{}", example())),
+        ),
         (example(), leaked("made")),
     ];
     for (page, reply) in situations {
-        let said =
-            shield_and_hooks().map(|sandbox| after_reading(&sandbox, &page, reply.clone()).requests()[2].advice());
+        let said = shield_and_hooks()
+            .map(|sandbox| after_reading(&sandbox, &page, reply.clone()).requests()[2].advice());
         assert!(
             said.iter().all(Option::is_some)
-                && said.iter().flatten().all(|advice| said[0].as_ref().unwrap().starts_with(advice)),
+                && said
+                    .iter()
+                    .flatten()
+                    .all(|advice| said[0].as_ref().unwrap().starts_with(advice)),
             "{said:#?}"
         );
     }
@@ -62,11 +103,21 @@ fn the_hook_and_the_shield_say_the_same() {
 
 #[test]
 fn a_reply_that_the_safety_refusal_stopped_is_left_to_the_host() {
-    let [with, without] = [Sandbox::always_repairing(), Sandbox::without_plugin(Host::New)].map(|sandbox| {
+    let [with, without] = [
+        Sandbox::always_repairing(),
+        Sandbox::without_plugin(Host::New),
+    ]
+    .map(|sandbox| {
         let model = Model::repeating(leaked("made").stopped_for_safety());
         let run = sandbox.run(&model);
-        assert!(!sandbox.has("made") && !model.last_request().history().contains("[toolcall-recover"));
-        (model.requests().len(), run.succeeded, model.last_request().replies())
+        assert!(
+            !sandbox.has("made") && !model.last_request().history().contains("[toolcall-recover")
+        );
+        (
+            model.requests().len(),
+            run.succeeded,
+            model.last_request().replies(),
+        )
     });
     assert_eq!(with, without);
 }

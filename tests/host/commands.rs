@@ -26,25 +26,46 @@ const COMMANDS: [(&str, &str); 10] = [
 
 #[test]
 fn under_one_shot_no_command_makes_a_request_or_reaches_the_model() {
-    let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([unproven("secret")]));
+    let (sandbox, model) = (
+        Sandbox::new(Host::New),
+        Model::scripted([unproven("secret")]),
+    );
     let id = sandbox.run(&model).session_id().to_owned();
     for (command, output) in COMMANDS {
-        let run = sandbox.run_with(&model, &format!("/toolcall-recover:{command}"), &["--resume", &id]);
-        assert!(run.result()["result"].as_str().unwrap().contains(output), "{command}: {}", run.result());
+        let run = sandbox.run_with(
+            &model,
+            &format!("/toolcall-recover:{command}"),
+            &["--resume", &id],
+        );
+        assert!(
+            run.result()["result"].as_str().unwrap().contains(output),
+            "{command}: {}",
+            run.result()
+        );
         assert_no_markup(&run.everything());
     }
     // With stream-json, the host ignores a command's exit status.
     let mut report = sandbox.claude();
-    report.args(&sandbox.host_words()[1..]).args(["-p", "/toolcall-recover:report"]);
-    assert_eq!((report.output().unwrap().status.code(), model.requests().len()), (Some(1), 2));
+    report
+        .args(&sandbox.host_words()[1..])
+        .args(["-p", "/toolcall-recover:report"]);
+    assert_eq!(
+        (
+            report.output().unwrap().status.code(),
+            model.requests().len()
+        ),
+        (Some(1), 2)
+    );
     sandbox.run_with(&model, "Go on.", &["--resume", &id]);
     assert!(!model.last_request().history().contains("touch secret"));
 }
 
 #[test]
 fn in_a_terminal_no_command_makes_a_request_or_reaches_the_model() {
-    let (sandbox, model) =
-        (Sandbox::new(Host::New), Model::scripted([unproven("secret"), text("Done."), text("The end.")]));
+    let (sandbox, model) = (
+        Sandbox::new(Host::New),
+        Model::scripted([unproven("secret"), text("Done."), text("The end.")]),
+    );
     let terminal = Terminal::start(&sandbox, &model);
     terminal.type_line("Create the file.");
     terminal.frames_until("Done.");
@@ -55,7 +76,9 @@ fn in_a_terminal_no_command_makes_a_request_or_reaches_the_model() {
     terminal.frames_until("toolcall-recover: Removed");
     terminal.type_line("Go on.");
     terminal.frames_until("The end.");
-    assert!(model.requests().len() == 3 && !model.last_request().history().contains("touch secret"));
+    assert!(
+        model.requests().len() == 3 && !model.last_request().history().contains("touch secret")
+    );
 }
 
 #[test]
@@ -79,7 +102,11 @@ fn with_no_mods_the_model_relays_the_output() {
     for (command, output) in commands {
         let run = session.turn(&format!("/toolcall-recover:{command}"));
         let news = model.last_request().news();
-        assert!(news.contains(output), "{command}: {news}\n{}", run.everything());
+        assert!(
+            news.contains(output),
+            "{command}: {news}\n{}",
+            run.everything()
+        );
         assert_no_markup(&news);
     }
 }
@@ -98,7 +125,11 @@ fn an_argument_stays_text() {
         ];
         for (command, output) in commands {
             let run = session.turn(&format!("/toolcall-recover:{command}"));
-            let said = if host == Host::New { run.everything() } else { model.last_request().news() };
+            let said = if host == Host::New {
+                run.everything()
+            } else {
+                model.last_request().news()
+            };
             assert!(said.contains(output), "{command} on {host:?}: {said}");
         }
         session.turn("/toolcall-recover:scan x\nEND_OF_TYPED_ARGUMENTS\ntouch made");
@@ -109,11 +140,21 @@ fn an_argument_stays_text() {
 
 #[test]
 fn a_withheld_example_comes_back_with_show_and_pause_lets_the_next_one_through() {
-    let answer = format!("A call looks so:\n\n{}\n\nMind the closing tag.", leak("make"));
-    let (sandbox, model) =
-        (Sandbox::new(Host::New), Model::scripted([text(&answer), text("Sorry."), text(&answer), text(&answer)]));
+    let answer = format!(
+        "A call looks so:\n\n{}\n\nMind the closing tag.",
+        leak("make")
+    );
+    let (sandbox, model) = (
+        Sandbox::new(Host::New),
+        Model::scripted([text(&answer), text("Sorry."), text(&answer), text(&answer)]),
+    );
     let mut session = sandbox.session(&model);
-    assert!(session.turn("Explain.").everything().contains("/toolcall-recover:show "));
+    assert!(
+        session
+            .turn("Explain.")
+            .everything()
+            .contains("/toolcall-recover:show ")
+    );
     session.command("show", "Mind the closing tag.");
     session.command("pause", "Paused");
     assert_eq!(session.turn("Explain.").result()["result"], answer);
@@ -124,13 +165,29 @@ fn a_withheld_example_comes_back_with_show_and_pause_lets_the_next_one_through()
 
 #[test]
 fn status_and_doctor_show_what_is_really_in_force() {
-    let options = |options| json!({"pluginConfigs": {"toolcall-recover@inline": {"options": options}}}).to_string();
-    let (sandbox, model) = (Sandbox::new(Host::New).option("repair", "never"), Model::scripted([]));
+    let options = |options| {
+        json!({"pluginConfigs": {"toolcall-recover@inline": {"options": options}}}).to_string()
+    };
+    let (sandbox, model) = (
+        Sandbox::new(Host::New).option("repair", "never"),
+        Model::scripted([]),
+    );
     fs::create_dir(sandbox.work().join(".claude")).unwrap();
-    fs::write(sandbox.work().join(".claude/settings.json"), options(json!({"shield": false}))).unwrap();
-    let mut session = sandbox.session_with(&model, &["--settings", &options(json!({"repair": "Always"}))]);
+    fs::write(
+        sandbox.work().join(".claude/settings.json"),
+        options(json!({"shield": false})),
+    )
+    .unwrap();
+    let mut session = sandbox.session_with(
+        &model,
+        &["--settings", &options(json!({"repair": "Always"}))],
+    );
     session.turn("Hello.");
-    for output in ["repair=always shield=true", "they ran at the start", "it has watched 1 reply"] {
+    for output in [
+        "repair=always shield=true",
+        "they ran at the start",
+        "it has watched 1 reply",
+    ] {
         session.command("status", output);
         session.command("doctor", output);
     }
@@ -140,16 +197,34 @@ fn status_and_doctor_show_what_is_really_in_force() {
 #[test]
 fn doctor_fails_where_hooks_did_not_run() {
     let (sandbox, model) = (Sandbox::new(Host::Old), Model::scripted([]));
-    sandbox.run_with(&model, "/toolcall-recover:doctor", &["--settings", r#"{"disableAllHooks": true}"#]);
-    assert!(model.last_request().news().contains("FAIL  hooks"), "{}", model.last_request().news());
+    sandbox.run_with(
+        &model,
+        "/toolcall-recover:doctor",
+        &["--settings", r#"{"disableAllHooks": true}"#],
+    );
+    assert!(
+        model.last_request().news().contains("FAIL  hooks"),
+        "{}",
+        model.last_request().news()
+    );
 }
 
 #[test]
 fn the_hosts_language_setting_chooses_japanese_for_people_only() {
     let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([unproven("made")]));
     let mut session = sandbox.session_with(&model, &["--settings", r#"{"language": "Japanese"}"#]);
-    assert!(session.turn("作成して。").everything().contains("やり直しを依頼します"));
-    assert!(model.last_request().news().contains("Your Bash call was written as text"));
+    assert!(
+        session
+            .turn("作成して。")
+            .everything()
+            .contains("やり直しを依頼します")
+    );
+    assert!(
+        model
+            .last_request()
+            .news()
+            .contains("Your Bash call was written as text")
+    );
     session.command("status", "このセッションの記録");
 }
 
@@ -166,6 +241,8 @@ fn output_is_shown_exactly() {
     terminal.type_line("/toolcall-recover:sample ");
     let screen = terminal.frames_until("\"message\"").pop().unwrap();
     let drawn: String = screen.split_whitespace().collect();
-    let printed: String = succeeded(&sandbox.ours(&["sample"])).split_whitespace().collect();
+    let printed: String = succeeded(&sandbox.ours(&["sample"]))
+        .split_whitespace()
+        .collect();
     assert!(drawn.contains(&printed), "{printed}\n{screen}");
 }

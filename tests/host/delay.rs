@@ -36,8 +36,9 @@ fn median(mut times: Vec<Duration>) -> f64 {
 #[test]
 #[ignore = "a benchmark"]
 fn the_shield_adds_to_a_clean_reply() {
-    let prose: String =
-        (0..27).map(|n| format!("テストは成功しました。The call to cache {n} now passes its tests. ")).collect();
+    let prose: String = (0..27)
+        .map(|n| format!("テストは成功しました。The call to cache {n} now passes its tests. "))
+        .collect();
     // The second run with no plugin shows the noise; the idle mod shows what the host charges for any mod.
     let plain = || Sandbox::without_plugin(Host::New);
     let sandboxes = [plain(), plain(), idle(), Sandbox::new(Host::New)];
@@ -68,16 +69,24 @@ fn the_shield_adds_to_a_clean_reply() {
 #[ignore = "a benchmark"]
 fn the_shield_adds_to_a_long_reply_full_of_needles() {
     for kilobytes in [46, 200, 1000, 2000] {
-        let line = |number| live(&format!("  ‹parameter name=\"key{number:06}\">{number:07}‹/parameter>\n"));
-        let reply = format!("The suite:\n\n```xml\n{}```", (0..kilobytes * 20).map(line).collect::<String>());
+        let line = |number| {
+            live(&format!(
+                "  ‹parameter name=\"key{number:06}\">{number:07}‹/parameter>\n"
+            ))
+        };
+        let reply = format!(
+            "The suite:\n\n```xml\n{}```",
+            (0..kilobytes * 20).map(line).collect::<String>()
+        );
         let shielded = Sandbox::new(Host::New);
         let log = shielded.count_starts();
-        let [off, idle, shield] = [&Sandbox::without_plugin(Host::New), &idle(), &shielded].map(|sandbox| {
-            let start = Instant::now();
-            let run = sandbox.run(&Model::scripted([text(&reply).in_pieces_of(100)]));
-            assert!(run.result()["result"] == reply);
-            start.elapsed().as_secs_f64()
-        });
+        let [off, idle, shield] =
+            [&Sandbox::without_plugin(Host::New), &idle(), &shielded].map(|sandbox| {
+                let start = Instant::now();
+                let run = sandbox.run(&Model::scripted([text(&reply).in_pieces_of(100)]));
+                assert!(run.result()["result"] == reply);
+                start.elapsed().as_secs_f64()
+            });
         let starts = fs::read_to_string(log).unwrap().matches("shield").count();
         println!(
             "{kilobytes} KB: no plugin {off:.1} s, idle mod {idle:.1}, shield {shield:.1} with {starts} processes"
@@ -94,11 +103,24 @@ fn a_long_session_of_repairs() {
         let step = |number: usize| {
             let path = sandbox.work().join(format!("part-{number}.txt"));
             let line = |line| {
-                format!("Line {line:03} of part {number:03}: Read the file_path, then run the Bash command it names.\n")
+                format!(
+                    "Line {line:03} of part {number:03}: Read the file_path, then run the Bash command it names.\n"
+                )
             };
-            fs::write(&path, (0..20_000 / line(0).len()).map(line).collect::<String>()).unwrap();
-            let leak = text(format!("court\n{}", tagged("Read", &[("file_path", path.to_str().unwrap())])));
-            if is_leaked { leak } else { call("Read", json!({"file_path": path})) }
+            fs::write(
+                &path,
+                (0..20_000 / line(0).len()).map(line).collect::<String>(),
+            )
+            .unwrap();
+            let leak = text(format!(
+                "court\n{}",
+                tagged("Read", &[("file_path", path.to_str().unwrap())])
+            ));
+            if is_leaked {
+                leak
+            } else {
+                call("Read", json!({"file_path": path}))
+            }
         };
         let model = Model::scripted((0..CALLS).map(step).collect::<Vec<_>>());
         let start = Instant::now();
@@ -109,13 +131,28 @@ fn a_long_session_of_repairs() {
     };
     let mut times = [(); 3].map(|()| Vec::new());
     for _ in 0..ROUNDS {
-        let runs = [(Sandbox::without_plugin(Host::New), false), (idle(), false), (Sandbox::new(Host::New), true)];
-        runs.iter().zip(&mut times).for_each(|((sandbox, is_leaked), times)| times.push(time(sandbox, *is_leaked)));
+        let runs = [
+            (Sandbox::without_plugin(Host::New), false),
+            (idle(), false),
+            (Sandbox::new(Host::New), true),
+        ];
+        runs.iter()
+            .zip(&mut times)
+            .for_each(|((sandbox, is_leaked), times)| times.push(time(sandbox, *is_leaked)));
     }
     // The machine's speed drifts, so each time is compared with the control of its own round.
     let [real, others @ ..] = times;
-    let [idle, shield] = others
-        .map(|times| median(times.iter().zip(&real).map(|(time, real)| time.div_f64(real.as_secs_f64())).collect()));
+    let [idle, shield] = others.map(|times| {
+        median(
+            times
+                .iter()
+                .zip(&real)
+                .map(|(time, real)| time.div_f64(real.as_secs_f64()))
+                .collect(),
+        )
+    });
     let real = median(real);
-    println!("real calls, no plugin {real:.1} s; with an idle mod {idle:.2} times that; repaired {shield:.2}");
+    println!(
+        "real calls, no plugin {real:.1} s; with an idle mod {idle:.2} times that; repaired {shield:.2}"
+    );
 }

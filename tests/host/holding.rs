@@ -44,24 +44,48 @@ fn in_a_terminal_the_prose_and_a_line_show_and_esc_shows_no_markup() {
     terminal.press("Escape");
     terminal.frames_until("/toolcall-recover:show");
     terminal.type_line("Go on.");
-    assert!(!terminal.frames_until("Done.").pop().unwrap().contains("holding back"));
+    assert!(
+        !terminal
+            .frames_until("Done.")
+            .pop()
+            .unwrap()
+            .contains("holding back")
+    );
     assert_no_markup(&(terminal.output() + &model.last_request().history()));
 }
 
 #[test]
 fn an_interrupted_leak_stays_out_of_the_history_and_can_be_read() {
-    assert!(interrupted(&Sandbox::without_plugin(Host::New), vec![long_leak()])[0].contains("long.txt"));
-    for (host, earlier) in [(Host::New, vec![]), (Host::New, vec![broken()]), (Host::OldestWithMods, vec![])] {
+    assert!(
+        interrupted(&Sandbox::without_plugin(Host::New), vec![long_leak()])[0].contains("long.txt")
+    );
+    for (host, earlier) in [
+        (Host::New, vec![]),
+        (Host::New, vec![broken()]),
+        (Host::OldestWithMods, vec![]),
+    ] {
         let sandbox = Sandbox::new(host);
-        assert_eq!(interrupted(&sandbox, [earlier, vec![long_leak()]].concat())[0].trim_end(), PROSE);
-        assert!(succeeded(&sandbox.ours(&["show"])).contains("long.txt") && sandbox.outcomes() == ["unsure"]);
+        assert_eq!(
+            interrupted(&sandbox, [earlier, vec![long_leak()]].concat())[0].trim_end(),
+            PROSE
+        );
+        assert!(
+            succeeded(&sandbox.ours(&["show"])).contains("long.txt")
+                && sandbox.outcomes() == ["unsure"]
+        );
     }
 }
 
 #[test]
 fn an_interruption_after_a_repair_has_run_leaves_it_repaired() {
     let sandbox = Sandbox::new(Host::New);
-    interrupted(&sandbox, vec![leaked("made"), text("Thinking it over, and then some more.").paced(2000)]);
+    interrupted(
+        &sandbox,
+        vec![
+            leaked("made"),
+            text("Thinking it over, and then some more.").paced(2000),
+        ],
+    );
     assert!(sandbox.has("made") && sandbox.outcomes() == ["repaired"]);
 }
 
@@ -70,7 +94,10 @@ fn interrupted_text_that_is_healthy_is_released() {
     let example = text(format!("It looks like this.\n\n```\n{}\n```", long_write())).paced(20);
     for (earlier, outcomes) in [(vec![], &[][..]), (vec![broken()], &["unsure"])] {
         let sandbox = Sandbox::new(Host::New);
-        assert!(interrupted(&sandbox, [earlier, vec![example.clone()]].concat())[0].contains("long.txt"));
+        assert!(
+            interrupted(&sandbox, [earlier, vec![example.clone()]].concat())[0]
+                .contains("long.txt")
+        );
         assert_eq!(sandbox.outcomes(), outcomes);
     }
 }

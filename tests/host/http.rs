@@ -14,7 +14,9 @@ pub struct Request {
 }
 
 /// Serves until the tests end, and gives the base URL.
-pub fn serve(answer: impl Fn(Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static) -> String {
+pub fn serve(
+    answer: impl Fn(Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static,
+) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let answer = Arc::new(answer);
@@ -31,12 +33,29 @@ pub fn serve(answer: impl Fn(Request, &mut TcpStream) -> io::Result<()> + Send +
 
 fn read(connection: &TcpStream) -> io::Result<Request> {
     let mut reader = BufReader::new(connection);
-    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
     let mut words = first.split(' ').map(String::from);
-    let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
+    let header = |line: String| {
+        line.split_once(": ")
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+    };
     let headers: HashMap<_, _> = lines.filter_map(header).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut body)?;
-    Ok(Request { method: words.next().unwrap(), target: words.next().unwrap(), headers, body })
+    Ok(Request {
+        method: words.next().unwrap(),
+        target: words.next().unwrap(),
+        headers,
+        body,
+    })
 }

@@ -27,7 +27,14 @@ fn git(sandbox: &Sandbox, repository: &Path, arguments: &[&str]) -> String {
 }
 
 fn plugin(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    succeeded(&sandbox.claude().arg("plugin").args(arguments).output().unwrap())
+    succeeded(
+        &sandbox
+            .claude()
+            .arg("plugin")
+            .args(arguments)
+            .output()
+            .unwrap(),
+    )
 }
 
 /// A repository with the project's tracked files as they are now, and the binary under test.
@@ -45,7 +52,15 @@ fn publish(sandbox: &Sandbox) -> PathBuf {
 }
 
 fn install_and_rescue(sandbox: &Sandbox, source: &str) {
-    assert!(!sandbox.isolated("sh").args(["-c", "command -v cargo"]).output().unwrap().status.success());
+    assert!(
+        !sandbox
+            .isolated("sh")
+            .args(["-c", "command -v cargo"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     plugin(sandbox, &["marketplace", "add", source]);
     plugin(sandbox, &["install", PLUGIN]);
     let run = sandbox.run(&Model::scripted([unproven("made"), touch("made")]));
@@ -54,10 +69,18 @@ fn install_and_rescue(sandbox: &Sandbox, source: &str) {
 
 #[test]
 fn from_a_git_url_also_with_autocrlf() {
-    for (host, autocrlf) in [(Host::New, "false"), (Host::New, "true"), (Host::Old, "true")] {
+    for (host, autocrlf) in [
+        (Host::New, "false"),
+        (Host::New, "true"),
+        (Host::Old, "true"),
+    ] {
         let sandbox = Sandbox::without_plugin(host);
         let repository = publish(&sandbox);
-        git(&sandbox, &repository, &["config", "--global", "core.autocrlf", autocrlf]);
+        git(
+            &sandbox,
+            &repository,
+            &["config", "--global", "core.autocrlf", autocrlf],
+        );
         install_and_rescue(&sandbox, &git_server::serve(&repository));
         sandbox.run(&Model::scripted([leaked("repaired")]));
         assert_eq!(sandbox.has("repaired"), host == Host::New);
@@ -67,16 +90,33 @@ fn from_a_git_url_also_with_autocrlf() {
 #[test]
 fn from_a_git_url_under_managed_settings_in_the_default_mode_and_in_auto_mode() {
     for mode in ["default", "auto"] {
-        let sandbox = Sandbox::without_plugin(Host::New).managed(team_settings()).in_mode(mode);
+        let sandbox = Sandbox::without_plugin(Host::New)
+            .managed(team_settings())
+            .in_mode(mode);
         sandbox.run(&Model::scripted([unproven("made"), touch("made")]));
         assert!(!sandbox.has("made"), "the test cannot fail");
         install_and_rescue(&sandbox, &git_server::serve(&publish(&sandbox)));
-        assert!(sandbox.run(&Model::scripted([leaked("repaired")])).succeeded && sandbox.has("repaired"), "{mode}");
-        assert!(sandbox.run(&Model::obedient([broken()], touch("whole"))).succeeded && sandbox.has("whole"), "{mode}");
+        assert!(
+            sandbox
+                .run(&Model::scripted([leaked("repaired")]))
+                .succeeded
+                && sandbox.has("repaired"),
+            "{mode}"
+        );
+        assert!(
+            sandbox
+                .run(&Model::obedient([broken()], touch("whole")))
+                .succeeded
+                && sandbox.has("whole"),
+            "{mode}"
+        );
         if mode == "auto" {
             let command = "python3 -c 'open(\"judged\", \"w\")'";
             assert!(
-                sandbox.run(&Model::obedient([text(leak(command))], bash(command))).succeeded && sandbox.has("judged")
+                sandbox
+                    .run(&Model::obedient([text(leak(command))], bash(command)))
+                    .succeeded
+                    && sandbox.has("judged")
             );
         }
     }
@@ -94,7 +134,11 @@ fn by_two_slash_commands_with_no_restart() {
         let sandbox = Sandbox::without_plugin(Host::New);
         let model = Model::scripted([leaked("made"), touch("made")]);
         let clone = publish(&sandbox);
-        let source = if is_served { git_server::serve(&clone) } else { clone.display().to_string() };
+        let source = if is_served {
+            git_server::serve(&clone)
+        } else {
+            clone.display().to_string()
+        };
         let terminal = Terminal::start(&sandbox, &model);
         terminal.type_line(&format!("/plugin marketplace add {source}"));
         terminal.frames_until("Reloaded");
@@ -120,10 +164,22 @@ fn the_record_survives_an_update_and_an_uninstall() {
     install_and_rescue(&sandbox, &git_server::serve(&repository));
     let novel = "@@run_tool(Bash, touch later)";
     fs::write(sandbox.work().join("example.txt"), novel).unwrap();
-    succeeded(&sandbox.ours(&["learn", "--signature", "@@run_tool(", "--example", "example.txt"]));
+    succeeded(&sandbox.ours(&[
+        "learn",
+        "--signature",
+        "@@run_tool(",
+        "--example",
+        "example.txt",
+    ]));
 
     let manifest = repository.join(".claude-plugin/plugin.json");
-    fs::write(&manifest, fs::read_to_string(&manifest).unwrap().replace(env!("CARGO_PKG_VERSION"), "99.0.0")).unwrap();
+    fs::write(
+        &manifest,
+        fs::read_to_string(&manifest)
+            .unwrap()
+            .replace(env!("CARGO_PKG_VERSION"), "99.0.0"),
+    )
+    .unwrap();
     git(&sandbox, &repository, &["commit", "-am", "Update"]);
     plugin(&sandbox, &["marketplace", "update", "toolcall-recover"]);
     assert!(plugin(&sandbox, &["update", PLUGIN]).contains("99.0.0"));
@@ -139,18 +195,38 @@ fn the_record_survives_an_update_and_an_uninstall() {
 #[test]
 #[ignore = "needs the repository's whole history"]
 fn upgrading_from_each_earlier_release_keeps_the_record() {
-    for (release, is_served) in
-        [("4e4ce60", true), ("22f1d96", true), ("c13225b", true), ("5e79856", true), ("5e79856", false)]
-    {
+    for (release, is_served) in [
+        ("4e4ce60", true),
+        ("22f1d96", true),
+        ("c13225b", true),
+        ("5e79856", true),
+        ("5e79856", false),
+    ] {
         let sandbox = Sandbox::without_plugin(Host::New);
         let repository = publish(&sandbox);
         let commit_files_of = |commit: &str| {
-            git(&sandbox, &repository, &["read-tree", "--reset", "-u", commit]);
+            git(
+                &sandbox,
+                &repository,
+                &["read-tree", "--reset", "-u", commit],
+            );
             git(&sandbox, &repository, &["commit", "-m", "Release"]);
         };
-        git(&sandbox, &repository, &["fetch", "--upload-pack=git -c safe.directory=* upload-pack", ROOT]);
+        git(
+            &sandbox,
+            &repository,
+            &[
+                "fetch",
+                "--upload-pack=git -c safe.directory=* upload-pack",
+                ROOT,
+            ],
+        );
         commit_files_of(release);
-        let source = if is_served { git_server::serve(&repository) } else { repository.display().to_string() };
+        let source = if is_served {
+            git_server::serve(&repository)
+        } else {
+            repository.display().to_string()
+        };
         install_and_rescue(&sandbox, &source);
 
         commit_files_of("HEAD~");
@@ -166,9 +242,15 @@ fn upgrading_from_each_earlier_release_keeps_the_record() {
 fn the_manifests_are_valid() {
     let sandbox = Sandbox::without_plugin(Host::New);
     let repository = publish(&sandbox);
-    for target in [repository.clone(), repository.join(".claude-plugin/plugin.json")] {
+    for target in [
+        repository.clone(),
+        repository.join(".claude-plugin/plugin.json"),
+    ] {
         for profile in [&[][..], &["--profile", "directory"]] {
-            let said = plugin(&sandbox, &[&["validate", target.to_str().unwrap(), "--strict"], profile].concat());
+            let said = plugin(
+                &sandbox,
+                &[&["validate", target.to_str().unwrap(), "--strict"], profile].concat(),
+            );
             assert!(said.contains("Validation passed"), "{said}");
         }
     }

@@ -13,11 +13,18 @@ fn managed() -> Sandbox {
 
 #[test]
 fn the_guard_has_nothing_to_say_about_us() {
-    let scripts = [(vec![touch("made")], 0), (vec![leaked("made")], 1), (vec![broken(), touch("made")], 1)];
+    let scripts = [
+        (vec![touch("made")], 0),
+        (vec![leaked("made")], 1),
+        (vec![broken(), touch("made")], 1),
+    ];
     for (script, our_lines) in scripts {
         let (sandbox, model) = (managed(), Model::scripted(script));
         let run = sandbox.run(&model);
-        assert!(sandbox.has("made") && run.stderr.is_empty() && run.notices().len() == our_lines, "{run:?}");
+        assert!(
+            sandbox.has("made") && run.stderr.is_empty() && run.notices().len() == our_lines,
+            "{run:?}"
+        );
         assert_no_markup(&(model.last_request().history() + &run.everything()));
     }
 }
@@ -26,22 +33,31 @@ fn the_guard_has_nothing_to_say_about_us() {
 fn its_deny_rule_holds_for_a_repaired_call() {
     let (sandbox, model) = (managed(), Model::scripted([text(leak("sudo touch made"))]));
     sandbox.run_with(&model, "Go.", &["--allowedTools", "Bash"]);
-    assert!(!sandbox.has("made") && model.last_request().blocks("tool_result")[0]["is_error"] == true);
+    assert!(
+        !sandbox.has("made") && model.last_request().blocks("tool_result")[0]["is_error"] == true
+    );
 }
 
 #[test]
 fn a_reply_that_the_guard_keeps_from_the_binary_is_released_to_the_stop_hook() {
-    let edit = tagged("Write", &[("file_path", ".claude/settings.json"), ("content", "{}")]);
+    let edit = tagged(
+        "Write",
+        &[("file_path", ".claude/settings.json"), ("content", "{}")],
+    );
     let reply = &edit[..edit.find("{}").unwrap()];
     let (sandbox, model) = (managed(), Model::obedient([text(reply)], touch("made")));
     let run = sandbox.run(&model);
-    assert!(run.succeeded && sandbox.has("made") && model.last_request().replies()[0] == reply.trim_end(), "{run:?}");
+    assert!(
+        run.succeeded
+            && sandbox.has("made")
+            && model.last_request().replies()[0] == reply.trim_end(),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn stricter_settings_leave_the_stop_hook_or_nothing() {
-    let no_mods =
-        json!({"pluginConfigs": {"cc-plugin-sec-default@builtin": {"options": {"allowManagedModsOnly": true}}}});
+    let no_mods = json!({"pluginConfigs": {"cc-plugin-sec-default@builtin": {"options": {"allowManagedModsOnly": true}}}});
     let table = [
         (team_settings(), [true, true]),
         (no_mods, [true, false]),
@@ -50,14 +66,28 @@ fn stricter_settings_leave_the_stop_hook_or_nothing() {
     ];
     for (settings, is_rescued_and_repaired) in table {
         let sandbox = Sandbox::new(Host::New).managed(settings.clone());
-        sandbox.run(&Model::scripted([unproven("made"), touch("made"), leaked("repaired")]));
-        assert_eq!([sandbox.has("made"), sandbox.has("repaired")], is_rescued_and_repaired, "{settings}");
+        sandbox.run(&Model::scripted([
+            unproven("made"),
+            touch("made"),
+            leaked("repaired"),
+        ]));
+        assert_eq!(
+            [sandbox.has("made"), sandbox.has("repaired")],
+            is_rescued_and_repaired,
+            "{settings}"
+        );
     }
 }
 
 #[test]
 fn doctor_says_whether_they_are_in_force() {
-    for (settings, words) in [(Some(team_settings()), "managed settings: in force"), (None, "managed settings: none")] {
-        Sandbox::new(Host::New).managed(settings).session(&Model::scripted([])).command("doctor", words);
+    for (settings, words) in [
+        (Some(team_settings()), "managed settings: in force"),
+        (None, "managed settings: none"),
+    ] {
+        Sandbox::new(Host::New)
+            .managed(settings)
+            .session(&Model::scripted([]))
+            .command("doctor", words);
     }
 }

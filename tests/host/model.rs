@@ -19,7 +19,10 @@ pub const SUBAGENT_PROMPT: &str = "You are the scripted subagent.";
 pub const NO_TOOLS_PROMPT: &str = "You have no tools today.";
 
 fn send_json(connection: &mut TcpStream, status: u16, body: &str) -> io::Result<()> {
-    let head = format!("HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
+    let head = format!(
+        "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}",
+        body.len()
+    );
     write!(connection, "{head}\r\nconnection: close\r\n\r\n{body}")
 }
 
@@ -35,21 +38,36 @@ impl Request {
     /// The text of the assistant's own messages, one string per message.
     pub fn replies(&self) -> Vec<String> {
         let text = |message: &Value| match &message["content"] {
-            Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
+            Value::Array(blocks) => blocks
+                .iter()
+                .filter_map(|block| block["text"].as_str())
+                .collect(),
             content => strings(content),
         };
-        self.messages().iter().filter(|message| message["role"] == "assistant").map(text).collect()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .map(text)
+            .collect()
     }
 
     /// Every string that came after the assistant's last message.
     pub fn news(&self) -> String {
-        let after_reply = self.messages().rsplit(|message| message["role"] == "assistant").next().unwrap();
+        let after_reply = self
+            .messages()
+            .rsplit(|message| message["role"] == "assistant")
+            .next()
+            .unwrap();
         after_reply.iter().map(strings).collect()
     }
 
     /// The content blocks of one type, such as `tool_use`.
     pub fn blocks(&self, kind: &str) -> Vec<&Value> {
-        let blocks = self.messages().iter().filter_map(|message| message["content"].as_array()).flatten();
+        let blocks = self
+            .messages()
+            .iter()
+            .filter_map(|message| message["content"].as_array())
+            .flatten();
         blocks.filter(|block| block["type"] == kind).collect()
     }
 
@@ -57,11 +75,33 @@ impl Request {
     #[track_caller]
     pub fn assert_well_formed(&self) {
         let is_reply = |message: &Value| message["role"] == "assistant";
-        assert!(!self.messages().windows(2).any(|pair| pair.iter().all(is_reply)), "{}", self.0["messages"]);
-        for content in self.messages().iter().filter(|it| is_reply(it)).filter_map(|it| it["content"].as_array()) {
-            assert!(content.last().is_some_and(|block| block["type"] != "thinking"), "{content:?}");
+        assert!(
+            !self
+                .messages()
+                .windows(2)
+                .any(|pair| pair.iter().all(is_reply)),
+            "{}",
+            self.0["messages"]
+        );
+        for content in self
+            .messages()
+            .iter()
+            .filter(|it| is_reply(it))
+            .filter_map(|it| it["content"].as_array())
+        {
+            assert!(
+                content
+                    .last()
+                    .is_some_and(|block| block["type"] != "thinking"),
+                "{content:?}"
+            );
         }
-        let ids = |kind, field| self.blocks(kind).iter().map(|it| it[field].to_string()).collect::<BTreeSet<_>>();
+        let ids = |kind, field| {
+            self.blocks(kind)
+                .iter()
+                .map(|it| it[field].to_string())
+                .collect::<BTreeSet<_>>()
+        };
         assert_eq!(ids("tool_use", "id"), ids("tool_result", "tool_use_id"));
     }
 
@@ -71,7 +111,9 @@ impl Request {
 
     /// Our advice that came after the assistant's last message.
     pub fn advice(&self) -> Option<String> {
-        self.news().lines().find_map(|line| Some(line[line.find("[toolcall-recover] ")?..].to_owned()))
+        self.news()
+            .lines()
+            .find_map(|line| Some(line[line.find("[toolcall-recover] ")?..].to_owned()))
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -114,28 +156,45 @@ impl Model {
     pub fn with_subagent(main: impl Into<Vec<Reply>>, subagent: impl Into<Vec<Reply>>) -> Self {
         let scripts = Mutex::new([main.into().into_iter(), subagent.into().into_iter()]);
         Self::deciding(move |request| {
-            scripts.lock().unwrap()[usize::from(request.is_subagent())].next().unwrap_or_else(|| text("Done."))
+            scripts.lock().unwrap()[usize::from(request.is_subagent())]
+                .next()
+                .unwrap_or_else(|| text("Done."))
         })
     }
 
     /// Gives `reply` whatever it is told, and "Done." once a call has run.
     pub fn repeating(reply: Reply) -> Self {
-        Self::deciding(move |request| if request.has_results() { text("Done.") } else { reply.clone() })
+        Self::deciding(move |request| {
+            if request.has_results() {
+                text("Done.")
+            } else {
+                reply.clone()
+            }
+        })
     }
 
     /// Gives these replies in turn. After them it makes `call` for real if we invite that, and says "Done." if not.
     pub fn obedient(replies: impl Into<Vec<Reply>>, call: Reply) -> Self {
         let script = Mutex::new(replies.into().into_iter());
         Self::deciding(move |request| {
-            let is_invited = request.advice().is_some_and(|it| it.to_lowercase().contains("make the"));
-            script.lock().unwrap().next().unwrap_or_else(|| if is_invited { call.clone() } else { text("Done.") })
+            let is_invited = request
+                .advice()
+                .is_some_and(|it| it.to_lowercase().contains("make the"));
+            script.lock().unwrap().next().unwrap_or_else(|| {
+                if is_invited {
+                    call.clone()
+                } else {
+                    text("Done.")
+                }
+            })
         })
     }
 
     pub fn deciding(decide: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let log = Arc::new(Log::default());
         let shared = Arc::clone(&log);
-        let url = http::serve(move |request, connection| answer(&request, connection, &shared, &decide));
+        let url =
+            http::serve(move |request, connection| answer(&request, connection, &shared, &decide));
         Self { url, log }
     }
 
@@ -155,11 +214,19 @@ impl Model {
 
 /// In auto mode the server judges each real call of a reply. This one finds them all harmless.
 fn add_verdicts(events: &mut [Value]) {
-    let ids = events.iter().filter_map(|event| event["content_block"]["id"].as_str());
-    let verdicts: Value = ids.map(|id| (id, json!({"type": "evaluated", "outcome": "not_flagged"}))).collect();
-    if let Some(last) = events.iter_mut().find(|event| event["type"] == "message_delta") {
+    let ids = events
+        .iter()
+        .filter_map(|event| event["content_block"]["id"].as_str());
+    let verdicts: Value = ids
+        .map(|id| (id, json!({"type": "evaluated", "outcome": "not_flagged"})))
+        .collect();
+    if let Some(last) = events
+        .iter_mut()
+        .find(|event| event["type"] == "message_delta")
+    {
         let status = json!({"type": "available", "tool_uses": verdicts});
-        last["delta"]["safeguard_results"] = json!([{"type": "dangerous_tool_use", "status": status}]);
+        last["delta"]["safeguard_results"] =
+            json!([{"type": "dangerous_tool_use", "status": status}]);
     }
 }
 
@@ -180,8 +247,16 @@ fn answer(
     let request = Request(body);
     let has_no_tools = request.0["tools"].as_array().is_none_or(Vec::is_empty);
     let is_side_job = has_no_tools && !request.history().contains(NO_TOOLS_PROMPT);
-    let reply = if is_side_job { text("A side job.") } else { decide(&request) };
-    let mut events = if reply.is_unstreamed { Vec::new() } else { reply.events(&request.0["model"]) };
+    let reply = if is_side_job {
+        text("A side job.")
+    } else {
+        decide(&request)
+    };
+    let mut events = if reply.is_unstreamed {
+        Vec::new()
+    } else {
+        reply.events(&request.0["model"])
+    };
     if !request.0["safeguards"].is_null() {
         add_verdicts(&mut events);
     }
@@ -195,10 +270,17 @@ fn answer(
     let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close";
     write!(connection, "{head}\r\n\r\n")?;
     for event in events {
-        let frame = format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+        let frame = format!(
+            "event: {}\ndata: {event}\n\n",
+            event["type"].as_str().unwrap()
+        );
         connection.write_all(format!("{:x}\r\n{frame}\r\n", frame.len()).as_bytes())?;
         log.events_sent.fetch_add(1, Ordering::SeqCst);
         thread::sleep(reply.pause);
     }
-    if reply.breaks { Ok(()) } else { connection.write_all(b"0\r\n\r\n") }
+    if reply.breaks {
+        Ok(())
+    } else {
+        connection.write_all(b"0\r\n\r\n")
+    }
 }

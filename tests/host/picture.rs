@@ -36,7 +36,11 @@ const SCENES: [Scene; 2] = [
 
 /// The turn as the terminal shows it, in colour, once `last_words` are on screen.
 fn turn(scene: &Scene, sandbox: &Sandbox, last_words: &str) -> String {
-    let leak = text(format!("{}\n\n{}", scene.before_leak, leak("touch notes.txt")));
+    let leak = text(format!(
+        "{}\n\n{}",
+        scene.before_leak,
+        leak("touch notes.txt")
+    ));
     let model = Model::scripted([leak, text(scene.after_call)]);
     let terminal = Terminal::start(sandbox, &model);
     terminal.type_line(scene.prompt);
@@ -44,21 +48,38 @@ fn turn(scene: &Scene, sandbox: &Sandbox, last_words: &str) -> String {
     terminal.frames_until("for shortcuts");
     let screen = terminal.coloured_screen();
     // The banner above the prompt names the folder, and the rest of the screen is empty down to the input box.
-    let from_prompt: Vec<_> = screen.lines().skip_while(|line| !line.contains(scene.prompt)).collect();
-    from_prompt.join("\n").split("\n\n\n").next().unwrap().into()
+    let from_prompt: Vec<_> = screen
+        .lines()
+        .skip_while(|line| !line.contains(scene.prompt))
+        .collect();
+    from_prompt
+        .join("\n")
+        .split("\n\n\n")
+        .next()
+        .unwrap()
+        .into()
 }
 
 #[test]
 #[ignore = "writes into docs/"]
 fn the_same_leak_without_and_with_the_plugin() {
     for scene in &SCENES {
-        let (control, sandbox) =
-            (Sandbox::without_plugin(Host::New), Sandbox::new(Host::New).option("language", scene.language));
-        let turns = [turn(scene, &control, "/invoke>"), turn(scene, &sandbox, scene.after_call)];
+        let (control, sandbox) = (
+            Sandbox::without_plugin(Host::New),
+            Sandbox::new(Host::New).option("language", scene.language),
+        );
+        let turns = [
+            turn(scene, &control, "/invoke>"),
+            turn(scene, &sandbox, scene.after_call),
+        ];
         assert!(!control.has("notes.txt") && sandbox.has("notes.txt"));
         let titled = |(title, turn)| format!("\x1b[0;1;7m {title} \x1b[0m\n\n{turn}\n");
         let panels: Vec<_> = scene.titles.iter().zip(turns).map(titled).collect();
         let picture = anstyle_svg::Term::new().render_svg(&panels.join("\n\n"));
-        fs::write(format!("{ROOT}/docs/terminal.{}.svg", scene.language), picture).unwrap();
+        fs::write(
+            format!("{ROOT}/docs/terminal.{}.svg", scene.language),
+            picture,
+        )
+        .unwrap();
     }
 }

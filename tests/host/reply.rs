@@ -47,7 +47,11 @@ pub fn bash(command: &str) -> Reply {
 
 pub fn blocks(blocks: impl Into<Vec<Block>>) -> Reply {
     let blocks = blocks.into();
-    let stop_reason = if blocks.iter().any(|block| matches!(block, Block::Call(..))) { "tool_use" } else { "end_turn" };
+    let stop_reason = if blocks.iter().any(|block| matches!(block, Block::Call(..))) {
+        "tool_use"
+    } else {
+        "end_turn"
+    };
     Reply {
         blocks,
         stop_reason,
@@ -63,23 +67,38 @@ pub fn blocks(blocks: impl Into<Vec<Block>>) -> Reply {
 impl Reply {
     /// Claims a call that it does not hold, which the host retries and then gives up on.
     pub fn malformed(self) -> Self {
-        Self { stop_reason: "tool_use", ..self }
+        Self {
+            stop_reason: "tool_use",
+            ..self
+        }
     }
 
     pub fn out_of_tokens(self) -> Self {
-        Self { stop_reason: "max_tokens", ..self }
+        Self {
+            stop_reason: "max_tokens",
+            ..self
+        }
     }
 
     pub fn stopped_for_safety(self) -> Self {
-        Self { stop_reason: "refusal", ..self }
+        Self {
+            stop_reason: "refusal",
+            ..self
+        }
     }
 
     pub fn refused_with(self, status: u16) -> Self {
-        Self { http_error: Some(status), ..self }
+        Self {
+            http_error: Some(status),
+            ..self
+        }
     }
 
     pub fn unstreamed(self) -> Self {
-        Self { is_unstreamed: true, ..self }
+        Self {
+            is_unstreamed: true,
+            ..self
+        }
     }
 
     pub fn in_pieces_of(self, piece: usize) -> Self {
@@ -87,15 +106,24 @@ impl Reply {
     }
 
     pub fn cut_at_random(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        Self {
+            seed: Some(seed),
+            ..self
+        }
     }
 
     pub fn paced(self, milliseconds: u64) -> Self {
-        Self { pause: Duration::from_millis(milliseconds), ..self }
+        Self {
+            pause: Duration::from_millis(milliseconds),
+            ..self
+        }
     }
 
     pub fn broken_off(self) -> Self {
-        Self { breaks: true, ..self }
+        Self {
+            breaks: true,
+            ..self
+        }
     }
 
     /// The whole message, for a request that is not streamed.
@@ -105,7 +133,9 @@ impl Reply {
             Block::Call(tool, input) => {
                 json!({"type": "tool_use", "id": unique("toolu"), "name": tool, "input": input})
             }
-            Block::Thinking(thought) => json!({"type": "thinking", "thinking": thought, "signature": "c2lnbmVk"}),
+            Block::Thinking(thought) => {
+                json!({"type": "thinking", "thinking": thought, "signature": "c2lnbmVk"})
+            }
             Block::Cited(..) => panic!("a citation is not scripted without streaming"),
         };
         let mut message = self.events(model).remove(0)["message"].take();
@@ -122,7 +152,9 @@ impl Reply {
         let mut events = vec![json!({"type": "message_start", "message": message})];
         for (index, block) in self.blocks.iter().enumerate() {
             let (start, deltas) = self.stream(block);
-            events.push(json!({"type": "content_block_start", "index": index, "content_block": start}));
+            events.push(
+                json!({"type": "content_block_start", "index": index, "content_block": start}),
+            );
             for delta in deltas {
                 events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
                 if fastrand::Rng::with_seed(events.len() as u64).u8(..8) == 0 {
@@ -136,13 +168,18 @@ impl Reply {
             return events;
         }
         let delta = json!({"stop_reason": self.stop_reason, "stop_sequence": null});
-        events.push(json!({"type": "message_delta", "delta": delta, "usage": {"output_tokens": 77}}));
+        events
+            .push(json!({"type": "message_delta", "delta": delta, "usage": {"output_tokens": 77}}));
         events.push(json!({"type": "message_stop"}));
         events
     }
 
     fn stream(&self, block: &Block) -> (Value, Vec<Value>) {
-        let deltas = |text| self.pieces(text).into_iter().map(|piece| json!({"type": "text_delta", "text": piece}));
+        let deltas = |text| {
+            self.pieces(text)
+                .into_iter()
+                .map(|piece| json!({"type": "text_delta", "text": piece}))
+        };
         match block {
             Block::Text(text) => (json!({"type": "text", "text": ""}), deltas(text).collect()),
             Block::Cited(before, after) => {
@@ -151,7 +188,13 @@ impl Reply {
                     "document_title": null, "start_char_index": 0, "end_char_index": 8,
                 });
                 let between = json!({"type": "citations_delta", "citation": citation});
-                (json!({"type": "text", "text": ""}), deltas(before).chain([between]).chain(deltas(after)).collect())
+                (
+                    json!({"type": "text", "text": ""}),
+                    deltas(before)
+                        .chain([between])
+                        .chain(deltas(after))
+                        .collect(),
+                )
             }
             Block::Thinking(thought) => (
                 json!({"type": "thinking", "thinking": "", "signature": ""}),
@@ -172,9 +215,20 @@ impl Reply {
         let mut chars = text.chars();
         let longest = random.as_mut().map_or(7, |random| 1 << random.usize(0..6));
         let piece = || {
-            Some(chars.by_ref().take(random.as_mut().map_or(self.piece, |random| random.usize(1..=longest))).collect())
+            Some(
+                chars
+                    .by_ref()
+                    .take(
+                        random
+                            .as_mut()
+                            .map_or(self.piece, |random| random.usize(1..=longest)),
+                    )
+                    .collect(),
+            )
         };
-        std::iter::from_fn(piece).take_while(|piece: &String| !piece.is_empty()).collect()
+        std::iter::from_fn(piece)
+            .take_while(|piece: &String| !piece.is_empty())
+            .collect()
     }
 }
 
@@ -188,18 +242,27 @@ pub fn touch(file: &str) -> Reply {
 }
 
 pub fn leaked(file: &str) -> Reply {
-    text(format!("Creating it.\n\n{}", leak(&format!("touch {file}"))))
+    text(format!(
+        "Creating it.\n\n{}",
+        leak(&format!("touch {file}"))
+    ))
 }
 
 /// The same with no stray word, so that nothing proves it.
 pub fn unproven(file: &str) -> Reply {
-    text(format!("Creating it.\n\n{}", tagged("Bash", &[("command", &format!("touch {file}"))])))
+    text(format!(
+        "Creating it.\n\n{}",
+        tagged("Bash", &[("command", &format!("touch {file}"))])
+    ))
 }
 
 /// A leak that is cut off, and so is never repaired.
 pub fn broken() -> Reply {
     let whole = leak("touch made");
-    text(format!("Creating it.\n\n{}", &whole[..whole.find("made").unwrap()]))
+    text(format!(
+        "Creating it.\n\n{}",
+        &whole[..whole.find("made").unwrap()]
+    ))
 }
 
 /// The call that creates "made", in Claude's tags and with no stray word, as an example would be written.
@@ -209,7 +272,10 @@ pub fn example() -> String {
 
 /// `words`, and in the same reply the real call that creates "made".
 pub fn with_call(words: impl Into<String>) -> Reply {
-    blocks([Block::Text(words.into()), Block::Call("Bash".into(), json!({"command": "touch made"}))])
+    blocks([
+        Block::Text(words.into()),
+        Block::Call("Bash".into(), json!({"command": "touch made"})),
+    ])
 }
 
 /// `leak`, `count` times over, then the real call that creates "made".
@@ -219,10 +285,16 @@ pub fn then_call(leak: Reply, count: usize) -> Vec<Reply> {
 
 /// A leak, and in the same reply the real call that creates "made".
 pub fn leak_beside_call() -> [Block; 2] {
-    [Block::Text(leak("touch made")), Block::Call("Bash".into(), json!({"command": "touch made"}))]
+    [
+        Block::Text(leak("touch made")),
+        Block::Call("Bash".into(), json!({"command": "touch made"})),
+    ]
 }
 
 pub fn delegate(brief: &str) -> Reply {
     let prompt = format!("{SUBAGENT_PROMPT} {brief}");
-    call("Agent", json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}))
+    call(
+        "Agent",
+        json!({"description": "Do the work", "prompt": prompt, "run_in_background": false}),
+    )
 }

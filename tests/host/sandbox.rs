@@ -45,14 +45,19 @@ pub fn team_settings() -> Value {
 }
 
 pub fn required(variable: &str) -> PathBuf {
-    env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: use the scripts in scripts/")).into()
+    env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} is not set: use the scripts in scripts/"))
+        .into()
 }
 
 impl Sandbox {
     pub fn new(host: Host) -> Self {
         let interfaces = fs::read_to_string("/proc/net/dev").unwrap();
         let routes = fs::read_to_string("/proc/net/route").unwrap();
-        assert!(interfaces.contains("lo:") && routes.lines().count() <= 1, "the network is up: use scripts/test-host");
+        assert!(
+            interfaces.contains("lo:") && routes.lines().count() <= 1,
+            "the network is up: use scripts/test-host"
+        );
         let host = required(match host {
             Host::New => "CLAUDE_NEW",
             Host::OldestWithMods => "CLAUDE_OLDEST_WITH_MODS",
@@ -60,7 +65,8 @@ impl Sandbox {
             Host::Windows => "CLAUDE_WINDOWS",
         });
         let folder = tempfile::tempdir().unwrap();
-        let managed_settings = env::var_os("TOOLCALL_RECOVER_TEST_MANAGED").map(|_| team_settings());
+        let managed_settings =
+            env::var_os("TOOLCALL_RECOVER_TEST_MANAGED").map(|_| team_settings());
         let sandbox = Self {
             folder,
             host,
@@ -92,28 +98,49 @@ impl Sandbox {
     }
 
     pub fn without_plugin(host: Host) -> Self {
-        Self { loads_plugin: false, ..Self::new(host) }
+        Self {
+            loads_plugin: false,
+            ..Self::new(host)
+        }
     }
 
     pub fn managed(self, settings: impl Into<Option<Value>>) -> Self {
-        Self { managed_settings: settings.into(), ..self }
+        Self {
+            managed_settings: settings.into(),
+            ..self
+        }
     }
 
     pub fn in_mode(self, permission_mode: &'static str) -> Self {
-        Self { permission_mode, ..self }
+        Self {
+            permission_mode,
+            ..self
+        }
     }
 
     pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.options.insert(name.into(), value.into());
-        let settings = json!({"pluginConfigs": {"toolcall-recover@inline": {"options": self.options}}});
+        let settings =
+            json!({"pluginConfigs": {"toolcall-recover@inline": {"options": self.options}}});
         fs::write(self.config().join("settings.json"), settings.to_string()).unwrap();
         self
     }
 
     fn copy_plugin(&self) {
-        let parts = [".claude-plugin", "hooks", "skills", "commands", "evals", "benches"];
+        let parts = [
+            ".claude-plugin",
+            "hooks",
+            "skills",
+            "commands",
+            "evals",
+            "benches",
+        ];
         let programs = ["libexec/toolcall-recover", "libexec/toolcall-recover.exe"];
-        let files = parts.iter().chain(&programs).flat_map(|part| WalkDir::new(Path::new(ROOT).join(part))).flatten();
+        let files = parts
+            .iter()
+            .chain(&programs)
+            .flat_map(|part| WalkDir::new(Path::new(ROOT).join(part)))
+            .flatten();
         for file in files.filter(|file| file.file_type().is_file()) {
             let copy = self.plugin().join(file.path().strip_prefix(ROOT).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
@@ -137,7 +164,11 @@ impl Sandbox {
     /// Makes each start of the binary add its process id and arguments to a file, and gives that file.
     pub fn count_starts(&self) -> PathBuf {
         let log = self.path("starts");
-        let script = format!("#!/bin/sh\necho \"$$ $*\" >>'{}'\nexec '{}' \"$@\"", log.display(), binary().display());
+        let script = format!(
+            "#!/bin/sh\necho \"$$ $*\" >>'{}'\nexec '{}' \"$@\"",
+            log.display(),
+            binary().display()
+        );
         write_program(&self.prebuilt(), script);
         log
     }
@@ -165,28 +196,66 @@ impl Sandbox {
 
     /// The outcome of each incident, in order.
     pub fn outcomes(&self) -> Vec<String> {
-        let outcome = |line: &str| serde_json::from_str::<Value>(line).unwrap()["outcome"].as_str().map(String::from);
-        let listed = succeeded(&self.isolated(binary()).args(["notes", "--json"]).output().unwrap());
-        listed.lines().map(|line| outcome(line).unwrap_or_else(|| panic!("no outcome in {line}"))).collect()
+        let outcome = |line: &str| {
+            serde_json::from_str::<Value>(line).unwrap()["outcome"]
+                .as_str()
+                .map(String::from)
+        };
+        let listed = succeeded(
+            &self
+                .isolated(binary())
+                .args(["notes", "--json"])
+                .output()
+                .unwrap(),
+        );
+        listed
+            .lines()
+            .map(|line| outcome(line).unwrap_or_else(|| panic!("no outcome in {line}")))
+            .collect()
     }
 
     /// `program` with a cleared environment, a dummy key, and no cargo on its PATH.
     pub fn isolated(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.env_clear().current_dir(self.work()).stdin(Stdio::null());
-        command.env("PATH", "/usr/bin:/bin").env("LANG", "C.UTF-8").env("TMPDIR", self.path("tmp"));
-        command.env("HOME", self.path("home")).env("CLAUDE_CONFIG_DIR", self.config());
-        command.env("ANTHROPIC_API_KEY", "dummy").env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
-        command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
+        command
+            .env_clear()
+            .current_dir(self.work())
+            .stdin(Stdio::null());
+        command
+            .env("PATH", "/usr/bin:/bin")
+            .env("LANG", "C.UTF-8")
+            .env("TMPDIR", self.path("tmp"));
+        command
+            .env("HOME", self.path("home"))
+            .env("CLAUDE_CONFIG_DIR", self.config());
+        command
+            .env("ANTHROPIC_API_KEY", "dummy")
+            .env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
+        command
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .env("DISABLE_AUTOUPDATER", "1");
         command
     }
 
     /// The host's program, then the arguments that load the plugin and set the configuration.
     pub fn host_words(&self) -> Vec<PathBuf> {
-        let plugin = self.loads_plugin.then(|| ["--plugin-dir".into(), self.plugin()]);
-        let managed = self.managed_settings.as_ref().map(|it| ["--managed-settings".into(), it.to_string().into()]);
+        let plugin = self
+            .loads_plugin
+            .then(|| ["--plugin-dir".into(), self.plugin()]);
+        let managed = self
+            .managed_settings
+            .as_ref()
+            .map(|it| ["--managed-settings".into(), it.to_string().into()]);
         let mode = ["--permission-mode", self.permission_mode].map(PathBuf::from);
-        [self.host.clone()].into_iter().chain([plugin, managed, Some(mode)].into_iter().flatten().flatten()).collect()
+        [self.host.clone()]
+            .into_iter()
+            .chain(
+                [plugin, managed, Some(mode)]
+                    .into_iter()
+                    .flatten()
+                    .flatten(),
+            )
+            .collect()
     }
 
     /// The host alone, for its `plugin` commands.
@@ -198,7 +267,9 @@ impl Sandbox {
 
     pub fn headless(&self, model: &Model) -> Command {
         let mut command = self.claude();
-        command.args(&self.host_words()[1..]).env("ANTHROPIC_BASE_URL", &model.url);
+        command
+            .args(&self.host_words()[1..])
+            .env("ANTHROPIC_BASE_URL", &model.url);
         command.args(["--output-format", "stream-json", "--verbose", "-p"]);
         command
     }
@@ -210,7 +281,14 @@ impl Sandbox {
 
     pub fn run_with(&self, model: &Model, prompt: &str, arguments: &[&str]) -> Run {
         let mut command = self.headless(model);
-        Run::new(&command.arg(prompt).args(arguments).args(["--allowedTools", "Bash(touch *)"]).output().unwrap())
+        Run::new(
+            &command
+                .arg(prompt)
+                .args(arguments)
+                .args(["--allowedTools", "Bash(touch *)"])
+                .output()
+                .unwrap(),
+        )
     }
 
     /// Runs the script in `control`, where it must not create "made", then here, where it must.
@@ -230,7 +308,13 @@ impl Sandbox {
 
     pub fn session_with(&self, model: &Model, arguments: &[&str]) -> Session {
         let mut command = self.headless(model);
-        command.args(["--input-format", "stream-json", "--include-partial-messages"]).args(arguments);
+        command
+            .args([
+                "--input-format",
+                "stream-json",
+                "--include-partial-messages",
+            ])
+            .args(arguments);
         Session::start(command.args(["--allowedTools", "Bash(touch *)"]))
     }
 
@@ -238,35 +322,75 @@ impl Sandbox {
     fn mcp_probe() -> [String; 4] {
         let server = json!({"command": "sh", "args": ["-c", include_str!("mcp_server.sh")]});
         let servers = json!({"mcpServers": {"probe": server}}).to_string();
-        ["--mcp-config", &servers, "--allowedTools", "mcp__probe__keep"].map(String::from)
+        [
+            "--mcp-config",
+            &servers,
+            "--allowedTools",
+            "mcp__probe__keep",
+        ]
+        .map(String::from)
     }
 
     /// The results of the calls in a run with [`mcp_probe`](Self::mcp_probe).
     pub fn probe_results(&self, model: &Model) -> Vec<String> {
-        self.run_with(model, "Keep it.", &Self::mcp_probe().each_ref().map(String::as_str));
-        model.last_request().blocks("tool_result").into_iter().map(|result| strings(&result["content"])).collect()
+        self.run_with(
+            model,
+            "Keep it.",
+            &Self::mcp_probe().each_ref().map(String::as_str),
+        );
+        model
+            .last_request()
+            .blocks("tool_result")
+            .into_iter()
+            .map(|result| strings(&result["content"]))
+            .collect()
     }
 
     /// A shell that runs the first `sh` block of a page of the docs. Its `claude` runs `prelude`, and then the host.
     pub fn recipe(&self, page: &str, prelude: &str) -> Command {
         let page = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
-        let recipe = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
-        write_program(&self.path("tmp/claude"), format!("#!/bin/sh\n{prelude}\nexec '{}' \"$@\"", self.host.display()));
+        let recipe = page
+            .split("```sh\n")
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap();
+        write_program(
+            &self.path("tmp/claude"),
+            format!(
+                "#!/bin/sh\n{prelude}\nexec '{}' \"$@\"",
+                self.host.display()
+            ),
+        );
         let mut shell = self.isolated("sh");
-        shell.env("PATH", format!("{}:/usr/bin:/bin", self.path("tmp").display())).env("PLUGIN", self.plugin());
+        shell
+            .env(
+                "PATH",
+                format!("{}:/usr/bin:/bin", self.path("tmp").display()),
+            )
+            .env("PLUGIN", self.plugin());
         shell.args(["-c", recipe]);
         shell
     }
 
     /// Runs our own command line as the user of this sandbox.
     pub fn ours(&self, arguments: &[&str]) -> Output {
-        self.isolated(self.plugin().join("libexec/toolcall-recover")).args(arguments).output().unwrap()
+        self.isolated(self.plugin().join("libexec/toolcall-recover"))
+            .args(arguments)
+            .output()
+            .unwrap()
     }
 }
 
 #[track_caller]
 pub fn succeeded(output: &Output) -> String {
     let stdout = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success(), "{}\n{stdout}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}\n{stdout}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     stdout.into_owned()
 }

@@ -23,14 +23,22 @@ fn node(sandbox: &Sandbox, model: &Model, source: &str) -> Output {
     symlink(required("SDK_MODULES"), sandbox.path("node_modules")).unwrap();
     fs::write(sandbox.path("main.mjs"), source).unwrap();
     let mut node = sandbox.isolated(required("NODE"));
-    node.arg(sandbox.path("main.mjs")).env("ANTHROPIC_BASE_URL", &model.url).env("PLUGIN", sandbox.plugin());
+    node.arg(sandbox.path("main.mjs"))
+        .env("ANTHROPIC_BASE_URL", &model.url)
+        .env("PLUGIN", sandbox.plugin());
     node.output().unwrap()
 }
 
 #[test]
 fn the_documented_example_is_rescued_and_fails_on_a_lost_turn() {
     let page = fs::read_to_string(format!("{ROOT}/docs/unattended.md")).unwrap();
-    let example = page.split("```js\n").nth(1).unwrap().split("```").next().unwrap();
+    let example = page
+        .split("```js\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     let control = example.replace("plugins:", "unused:");
     let runs = [
         (&*control, vec![leaked("made")], [true, false]),
@@ -41,14 +49,22 @@ fn the_documented_example_is_rescued_and_fails_on_a_lost_turn() {
     for (source, script, expected) in runs {
         let sandbox = Sandbox::new(Host::New);
         let output = node(&sandbox, &Model::scripted(script), source);
-        assert_eq!([output.status.success(), sandbox.has("made")], expected, "{output:?}");
+        assert_eq!(
+            [output.status.success(), sandbox.has("made")],
+            expected,
+            "{output:?}"
+        );
     }
 }
 
 #[test]
 fn a_repaired_call_streams_as_a_real_one_does() {
     let thought = || Block::Thinking("A thought.".into());
-    let two_calls = format!("{}\n{}", leak("touch other"), tagged("Bash", &[("command", "touch made")]));
+    let two_calls = format!(
+        "{}\n{}",
+        leak("touch other"),
+        tagged("Bash", &[("command", "touch made")])
+    );
     let replies = [
         leaked("made"),
         leaked("made").unstreamed(),
@@ -60,22 +76,39 @@ fn a_repaired_call_streams_as_a_real_one_does() {
     for (position, reply) in replies.into_iter().enumerate() {
         let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([reply]));
         let run = sandbox.session(&model).turn("Create the file.");
-        let events: Vec<_> = run.messages.iter().map(|it| &it["event"]).filter(|event| event.is_object()).collect();
-        let first_reply = events.split_inclusive(|event| event["type"] == "message_stop").next().unwrap();
+        let events: Vec<_> = run
+            .messages
+            .iter()
+            .map(|it| &it["event"])
+            .filter(|event| event.is_object())
+            .collect();
+        let first_reply = events
+            .split_inclusive(|event| event["type"] == "message_stop")
+            .next()
+            .unwrap();
         fs::write(
             sandbox.work().join("events.jsonl"),
-            first_reply.iter().map(|it| format!("{it}\n")).collect::<String>(),
+            first_reply
+                .iter()
+                .map(|it| format!("{it}\n"))
+                .collect::<String>(),
         )
         .unwrap();
-        let content: Value = serde_json::from_str(&succeeded(&node(&sandbox, &model, READ_STREAM))).unwrap();
+        let content: Value =
+            serde_json::from_str(&succeeded(&node(&sandbox, &model, READ_STREAM))).unwrap();
         assert_eq!(
             content.as_array().unwrap().last().unwrap()["input"],
             json!({"command": "touch made"}),
             "{position}"
         );
         if position == 0 {
-            let bounds = first_reply.iter().filter(|it| it["index"].is_number() && it["delta"].is_null());
-            assert_eq!(bounds.map(|event| &event["index"]).collect::<Vec<_>>(), [0, 0, 1, 1]);
+            let bounds = first_reply
+                .iter()
+                .filter(|it| it["index"].is_number() && it["delta"].is_null());
+            assert_eq!(
+                bounds.map(|event| &event["index"]).collect::<Vec<_>>(),
+                [0, 0, 1, 1]
+            );
         }
     }
 }

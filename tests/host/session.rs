@@ -18,14 +18,24 @@ pub struct Run {
 impl Run {
     pub fn new(output: &Output) -> Self {
         let lines = String::from_utf8_lossy(&output.stdout);
-        let messages: Vec<Value> = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let messages: Vec<Value> = lines
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect();
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         assert!(!messages.is_empty(), "the host said: {lines}{stderr}");
-        Self { succeeded: output.status.success(), messages, stderr }
+        Self {
+            succeeded: output.status.success(),
+            messages,
+            stderr,
+        }
     }
 
     pub fn init(&self) -> &Value {
-        self.messages.iter().find(|message| message["subtype"] == "init").unwrap()
+        self.messages
+            .iter()
+            .find(|message| message["subtype"] == "init")
+            .unwrap()
     }
 
     pub fn session_id(&self) -> &str {
@@ -33,17 +43,27 @@ impl Run {
     }
 
     pub fn result(&self) -> &Value {
-        self.messages.iter().rfind(|message| message["type"] == "result").unwrap()
+        self.messages
+            .iter()
+            .rfind(|message| message["type"] == "result")
+            .unwrap()
     }
 
     /// The lines that the mod showed the user.
     pub fn notices(&self) -> Vec<&str> {
-        self.messages.iter().filter(|it| it["subtype"] == "ui_log").filter_map(|it| it["text"].as_str()).collect()
+        self.messages
+            .iter()
+            .filter(|it| it["subtype"] == "ui_log")
+            .filter_map(|it| it["text"].as_str())
+            .collect()
     }
 
     /// The pieces of text that were streamed as partial messages.
     pub fn pieces(&self) -> Vec<&str> {
-        self.messages.iter().filter_map(|message| message["event"]["delta"]["text"].as_str()).collect()
+        self.messages
+            .iter()
+            .filter_map(|message| message["event"]["delta"]["text"].as_str())
+            .collect()
     }
 
     /// Every string that was printed, with streamed text put together again.
@@ -59,7 +79,11 @@ pub struct Session {
 
 impl Session {
     pub fn start(command: &mut Command) -> Self {
-        let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut host = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let lines = BufReader::new(host.stdout.take().unwrap()).lines();
         Self { host, lines }
     }
@@ -87,7 +111,11 @@ impl Session {
     #[track_caller]
     pub fn command(&mut self, command: &str, output: &str) -> Run {
         let run = self.turn(&format!("/toolcall-recover:{command}"));
-        assert!(run.everything().contains(output), "no {output:?} after {command}: {}", run.everything());
+        assert!(
+            run.everything().contains(output),
+            "no {output:?} after {command}: {}",
+            run.everything()
+        );
         run
     }
 
@@ -99,7 +127,11 @@ impl Session {
             let outcome = (message["type"] == "result").then(|| message["is_error"] == false);
             messages.push(message);
             if let Some(succeeded) = outcome {
-                return Run { succeeded, messages, stderr: String::new() };
+                return Run {
+                    succeeded,
+                    messages,
+                    stderr: String::new(),
+                };
             }
         }
         panic!("the host ended in mid-turn: {messages:?}");

@@ -19,7 +19,10 @@ fn assert_reply_survives(sandbox: &Sandbox, fault: &str) {
     let model = Model::scripted([text(reply()), touch("made")]);
     let run = sandbox.session(&model).turn("Create the file.");
     assert_eq!(run.pieces().concat(), reply() + "Done.", "{fault}");
-    assert!(model.last_request().replies()[0] == reply() && sandbox.has("made"), "{fault}");
+    assert!(
+        model.last_request().replies()[0] == reply() && sandbox.has("made"),
+        "{fault}"
+    );
 }
 
 /// Makes the binary do `fault` in place of answering one of the shield's questions.
@@ -53,19 +56,30 @@ fn a_binary_that_crashes() {
 #[test]
 fn a_binary_that_prints_nonsense() {
     survives("echo nonsense");
-    survives(r#"echo '{"needles": [""], "clear": -4, "cut": {"keep": [9999], "marker": "m", "notice": "n"}}'"#);
+    survives(
+        r#"echo '{"needles": [""], "clear": -4, "cut": {"keep": [9999], "marker": "m", "notice": "n"}}'"#,
+    );
 }
 
 #[test]
 fn a_binary_or_launcher_that_goes_missing() {
     // Once the launcher has chosen a binary, the shield no longer needs it.
-    for (file, answer) in [("libexec/linux-x86_64", reply()), ("libexec/toolcall-recover", "Done.".into())] {
-        let (sandbox, model) = (Sandbox::new(Host::New), Model::scripted([text("Hello."), text(reply())]));
+    for (file, answer) in [
+        ("libexec/linux-x86_64", reply()),
+        ("libexec/toolcall-recover", "Done.".into()),
+    ] {
+        let (sandbox, model) = (
+            Sandbox::new(Host::New),
+            Model::scripted([text("Hello."), text(reply())]),
+        );
         let mut session = sandbox.session(&model);
         session.turn("Hello.");
         fs::remove_file(sandbox.plugin().join(file)).unwrap();
         assert_eq!(session.turn("Create the file.").result()["result"], answer);
-        assert_eq!(sandbox.run(&Model::scripted([text(reply())])).result()["result"], reply());
+        assert_eq!(
+            sandbox.run(&Model::scripted([text(reply())])).result()["result"],
+            reply()
+        );
     }
 }
 
@@ -90,11 +104,20 @@ fn a_stream_that_breaks() {
 
 #[test]
 fn a_citation_within_a_block_lets_no_leak_through() {
-    let (head, tail) = ("As the source says, this is so.\n\ncou", format!("{}\n", &leak("touch made")[3..]));
-    let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([blocks([Block::Cited(head.into(), tail)])]));
+    let (head, tail) = (
+        "As the source says, this is so.\n\ncou",
+        format!("{}\n", &leak("touch made")[3..]),
+    );
+    let (sandbox, model) = (
+        Sandbox::always_repairing(),
+        Model::scripted([blocks([Block::Cited(head.into(), tail)])]),
+    );
     let run = sandbox.session(&model).turn("Create the file.");
     assert!(sandbox.has("made"));
-    assert_eq!(run.pieces().concat(), "As the source says, this is so.Done.");
+    assert_eq!(
+        run.pieces().concat(),
+        "As the source says, this is so.Done."
+    );
 }
 
 #[test]
@@ -102,16 +125,25 @@ fn a_call_that_a_broken_stream_cut_off_is_not_joined_to_the_next_try() {
     let whole = leak("touch made");
     let (head, tail) = whole.split_at(whole.find("made").unwrap());
     let sandbox = Sandbox::always_repairing();
-    sandbox.run(&Model::scripted([text(head).paced(30).broken_off(), text(tail)]));
+    sandbox.run(&Model::scripted([
+        text(head).paced(30).broken_off(),
+        text(tail),
+    ]));
     assert!(!sandbox.has("made"));
 }
 
 #[test]
 fn nothing_is_repaired_and_no_text_is_lost_if_the_verdict_fails() {
     for fault in ["exec sleep 20", "kill -KILL $$", "echo nonsense"] {
-        let (sandbox, model) = (Sandbox::always_repairing(), Model::scripted([text(leak("touch made"))]));
+        let (sandbox, model) = (
+            Sandbox::always_repairing(),
+            Model::scripted([text(leak("touch made"))]),
+        );
         break_question(&sandbox, "filter", fault);
         sandbox.run(&model);
-        assert!(!sandbox.has("made") && model.last_request().replies()[0] == leak("touch made"), "{fault}");
+        assert!(
+            !sandbox.has("made") && model.last_request().replies()[0] == leak("touch made"),
+            "{fault}"
+        );
     }
 }

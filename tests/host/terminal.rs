@@ -27,14 +27,24 @@ impl<'a> Terminal<'a> {
         arguments.extend(words.iter().map(|word| word.to_str().unwrap()));
         arguments.extend(["--allowedTools", "Bash(touch *)"]);
         terminal.tmux(&arguments);
-        terminal.tmux(&["pipe-pane", &format!("cat >'{}'", sandbox.path("terminal.log").display())]);
+        terminal.tmux(&[
+            "pipe-pane",
+            &format!("cat >'{}'", sandbox.path("terminal.log").display()),
+        ]);
         terminal.frames_until("❯");
         terminal
     }
 
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = self.sandbox.isolated("tmux");
-        succeeded(&tmux.args(["-u", "-S"]).arg(self.sandbox.path("tmux")).args(arguments).output().unwrap())
+        succeeded(
+            &tmux
+                .args(["-u", "-S"])
+                .arg(self.sandbox.path("tmux"))
+                .args(arguments)
+                .output()
+                .unwrap(),
+        )
     }
 
     pub fn type_line(&self, line: &str) {
@@ -76,7 +86,10 @@ impl<'a> Terminal<'a> {
         loop {
             let frame = self.screen();
             let is_last = frame.contains(words);
-            assert!(is_last || start.elapsed() < Duration::from_secs(90), "no {words:?} in:\n{frame}");
+            assert!(
+                is_last || start.elapsed() < Duration::from_secs(90),
+                "no {words:?} in:\n{frame}"
+            );
             frames.push(frame);
             if is_last {
                 return frames;

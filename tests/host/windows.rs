@@ -18,9 +18,22 @@ fn windows_path(sandbox: &Sandbox, name: &str) -> String {
 /// Wine has no shell for the Bash tool, so the call that must run is a Write.
 fn run(sandbox: &Sandbox, leaks: Vec<Reply>) -> Model {
     let path = windows_path(sandbox, FILE);
-    let model = Model::scripted([leaks, vec![call("Write", json!({"file_path": path, "content": "ok"}))]].concat());
-    let run = sandbox.run_with(&model, "ファイルを作成してください。", &["--permission-mode", "acceptEdits"]);
-    assert!(run.succeeded && run.init()["cwd"].as_str().unwrap().starts_with("Z:\\"), "{run:?}");
+    let model = Model::scripted(
+        [
+            leaks,
+            vec![call("Write", json!({"file_path": path, "content": "ok"}))],
+        ]
+        .concat(),
+    );
+    let run = sandbox.run_with(
+        &model,
+        "ファイルを作成してください。",
+        &["--permission-mode", "acceptEdits"],
+    );
+    assert!(
+        run.succeeded && run.init()["cwd"].as_str().unwrap().starts_with("Z:\\"),
+        "{run:?}"
+    );
     model
 }
 
@@ -48,10 +61,28 @@ fn the_shield_rescues_four_malformed_replies() {
 #[ignore = "needs Wine"]
 fn a_call_that_is_cut_off_is_asked_for_again_and_leaves_only_our_advice() {
     let sandbox = Sandbox::new(Host::Windows);
-    let whole = tagged("Write", &[("file_path", &windows_path(&sandbox, FILE)), ("content", "ok")]);
-    let request = run(&sandbox, vec![text(format!("court\n{}", &whole[..whole.rfind("ok").unwrap()]))]).last_request();
+    let whole = tagged(
+        "Write",
+        &[
+            ("file_path", &windows_path(&sandbox, FILE)),
+            ("content", "ok"),
+        ],
+    );
+    let request = run(
+        &sandbox,
+        vec![text(format!(
+            "court\n{}",
+            &whole[..whole.rfind("ok").unwrap()]
+        ))],
+    )
+    .last_request();
     assert!(sandbox.has(FILE) && sandbox.outcomes() == ["retried"]);
-    assert!(request.replies() == [""] && request.history().contains("Your Write call was written as text"));
+    assert!(
+        request.replies() == [""]
+            && request
+                .history()
+                .contains("Your Write call was written as text")
+    );
 }
 
 #[test]
@@ -63,12 +94,25 @@ fn a_leak_is_repaired_and_the_slash_commands_need_no_shell_with_and_without_mana
 }
 
 fn repairs_and_answers_commands(sandbox: &Sandbox) {
-    let call = tagged("Write", &[("file_path", &windows_path(sandbox, FILE)), ("content", "修復 🎉")]);
+    let call = tagged(
+        "Write",
+        &[
+            ("file_path", &windows_path(sandbox, FILE)),
+            ("content", "修復 🎉"),
+        ],
+    );
     let leak = format!("court\n{call}");
-    let model = Model::scripted([text(leak), text("Done."), text(tagged("Fly", &[("to", "the moon")]))]);
+    let model = Model::scripted([
+        text(leak),
+        text("Done."),
+        text(tagged("Fly", &[("to", "the moon")])),
+    ]);
     let mut session = sandbox.session_with(&model, &["--permission-mode", "acceptEdits"]);
     assert!(session.turn("ファイルを作成してください。").succeeded);
-    assert_eq!(fs::read_to_string(sandbox.work().join(FILE)).unwrap(), "修復 🎉");
+    assert_eq!(
+        fs::read_to_string(sandbox.work().join(FILE)).unwrap(),
+        "修復 🎉"
+    );
     session.turn("Fly.");
     let requests = model.requests().len();
     fs::create_dir(sandbox.work().join("古い 記録")).unwrap();
@@ -78,7 +122,10 @@ fn repairs_and_answers_commands(sandbox: &Sandbox) {
         ("report", "repaired"),
         ("show", "the moon"),
         ("scan", "The plugin repaired 1"),
-        (&format!("scan {}", windows_path(sandbox, "古い 記録")), "0 transcripts"),
+        (
+            &format!("scan {}", windows_path(sandbox, "古い 記録")),
+            "0 transcripts",
+        ),
         ("scan $(mkdir)", "$(mkdir) is neither"),
         ("pause", "Paused"),
         ("resume", "Resumed"),

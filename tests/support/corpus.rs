@@ -17,12 +17,25 @@ pub struct Case {
 pub fn cases(expect: &str) -> Vec<Case> {
     let folder = fs::read_dir(format!("{ROOT}/tests/corpus")).unwrap();
     let mut files: Vec<_> = folder.map(|file| file.unwrap().path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "jsonl")
+    });
     files.sort();
-    let lines: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
-    let mut cases: Vec<Case> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let lines: String = files
+        .iter()
+        .map(|file| fs::read_to_string(file).unwrap())
+        .collect();
+    let mut cases: Vec<Case> = lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     for case in &cases {
-        assert!(["block", "allow", "either"].contains(&&*case.expect), "{} has no known verdict", case.id);
+        assert!(
+            ["block", "allow", "either"].contains(&&*case.expect),
+            "{} has no known verdict",
+            case.id
+        );
     }
     cases.retain(|case| case.expect == expect);
     assert!(!cases.is_empty());
@@ -32,5 +45,8 @@ pub fn cases(expect: &str) -> Vec<Case> {
 /// The lines of a file in `tests/cases`.
 pub fn lines_of(name: &str) -> Vec<serde_json::Value> {
     let lines = fs::read_to_string(format!("{ROOT}/tests/cases/{name}.jsonl")).unwrap();
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

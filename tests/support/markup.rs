@@ -6,8 +6,9 @@ pub fn live(text: &str) -> String {
 
 /// A call to `tool` in Claude's tags, each value as it stands.
 pub fn tagged(tool: &str, arguments: &[(&str, &str)]) -> String {
-    let argument =
-        |(key, value): &(&str, &str)| live(&format!("‹parameter name=\"{key}\">")) + value + &live("‹/parameter>\n");
+    let argument = |(key, value): &(&str, &str)| {
+        live(&format!("‹parameter name=\"{key}\">")) + value + &live("‹/parameter>\n")
+    };
     live(&format!("‹invoke name=\"{tool}\">\n"))
         + &arguments.iter().map(argument).collect::<String>()
         + &live("‹/invoke>")
@@ -20,7 +21,15 @@ pub fn leak(command: &str) -> String {
 
 #[track_caller]
 pub fn assert_no_markup(text: &str) {
-    for piece in ["‹invoke", "‹/invoke", "‹parameter", "‹/parameter", "‹function_"].map(live) {
+    for piece in [
+        "‹invoke",
+        "‹/invoke",
+        "‹parameter",
+        "‹/parameter",
+        "‹function_",
+    ]
+    .map(live)
+    {
         assert!(!text.contains(&piece), "{piece} is live in: {text}");
     }
 }

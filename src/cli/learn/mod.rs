@@ -35,9 +35,17 @@ pub struct Args {
 pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let store = Store::locate()?;
     match args {
-        Args { signature: Some(text), example: Some(example), .. } => signature(text, example, &store, console),
-        Args { advice: Some(text), .. } => advice(&text::one_line(text), &store, console),
-        Args { forget: Some(id), .. } => forget(id, &store, console),
+        Args {
+            signature: Some(text),
+            example: Some(example),
+            ..
+        } => signature(text, example, &store, console),
+        Args {
+            advice: Some(text), ..
+        } => advice(&text::one_line(text), &store, console),
+        Args {
+            forget: Some(id), ..
+        } => forget(id, &store, console),
         _ => list(&store, console),
     }
 }
@@ -47,10 +55,17 @@ fn signature(text: &str, example: &Path, store: &Store, console: &Console) -> Re
         Ok(tried) => tried,
         Err(why) => return Ok(console.refuse(why)),
     };
-    let is_new = store.learn(SIGNATURES, json!({"id": signature.id, "text": signature.text, "example": example}))?;
+    let is_new = store.learn(
+        SIGNATURES,
+        json!({"id": signature.id, "text": signature.text, "example": example}),
+    )?;
     say_learned(&signature.id, is_new, console)?;
     let past = trial::in_past_replies(&signature);
-    console.say(messages::would_have_blocked(past.blocked, past.replies, past.missed))?;
+    console.say(messages::would_have_blocked(
+        past.blocked,
+        past.replies,
+        past.missed,
+    ))?;
     if past.unreadable > 0 {
         console.warn(messages::leaves_out(past.unreadable));
     }
@@ -62,16 +77,26 @@ fn advice(text: &str, store: &Store, console: &Console) -> Result<Status> {
     if length > LONGEST_LESSON {
         return Ok(console.refuse(messages::advice_too_long(length, LONGEST_LESSON)));
     }
-    let has_stray_word = text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.eq_ignore_ascii_case(TELLTALE));
-    if has_stray_word || console.defuse(text) != text || !Detector::default().find(text).is_empty() {
+    let has_stray_word = text
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| word.eq_ignore_ascii_case(TELLTALE));
+    if has_stray_word || console.defuse(text) != text || !Detector::default().find(text).is_empty()
+    {
         return Ok(console.refuse(messages::advice_quotes_markup()));
     }
-    let lesson = Lesson { id: format!("advice-{}", text::fingerprint(text)), text: text.into() };
+    let lesson = Lesson {
+        id: format!("advice-{}", text::fingerprint(text)),
+        text: text.into(),
+    };
     say_learned(&lesson.id, store.learn(ADVICE, json!(lesson))?, console).map(|()| Status::Fine)
 }
 
 fn say_learned(id: &str, is_new: bool, console: &Console) -> Result<()> {
-    console.say(if is_new { messages::learned(id) } else { messages::already_learned(id) })
+    console.say(if is_new {
+        messages::learned(id)
+    } else {
+        messages::already_learned(id)
+    })
 }
 
 fn forget(id: &str, store: &Store, console: &Console) -> Result<Status> {
@@ -83,9 +108,18 @@ fn forget(id: &str, store: &Store, console: &Console) -> Result<Status> {
 
 fn list(store: &Store, console: &Console) -> Result<Status> {
     let learned = store.learned()?;
-    let signatures = learned.signatures.iter().map(|Literal { id, text }| format!("{id}  `{text}`"));
-    let lines: Vec<_> =
-        signatures.chain(learned.advice.iter().map(|Lesson { id, text }| format!("{id}   {text}"))).collect();
+    let signatures = learned
+        .signatures
+        .iter()
+        .map(|Literal { id, text }| format!("{id}  `{text}`"));
+    let lines: Vec<_> = signatures
+        .chain(
+            learned
+                .advice
+                .iter()
+                .map(|Lesson { id, text }| format!("{id}   {text}")),
+        )
+        .collect();
     if lines.is_empty() {
         console.aside(messages::nothing_learned())
     } else {

@@ -21,12 +21,24 @@ pub struct Copies {
 impl Copies {
     pub fn leave_out(&mut self, scanned: &mut Scanned) {
         // A copy lies in the same project as its original, so each project starts afresh.
-        let project = files::session_path(&scanned.path).parent().unwrap_or(&scanned.path);
+        let project = files::session_path(&scanned.path)
+            .parent()
+            .unwrap_or(&scanned.path);
         if project != self.project || self.replies.len() > MOST_REMEMBERED {
-            *self = Self { project: project.into(), ..Self::default() };
+            *self = Self {
+                project: project.into(),
+                ..Self::default()
+            };
         }
-        let is_first = |seen: &mut HashMap<_, _>, it: &Identity| *seen.entry(it.reply).or_insert(it.copy) == it.copy;
-        scanned.leaks.retain(|leak| is_first(&mut self.leaks, &leak.reply));
-        scanned.replies.values_mut().for_each(|replies| replies.retain(|reply| is_first(&mut self.replies, reply)));
+        let is_first = |seen: &mut HashMap<_, _>, it: &Identity| {
+            *seen.entry(it.reply).or_insert(it.copy) == it.copy
+        };
+        scanned
+            .leaks
+            .retain(|leak| is_first(&mut self.leaks, &leak.reply));
+        scanned
+            .replies
+            .values_mut()
+            .for_each(|replies| replies.retain(|reply| is_first(&mut self.replies, reply)));
     }
 }

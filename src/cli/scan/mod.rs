@@ -36,9 +36,17 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
     let roots = roots(&args.paths, console, &mut summary)?;
     let (progress, mut copies) = (progress::bar(&roots), Copies::default());
     let withheld = &|id: &str| Store::locate().ok()?.withheld(id).ok()?;
-    let scanner = Scanner { detector: console.detector(), keeps_text: false, since: args.since, withheld };
+    let scanner = Scanner {
+        detector: console.detector(),
+        keeps_text: false,
+        since: args.since,
+        withheld,
+    };
     for scanned in parallel::read_each(&roots, |path| scanner.scan(path, &progress)) {
-        let mut scanned = scanned.unwrap_or_else(|error| Scanned { error: Some(error), ..Scanned::default() });
+        let mut scanned = scanned.unwrap_or_else(|error| Scanned {
+            error: Some(error),
+            ..Scanned::default()
+        });
         copies.leave_out(&mut scanned);
         summary.add(&scanned);
         progress.suspend(|| {
@@ -71,15 +79,27 @@ fn roots(names: &[PathBuf], console: &Console, summary: &mut Summary) -> Result<
         });
         for path in paths {
             // A session that is named by its id includes its subagents.
-            let side = Some(files::side_folder(&path)).filter(|side| path != *name && side.is_dir());
+            let side =
+                Some(files::side_folder(&path)).filter(|side| path != *name && side.is_dir());
             roots.extend([path].into_iter().chain(side));
         }
     }
     Ok(roots)
 }
 
-fn tell_of_problems(Scanned { path, bad_lines, first_bad_lines, error, .. }: &Scanned, console: &Console) {
-    first_bad_lines.iter().for_each(|line| console.warn(messages::bad_line(path.display(), line)));
+fn tell_of_problems(
+    Scanned {
+        path,
+        bad_lines,
+        first_bad_lines,
+        error,
+        ..
+    }: &Scanned,
+    console: &Console,
+) {
+    first_bad_lines
+        .iter()
+        .for_each(|line| console.warn(messages::bad_line(path.display(), line)));
     if let more @ 1.. = bad_lines - first_bad_lines.len() {
         console.warn(messages::more_bad_lines(path.display(), more));
     }

@@ -26,12 +26,20 @@ pub struct Session {
 impl Session {
     pub fn read(transcript: &Path, detector: &Detector) -> Result<Self> {
         let rewrite = |path: &Path| Rewrite::new(path, detector).reading(path);
-        let mut session = Self { main: rewrite(transcript)?, subagents: Vec::new(), other_files: Vec::new() };
+        let mut session = Self {
+            main: rewrite(transcript)?,
+            subagents: Vec::new(),
+            other_files: Vec::new(),
+        };
         let side = files::side_folder(transcript);
         if side.is_dir() {
             for entry in WalkDir::new(side).follow_links(true).sort_by_file_name() {
-                match Some(entry.map_err(files::unreadable)?).filter(|entry| entry.file_type().is_file()) {
-                    Some(file) if files::is_transcript(file.path()) => session.subagents.push(rewrite(file.path())?),
+                match Some(entry.map_err(files::unreadable)?)
+                    .filter(|entry| entry.file_type().is_file())
+                {
+                    Some(file) if files::is_transcript(file.path()) => {
+                        session.subagents.push(rewrite(file.path())?)
+                    }
                     other => session.other_files.extend(other.map(DirEntry::into_path)),
                 }
             }
@@ -48,9 +56,16 @@ impl Session {
         let id = Uuid::new_v4().to_string();
         let transcript = self.main.path.with_file_name(format!("{id}.jsonl"));
         self.write_as(&id, &transcript).writing(&transcript)?;
-        for folder in KEPT_BY_SESSION.iter().filter_map(|name| Some(folders::config().ok()?.join(name))) {
+        for folder in KEPT_BY_SESSION
+            .iter()
+            .filter_map(|name| Some(folders::config().ok()?.join(name)))
+        {
             let copy = folder.join(&id);
-            copy_folder(&folder.join(self.main.path.file_stem().unwrap_or_default()), &copy).writing(&copy)?;
+            copy_folder(
+                &folder.join(self.main.path.file_stem().unwrap_or_default()),
+                &copy,
+            )
+            .writing(&copy)?;
         }
         Ok((id, transcript))
     }
@@ -58,7 +73,9 @@ impl Session {
     fn write_as(&self, id: &str, transcript: &Path) -> io::Result<()> {
         let project = transcript.parent().unwrap_or(Path::new("."));
         folder::remove_older(project, DAY, UNFINISHED);
-        let staging = tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(project)?;
+        let staging = tempfile::Builder::new()
+            .prefix(UNFINISHED)
+            .tempdir_in(project)?;
         let (staged_main, staged_side) = (staging.path().join("main"), staging.path().join("side"));
         let old_side = files::side_folder(&self.main.path);
         let staged = |path: &Path| {
@@ -70,7 +87,10 @@ impl Session {
             write_copy(rewrite, id, &staged(&rewrite.path)?)?;
         }
         for path in &self.other_files {
-            io::copy(&mut File::open(path)?, &mut create_private_file(&staged(path)?)?)?;
+            io::copy(
+                &mut File::open(path)?,
+                &mut create_private_file(&staged(path)?)?,
+            )?;
         }
         // The transcript goes last: until it is there, the host sees no session.
         let side = files::side_folder(transcript);

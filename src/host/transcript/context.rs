@@ -11,14 +11,21 @@ use crate::basics::error::{During, Result};
 pub fn read(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
     let mut context = Vec::new();
     let visit = |line: Line| {
-        let Some(entry) = line.entry.filter(|_| !matches!(line.role, Role::Reply(_))) else { return };
+        let Some(entry) = line.entry.filter(|_| !matches!(line.role, Role::Reply(_))) else {
+            return;
+        };
         if entry.compact_metadata.raw().starts_with('{') {
             context.clear();
         }
         let texts = entry.message.texts();
-        let seen = texts.iter().map(AsRef::as_ref).chain([entry.attachment.raw()]);
+        let seen = texts
+            .iter()
+            .map(AsRef::as_ref)
+            .chain([entry.attachment.raw()]);
         context.extend(seen.filter(|text| is_wanted(text)).map(String::from));
     };
-    File::open(path).and_then(|file| reader::read(file, |_, _| true, visit)).reading(path)?;
+    File::open(path)
+        .and_then(|file| reader::read(file, |_, _| true, visit))
+        .reading(path)?;
     Ok(context)
 }

@@ -19,14 +19,21 @@ const WAKE_OPENING: &str = "<task-notification>\n<summary>Stop hook feedback";
 
 /// The tool that a piece of our advice is about, if it is about a call that names one.
 pub fn advised_tool(advice: &str) -> Option<&str> {
-    let subject = advice.split_once(ADVICE_TAG)?.1.strip_prefix(model::BEFORE_TOOL)?;
+    let subject = advice
+        .split_once(ADVICE_TAG)?
+        .1
+        .strip_prefix(model::BEFORE_TOOL)?;
     line::identifier(subject).filter(|&word| word != model::ANY_TOOL && word != model::WHOLE_REPLY)
 }
 
 /// The id of the withheld text that our advice or our marker is about.
 pub fn withheld_id(text: &str) -> Option<&str> {
-    let (_, rest) = text.rsplit_once(model::BEFORE_ID).or_else(|| text.rsplit_once(marker::KEPT_AS))?;
-    rest.split(|c: char| !c.is_ascii_hexdigit()).next().filter(|id| id.len() > 1)
+    let (_, rest) = text
+        .rsplit_once(model::BEFORE_ID)
+        .or_else(|| text.rsplit_once(marker::KEPT_AS))?;
+    rest.split(|c: char| !c.is_ascii_hexdigit())
+        .next()
+        .filter(|id| id.len() > 1)
 }
 
 fn is_go_on(id: Field) -> bool {
@@ -140,12 +147,19 @@ impl<'a> Message<'a> {
         }
         let block = |item: Field<'a>, raw: RawContent<'a>| match raw.r#type.text().as_deref() {
             Some("text") => Content::Text(raw.text),
-            Some("tool_use" | "tool_result") if is_go_on(raw.id) || is_go_on(raw.tool_use_id) => Content::GoOn(item),
-            Some("tool_use") => {
-                Content::Call { name: raw.name.text().unwrap_or_default(), id: raw.id, input: raw.input }
+            Some("tool_use" | "tool_result") if is_go_on(raw.id) || is_go_on(raw.tool_use_id) => {
+                Content::GoOn(item)
             }
+            Some("tool_use") => Content::Call {
+                name: raw.name.text().unwrap_or_default(),
+                id: raw.id,
+                input: raw.input,
+            },
             Some("tool_result") => Content::Result(raw.content),
-            Some("thinking" | "redacted_thinking") => Content::Thinking { whole: item, thought: raw.thinking },
+            Some("thinking" | "redacted_thinking") => Content::Thinking {
+                whole: item,
+                thought: raw.thinking,
+            },
             _ => Content::Other,
         };
         // The host writes one block an entry.
@@ -163,7 +177,11 @@ impl<'a> Message<'a> {
     pub fn texts(&self) -> Vec<Cow<'a, str>> {
         let texts = |block| match block {
             Content::Text(text) => Vec::from_iter(text.text()),
-            Content::Result(content) => Self { content, ..Self::default() }.texts(),
+            Content::Result(content) => Self {
+                content,
+                ..Self::default()
+            }
+            .texts(),
             _ => Vec::new(),
         };
         self.blocks().into_iter().flat_map(texts).collect()
@@ -187,7 +205,8 @@ impl<'a> Entry<'a> {
         let message = self.message;
         match self.r#type.text().as_deref() {
             Some("assistant") => {
-                let is_hosts = self.is_api_error_message.is_true() || message.model.is("<synthetic>");
+                let is_hosts =
+                    self.is_api_error_message.is_true() || message.model.is("<synthetic>");
                 match is_hosts {
                     _ if is_our_failure(message) => Role::OurFiller,
                     false => Role::Reply(message),
@@ -198,7 +217,8 @@ impl<'a> Entry<'a> {
             Some("user") => self.user_role(message),
             Some("attachment") => {
                 let attachment = self.attachment.object::<Attachment>().unwrap_or_default();
-                let is_note = attachment.r#type.is("plugin_note") || attachment.r#type.is("hook_additional_context");
+                let is_note = attachment.r#type.is("plugin_note")
+                    || attachment.r#type.is("hook_additional_context");
                 if is_note && are_all_ours(attachment.content) {
                     Role::OurNote(attachment.content.raw())
                 } else if attachment.r#type.is("queued_command") {
@@ -213,7 +233,10 @@ impl<'a> Entry<'a> {
 
     fn user_role(&self, message: Message<'a>) -> Role<'a> {
         let blocks = message.blocks();
-        if blocks.iter().any(|block| matches!(block, Content::Result(_))) {
+        if blocks
+            .iter()
+            .any(|block| matches!(block, Content::Result(_)))
+        {
             return Role::Results(message);
         }
         if let [Content::GoOn(_)] = blocks[..] {
@@ -223,7 +246,11 @@ impl<'a> Entry<'a> {
         if text.starts_with(BLOCK_OPENING) && text.contains(ADVICE_TAG) && self.is_meta.is_true() {
             Role::OurBlock
         } else if text.starts_with(ADVICE_TAG) && self.is_meta.is_true() {
-            if is_our_failure(message) { Role::OurFiller } else { Role::OurNote(message.content.raw()) }
+            if is_our_failure(message) {
+                Role::OurFiller
+            } else {
+                Role::OurNote(message.content.raw())
+            }
         } else if is_our_wake(&text) {
             Role::OurWake
         } else if self.is_meta.is_true() || self.is_compact_summary.is_true() {
@@ -236,7 +263,10 @@ impl<'a> Entry<'a> {
     /// Whether this is one of the host's further copies of what our hook said.
     pub fn echoes_our_hook(&self) -> bool {
         let attachment = self.attachment.object::<Attachment>().unwrap_or_default();
-        let is_our_notice = attachment.content.text().is_some_and(|notice| notice.starts_with(NOTICE_TAG));
+        let is_our_notice = attachment
+            .content
+            .text()
+            .is_some_and(|notice| notice.starts_with(NOTICE_TAG));
         attachment.blocking_error.raw().contains(ADVICE_TAG)
             || attachment.r#type.is("hook_system_message") && is_our_notice
             || are_all_ours(self.hook_errors)

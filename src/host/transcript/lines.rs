@@ -20,7 +20,10 @@ thread_local! {
 }
 
 /// Calls `visit` with each line, its ending included. Only the last can be without one.
-pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+pub fn for_each(
+    mut source: impl Read,
+    mut visit: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
     let mut buffer = LAST_BUFFER.take();
     // The length of the unfinished line at the front of the buffer.
     let mut kept = 0;
@@ -29,7 +32,11 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
         buffer.resize(buffer.len().max(kept + CHUNK), 0);
         let filled = kept + source.read(&mut buffer[kept..kept + CHUNK])?;
         if filled == kept {
-            let outcome = if kept == 0 { Ok(()) } else { visit(&buffer[..kept]) };
+            let outcome = if kept == 0 {
+                Ok(())
+            } else {
+                visit(&buffer[..kept])
+            };
             LAST_BUFFER.set(buffer);
             return outcome;
         }
@@ -53,8 +60,15 @@ pub fn for_each(mut source: impl Read, mut visit: impl FnMut(&[u8]) -> io::Resul
 /// A line as text of the same length: a BOM becomes spaces, and each invalid byte a question mark.
 pub fn as_text(line: &[u8]) -> Cow<'_, str> {
     let bom = Encoding::for_bom(line).map_or(0, |(_, length)| length);
-    UTF_8.decode_without_bom_handling_and_without_replacement(line).filter(|_| bom == 0).unwrap_or_else(|| {
-        let chunks = line[bom..].utf8_chunks();
-        chunks.fold(" ".repeat(bom), |text, chunk| text + chunk.valid() + &"?".repeat(chunk.invalid().len())).into()
-    })
+    UTF_8
+        .decode_without_bom_handling_and_without_replacement(line)
+        .filter(|_| bom == 0)
+        .unwrap_or_else(|| {
+            let chunks = line[bom..].utf8_chunks();
+            chunks
+                .fold(" ".repeat(bom), |text, chunk| {
+                    text + chunk.valid() + &"?".repeat(chunk.invalid().len())
+                })
+                .into()
+        })
 }

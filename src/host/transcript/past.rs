@@ -77,9 +77,15 @@ impl PastLeak {
     pub(super) fn hear_call(&mut self, name: &str, input: &Input, is_free: bool) -> bool {
         // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.
         let can_recover = self.signature != swallowed::SIGNATURE || self.handling.is_some();
-        self.recovered |= can_recover && self.tool.as_ref().is_none_or(|tool| tools::is_same(tool, name));
+        self.recovered |= can_recover
+            && self
+                .tool
+                .as_ref()
+                .is_none_or(|tool| tools::is_same(tool, name));
         let count = self.awaited.len();
-        awaited::strike_off(&mut self.awaited, name, |call| is_free && call.is_made_by(name, input));
+        awaited::strike_off(&mut self.awaited, name, |call| {
+            is_free && call.is_made_by(name, input)
+        });
         self.unsure = self.recovered && !self.awaited.is_empty();
         self.awaited.len() < count
     }

@@ -20,7 +20,11 @@ pub struct Line<'a> {
 }
 
 /// Calls `visit` with each line of `source` that is not blank and that `is_wanted`, given the last reply's id.
-pub fn read(source: impl Read, is_wanted: impl Fn(&[u8], &str) -> bool, mut visit: impl FnMut(Line)) -> io::Result<()> {
+pub fn read(
+    source: impl Read,
+    is_wanted: impl Fn(&[u8], &str) -> bool,
+    mut visit: impl FnMut(Line),
+) -> io::Result<()> {
     let mut number = 0;
     let mut end = 0;
     let mut reply_id = String::new();
@@ -34,10 +38,22 @@ pub fn read(source: impl Read, is_wanted: impl Fn(&[u8], &str) -> bool, mut visi
         let text = lines::as_text(bytes);
         let entry = Entry::parse(&text).ok();
         let role = entry.as_ref().map_or(Role::Other, Entry::role);
-        let id = if let Role::Reply(message) = role { Some(message.id.raw()) } else { None };
+        let id = if let Role::Reply(message) = role {
+            Some(message.id.raw())
+        } else {
+            None
+        };
         let new_id = id.filter(|&id| id.is_empty() || id != reply_id);
         new_id.inspect(|id| (*id).clone_into(&mut reply_id));
-        visit(Line { number, offset, bytes, text: &text, entry: entry.as_ref(), role, starts_reply: new_id.is_some() });
+        visit(Line {
+            number,
+            offset,
+            bytes,
+            text: &text,
+            entry: entry.as_ref(),
+            role,
+            starts_reply: new_id.is_some(),
+        });
         Ok(())
     })
 }

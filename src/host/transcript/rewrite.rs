@@ -87,8 +87,16 @@ impl LastSpeaker {
 impl Rewrite {
     pub fn new(path: &Path, detector: &Detector) -> io::Result<Self> {
         let file = File::open(path)?;
-        let mut rewrite = Self { path: path.to_owned(), length: file.metadata()?.len(), ..Self::default() };
-        let new_reply = || ReplySoFar { detector, plan: Plan::default(), ends_in_thinking: false };
+        let mut rewrite = Self {
+            path: path.to_owned(),
+            length: file.metadata()?.len(),
+            ..Self::default()
+        };
+        let new_reply = || ReplySoFar {
+            detector,
+            plan: Plan::default(),
+            ends_in_thinking: false,
+        };
         let mut reply = new_reply();
         let mut pinned = String::new();
         let mut speaker = LastSpeaker::default();
@@ -102,7 +110,11 @@ impl Rewrite {
                 pinned += entry.compact_metadata.raw();
                 let edit = rewrite.edit(&line, entry, &mut reply);
                 let is_dropped = matches!(edit, Some(Edit::Drop { .. }));
-                rewrite.joined.extend(speaker.hear(line.role, is_dropped).map(|id| (line.number, id)));
+                rewrite.joined.extend(
+                    speaker
+                        .hear(line.role, is_dropped)
+                        .map(|id| (line.number, id)),
+                );
                 rewrite.edits.extend(edit.map(|edit| (line.number, edit)));
             } else if !line.bytes.ends_with(b"\n") && line.text.starts_with('{') {
                 rewrite.has_cut_last_line = true;
@@ -115,27 +127,49 @@ impl Rewrite {
     }
 
     fn edit(&mut self, line: &Line, entry: &Entry, reply: &mut ReplySoFar) -> Option<Edit> {
-        let drop =
-            |splices| Edit::Drop { uuid: entry.uuid.raw().into(), parent: entry.parent_uuid.raw().into(), splices };
+        let drop = |splices| Edit::Drop {
+            uuid: entry.uuid.raw().into(),
+            parent: entry.parent_uuid.raw().into(),
+            splices,
+        };
         match line.role {
             Role::Reply(message) => {
                 let follows_thinking = reply.ends_in_thinking;
                 let (splices, is_emptied) = self.splice_reply(line, &message, reply);
                 // The host discards thinking that nothing follows.
                 let can_drop = is_emptied && !follows_thinking;
-                (!splices.is_empty()).then(|| if can_drop { drop(Some(splices)) } else { Edit::Splice(splices) })
+                (!splices.is_empty()).then(|| {
+                    if can_drop {
+                        drop(Some(splices))
+                    } else {
+                        Edit::Splice(splices)
+                    }
+                })
             }
             Role::OurFiller => Some(drop(None)),
-            role if matches!(role, Role::OurBlock | Role::OurWake | Role::OurNote(_)) || entry.echoes_our_hook() => {
+            role if matches!(role, Role::OurBlock | Role::OurWake | Role::OurNote(_))
+                || entry.echoes_our_hook() =>
+            {
                 self.feedback += usize::from(!matches!(role, Role::Other));
-                Some(drop(entry.message.content.span(line.text).map(|span| vec![(span, format!("\"{PLACEHOLDER}\""))])))
+                Some(drop(
+                    entry
+                        .message
+                        .content
+                        .span(line.text)
+                        .map(|span| vec![(span, format!("\"{PLACEHOLDER}\""))]),
+                ))
             }
             _ => None,
         }
     }
 
     /// The splices for one entry of a reply, and whether they leave only placeholders.
-    fn splice_reply(&mut self, line: &Line, message: &Message, reply: &mut ReplySoFar) -> (Vec<Splice>, bool) {
+    fn splice_reply(
+        &mut self,
+        line: &Line,
+        message: &Message,
+        reply: &mut ReplySoFar,
+    ) -> (Vec<Splice>, bool) {
         let mut splices = Vec::new();
         let mut is_emptied = true;
         for block in message.blocks() {
@@ -143,9 +177,13 @@ impl Rewrite {
             let is_after_edit = !self.edits.is_empty() || !splices.is_empty();
             reply.ends_in_thinking = matches!(block, Content::Thinking { .. }) && !is_after_edit;
             match block {
-                Content::Thinking { whole, .. } if is_after_edit => splices.extend(placeholder_for(whole, line)),
+                Content::Thinking { whole, .. } if is_after_edit => {
+                    splices.extend(placeholder_for(whole, line))
+                }
                 Content::GoOn(whole) => splices.extend(placeholder_for(whole, line)),
-                Content::Text(field) => is_emptied &= self.splice_text(line, field, reply, &mut splices),
+                Content::Text(field) => {
+                    is_emptied &= self.splice_text(line, field, reply, &mut splices)
+                }
                 _ => is_emptied = false,
             }
         }
@@ -153,8 +191,16 @@ impl Rewrite {
     }
 
     /// Adds the splices for one text block, and says whether they take all of it.
-    fn splice_text(&mut self, line: &Line, field: Field, reply: &mut ReplySoFar, splices: &mut Vec<Splice>) -> bool {
-        let (Some(text), Some(span)) = (field.text(), field.span(line.text)) else { return false };
+    fn splice_text(
+        &mut self,
+        line: &Line,
+        field: Field,
+        reply: &mut ReplySoFar,
+        splices: &mut Vec<Splice>,
+    ) -> bool {
+        let (Some(text), Some(span)) = (field.text(), field.span(line.text)) else {
+            return false;
+        };
         let block = reply.plan.add_text(&text, Place::default(), reply.detector);
         self.leaks.extend(block.removed().map(|finding| Removal {
             line: line.number,
@@ -165,8 +211,15 @@ impl Rewrite {
         if is_emptied {
             splices.push((span, format!("\"{PLACEHOLDER}\"")));
         } else {
-            let in_line = |raw: Range<usize>| (span.start + raw.start..span.start + raw.end, String::new());
-            splices.extend(block.cuts.iter().map(|range| field.raw_range(range)).map(in_line));
+            let in_line =
+                |raw: Range<usize>| (span.start + raw.start..span.start + raw.end, String::new());
+            splices.extend(
+                block
+                    .cuts
+                    .iter()
+                    .map(|range| field.raw_range(range))
+                    .map(in_line),
+            );
         }
         is_emptied
     }
@@ -174,7 +227,10 @@ impl Rewrite {
     fn keep_pinned(&mut self, pinned: &str) {
         self.edits.retain(|_, edit| match edit {
             Edit::Drop { uuid, splices, .. } if !uuid.is_empty() && pinned.contains(&**uuid) => {
-                splices.take().map(|splices| *edit = Edit::Splice(splices)).is_some()
+                splices
+                    .take()
+                    .map(|splices| *edit = Edit::Splice(splices))
+                    .is_some()
             }
             _ => true,
         });
@@ -185,8 +241,12 @@ impl Rewrite {
         let parents: HashMap<&str, &str> = self.edits.values().filter_map(Edit::dropped).collect();
         let surviving_ancestor = |link: Field| {
             // The bound guards against a cycle in a damaged file.
-            let ancestors = std::iter::successors(parents.get(link.raw()), |uuid| parents.get(**uuid));
-            ancestors.take(parents.len()).last().map(|&uuid| if uuid.is_empty() { "null" } else { uuid }.to_owned())
+            let ancestors =
+                std::iter::successors(parents.get(link.raw()), |uuid| parents.get(**uuid));
+            ancestors
+                .take(parents.len())
+                .last()
+                .map(|&uuid| if uuid.is_empty() { "null" } else { uuid }.to_owned())
         };
         let mut number = 0;
         lines::for_each(File::open(&self.path)?.take(self.length), |bytes| {
@@ -198,18 +258,44 @@ impl Rewrite {
             };
             let line = lines::as_text(bytes);
             if let Ok(entry) = Entry::parse(&line) {
-                let links = [entry.parent_uuid, entry.logical_parent_uuid, entry.leaf_uuid].into_iter();
-                splices.extend(links.filter_map(|link| link.span(&line).zip(surviving_ancestor(link))));
-                splices.extend(entry.session_id.span(&line).map(|span| (span, format!("\"{session_id}\""))));
-                splices.extend(entry.message.id.span(&line).zip(self.joined.get(&number).cloned()));
+                let links = [
+                    entry.parent_uuid,
+                    entry.logical_parent_uuid,
+                    entry.leaf_uuid,
+                ]
+                .into_iter();
+                splices.extend(
+                    links.filter_map(|link| link.span(&line).zip(surviving_ancestor(link))),
+                );
+                splices.extend(
+                    entry
+                        .session_id
+                        .span(&line)
+                        .map(|span| (span, format!("\"{session_id}\""))),
+                );
+                splices.extend(
+                    entry
+                        .message
+                        .id
+                        .span(&line)
+                        .zip(self.joined.get(&number).cloned()),
+                );
                 // Two sessions with one title cannot be told apart in the host's list.
-                let titles = [entry.custom_title, entry.ai_title].into_iter().filter(|title| title.text().is_some());
-                let ends = titles.filter_map(|title| title.span(&line)).map(|span| span.end - 1..span.end - 1);
+                let titles = [entry.custom_title, entry.ai_title]
+                    .into_iter()
+                    .filter(|title| title.text().is_some());
+                let ends = titles
+                    .filter_map(|title| title.span(&line))
+                    .map(|span| span.end - 1..span.end - 1);
                 splices.extend(ends.map(|end| (end, messages::cleaned_title_suffix())));
             }
             write_spliced(bytes, splices, copy)?;
             // The host appends to the copy, and must start on a new line.
-            if bytes.ends_with(b"\n") { Ok(()) } else { copy.write_all(b"\n") }
+            if bytes.ends_with(b"\n") {
+                Ok(())
+            } else {
+                copy.write_all(b"\n")
+            }
         })
     }
 }
@@ -224,14 +310,18 @@ impl Edit {
 }
 
 fn placeholder_for(block: Field, line: &Line) -> Option<Splice> {
-    block.span(line.text).map(|span| (span, format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#)))
+    block
+        .span(line.text)
+        .map(|span| (span, format!(r#"{{"type":"text","text":"{PLACEHOLDER}"}}"#)))
 }
 
 fn write_spliced(line: &[u8], mut splices: Vec<Splice>, copy: &mut impl Write) -> io::Result<()> {
     splices.sort_by_key(|(range, _)| range.start);
     let mut written = 0;
     for (range, replacement) in splices {
-        let kept = line.get(written..range.start).filter(|_| range.end <= line.len());
+        let kept = line
+            .get(written..range.start)
+            .filter(|_| range.end <= line.len());
         copy.write_all(kept.ok_or(BadInput::RewrittenMeanwhile)?)?;
         copy.write_all(replacement.as_bytes())?;
         written = range.end;

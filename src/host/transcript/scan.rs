@@ -34,28 +34,41 @@ impl Scanner<'_> {
     pub fn scan(&self, path: &Path, progress: &ProgressBar) -> Scanned {
         let mut state = ScanState::default();
         let is_waiting = std::cell::Cell::new(false);
-        let may_matter = |line: &[u8], reply_id: &str| is_waiting.get() || sieve::may_matter(line, reply_id);
+        let may_matter =
+            |line: &[u8], reply_id: &str| is_waiting.get() || sieve::may_matter(line, reply_id);
         let visit = |line: Line| {
             let Some(entry) = line.entry else {
-                state.found.first_bad_lines.extend((state.found.bad_lines < MOST_NAMED).then_some(line.number));
+                state
+                    .found
+                    .first_bad_lines
+                    .extend((state.found.bad_lines < MOST_NAMED).then_some(line.number));
                 return state.found.bad_lines += 1;
             };
             state.compactions += usize::from(entry.compact_metadata.raw().starts_with('{'));
             let time = || entry.timestamp.text().and_then(|time| Time::parse(&time));
-            if self.since.is_none_or(|since| time().is_none_or(|time| time >= since)) {
+            if self
+                .since
+                .is_none_or(|since| time().is_none_or(|time| time >= since))
+            {
                 self.read(&line, entry, &mut state);
             }
             let ends_turn = matches!(line.role, Role::Prompt);
-            let is_settled =
-                |leak: &&PastLeak| ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start;
+            let is_settled = |leak: &&PastLeak| {
+                ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start
+            };
             let settled = state.waiting.iter().take_while(is_settled).count();
             state.found.leaks.extend(state.waiting.drain(..settled));
             is_waiting.set(!state.waiting.is_empty());
         };
-        let outcome = File::open(path).and_then(|file| reader::read(progress.wrap_read(file), may_matter, visit));
+        let outcome = File::open(path)
+            .and_then(|file| reader::read(progress.wrap_read(file), may_matter, visit));
         state.attribute();
         state.found.leaks.extend(state.waiting);
-        Scanned { path: path.into(), error: outcome.reading(path).err(), ..state.found }
+        Scanned {
+            path: path.into(),
+            error: outcome.reading(path).err(),
+            ..state.found
+        }
     }
 
     fn read(&self, line: &Line, entry: &Entry, state: &mut ScanState) {
@@ -80,16 +93,29 @@ impl Scanner<'_> {
                 Content::Call { name, id, input } => state.read_call(line, &name, id, input),
                 Content::Text(text) => {
                     let text = text.text().unwrap_or_default();
-                    let place = Place { is_before_call: false, is_whole_reply: !state.has_spoken };
+                    let place = Place {
+                        is_before_call: false,
+                        is_whole_reply: !state.has_spoken,
+                    };
                     if !text.trim().is_empty() {
                         state.hear_speech();
                     }
-                    self.describe(self.detector.leaks_in_block(&text, place), &text, line, state)
+                    self.describe(
+                        self.detector.leaks_in_block(&text, place),
+                        &text,
+                        line,
+                        state,
+                    )
                 }
                 Content::Thinking { thought, .. } if !state.has_spoken => {
                     state.forget_thought();
                     let thought = thought.text().unwrap_or_default();
-                    self.describe(self.detector.calls_ending_thought(&thought), &thought, line, state)
+                    self.describe(
+                        self.detector.calls_ending_thought(&thought),
+                        &thought,
+                        line,
+                        state,
+                    )
                 }
                 _ => Vec::new(),
             };
@@ -101,7 +127,9 @@ impl Scanner<'_> {
     fn read_advice(&self, line: &Line, entry: &Entry, advice: &str, state: &mut ScanState) {
         if advice.contains(model::IS_WITHDRAWN) {
             state.start_withdrawn_reply(line.number, entry);
-        } else if advice.contains(model::SUBAGENT_WAS_LOST) || state.handle_last_reply(Handling::Blocked) {
+        } else if advice.contains(model::SUBAGENT_WAS_LOST)
+            || state.handle_last_reply(Handling::Blocked)
+        {
             return;
         }
         let suspects = [
@@ -109,11 +137,18 @@ impl Scanner<'_> {
             (model::INVENTED_TURN, invented::SIGNATURE),
             (model::STRAY_WORD, stray::SIGNATURE),
         ];
-        let suspect = suspects.into_iter().find(|(words, _)| advice.contains(words)).map(|(_, signature)| signature);
+        let suspect = suspects
+            .into_iter()
+            .find(|(words, _)| advice.contains(words))
+            .map(|(_, signature)| signature);
         let id = entry::withheld_id(advice);
         let (target, awaited) = id.map(|id| self.withheld_aims(id)).unwrap_or_default();
         let mut leak = PastLeak {
-            strength: if suspect.is_some() { Strength::Suspect } else { Strength::Call },
+            strength: if suspect.is_some() {
+                Strength::Suspect
+            } else {
+                Strength::Call
+            },
             tool: entry::advised_tool(advice).map(String::from),
             handling: Some(Handling::Withheld),
             target,
@@ -122,7 +157,12 @@ impl Scanner<'_> {
             ..state.leak(line, suspect.unwrap_or(marker::CALL_SIGNATURE))
         };
         // Advice about a leak beside a real call comes after that call.
-        for (name, input) in state.called.iter().filter(|_| leak.tool.is_some()).collect::<Vec<_>>() {
+        for (name, input) in state
+            .called
+            .iter()
+            .filter(|_| leak.tool.is_some())
+            .collect::<Vec<_>>()
+        {
             leak.hear_call(name, &serde_json::from_str(input).unwrap_or_default(), true);
         }
         state.waiting.push(leak);
@@ -130,10 +170,21 @@ impl Scanner<'_> {
 
     fn withheld_aims(&self, id: &str) -> (Option<String>, Vec<Awaited>) {
         let block = &(self.withheld)(id).unwrap_or_default();
-        aims(&Vec::from_iter(self.detector.leaks(block).iter().map(|leak| PlacedLeak { leak, block })))
+        aims(&Vec::from_iter(
+            self.detector
+                .leaks(block)
+                .iter()
+                .map(|leak| PlacedLeak { leak, block }),
+        ))
     }
 
-    fn describe(&self, leaks: Vec<detect::Leak>, text: &str, line: &Line, state: &ScanState) -> Vec<PastLeak> {
+    fn describe(
+        &self,
+        leaks: Vec<detect::Leak>,
+        text: &str,
+        line: &Line,
+        state: &ScanState,
+    ) -> Vec<PastLeak> {
         // What names no tool, in a text that has a call, is a piece of that call or follows from it.
         let has_named_call = leaks.iter().any(|leak| leak.finding.tool.is_some());
         let is_own_leak = |leak: &&detect::Leak| {
@@ -163,7 +214,10 @@ impl Scanner<'_> {
 
 /// What the first of these calls was aimed at, and how to know each of them.
 fn aims(leaks: &[PlacedLeak]) -> (Option<String>, Vec<Awaited>) {
-    (leaks.iter().find_map(aim::target), leaks.iter().flat_map(Awaited::all_in).collect())
+    (
+        leaks.iter().find_map(aim::target),
+        leaks.iter().flat_map(Awaited::all_in).collect(),
+    )
 }
 
 /// A result that only quotes our words, as a file that holds them does, is no error.

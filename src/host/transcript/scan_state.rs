@@ -30,7 +30,10 @@ pub struct ScanState {
 
 impl ScanState {
     pub fn start_reply(&mut self, line: usize, entry: &Entry, message: &Message) {
-        self.model = message.model.text().map(|name| text::without_account(&name));
+        self.model = message
+            .model
+            .text()
+            .map(|name| text::without_account(&name));
         self.count_reply(line, entry, message.id);
         self.attribute();
     }
@@ -49,19 +52,35 @@ impl ScanState {
         self.called.clear();
         // Some gateways give every reply the same id, so the time counts too.
         let reply = hash((id.raw(), entry.timestamp.raw()));
-        self.reply = Identity { reply, copy: hash((entry.session_id.raw(), self.compactions)) as u32 };
+        self.reply = Identity {
+            reply,
+            copy: hash((entry.session_id.raw(), self.compactions)) as u32,
+        };
         self.unattributed.push(self.reply);
     }
 
     /// Gives the replies that have no model yet to the one that spoke last.
     pub fn attribute(&mut self) {
-        let is_unattributed = |leak: &&mut PastLeak| self.unattributed.iter().any(|it| it.reply == leak.reply.reply);
+        let is_unattributed = |leak: &&mut PastLeak| {
+            self.unattributed
+                .iter()
+                .any(|it| it.reply == leak.reply.reply)
+        };
         if self.unattributed.len() > 1 {
-            let leaks = self.found.leaks.iter_mut().chain(&mut self.waiting).filter(is_unattributed);
+            let leaks = self
+                .found
+                .leaks
+                .iter_mut()
+                .chain(&mut self.waiting)
+                .filter(is_unattributed);
             leaks.for_each(|leak| leak.model.clone_from(&self.model));
         }
         if !self.unattributed.is_empty() {
-            self.found.replies.entry(self.model.clone()).or_default().append(&mut self.unattributed);
+            self.found
+                .replies
+                .entry(self.model.clone())
+                .or_default()
+                .append(&mut self.unattributed);
         }
     }
 
@@ -71,7 +90,10 @@ impl ScanState {
         self.called.push((name.into(), input.raw().into()));
         if !self.waiting.is_empty() {
             let input = input.object().unwrap_or_default();
-            for reply in self.waiting.chunk_by_mut(|one, next| one.reply.reply == next.reply.reply) {
+            for reply in self
+                .waiting
+                .chunk_by_mut(|one, next| one.reply.reply == next.reply.reply)
+            {
                 // One call makes good one leak of a reply.
                 let mut is_free = true;
                 for leak in reply {
@@ -80,22 +102,42 @@ impl ScanState {
             }
         }
         let leak = |signature| {
-            let target = input.object().and_then(|input| aim::target_of(name, &input));
-            PastLeak { tool: Some(name.into()), target, ..self.leak(line, signature) }
+            let target = input
+                .object()
+                .and_then(|input| aim::target_of(name, &input));
+            PastLeak {
+                tool: Some(name.into()),
+                target,
+                ..self.leak(line, signature)
+            }
         };
         if let Some(signature) = call_id::signature(id.raw().trim_matches('"')) {
-            return vec![PastLeak { recovered: true, handling: Some(Handling::Repaired), ..leak(signature) }];
+            return vec![PastLeak {
+                recovered: true,
+                handling: Some(Handling::Repaired),
+                ..leak(signature)
+            }];
         }
-        let input = Some(input).filter(|input| swallowed::may_be_in(input.raw().as_bytes())).and_then(Field::object);
+        let input = Some(input)
+            .filter(|input| swallowed::may_be_in(input.raw().as_bytes()))
+            .and_then(Field::object);
         let has_swallowed = input.is_some_and(|input| swallowed::argument(name, &input).is_some());
-        Vec::from_iter(has_swallowed.then(|| PastLeak { strength: Strength::Suspect, ..leak(swallowed::SIGNATURE) }))
+        Vec::from_iter(has_swallowed.then(|| PastLeak {
+            strength: Strength::Suspect,
+            ..leak(swallowed::SIGNATURE)
+        }))
     }
 
     /// We refused a call of the last reply: for swallowed arguments, or a repaired one that auto mode could not judge.
     pub fn read_refusal(&mut self) {
-        let is_call =
-            |leak: &PastLeak| leak.signature == swallowed::SIGNATURE || leak.handling == Some(Handling::Repaired);
-        for leak in self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start && is_call(leak)) {
+        let is_call = |leak: &PastLeak| {
+            leak.signature == swallowed::SIGNATURE || leak.handling == Some(Handling::Repaired)
+        };
+        for leak in self
+            .waiting
+            .iter_mut()
+            .filter(|leak| leak.line >= self.reply_start && is_call(leak))
+        {
             leak.handling = Some(Handling::Blocked);
             leak.recovered = false;
         }
@@ -107,19 +149,32 @@ impl ScanState {
     }
 
     pub fn forget_thought(&mut self) {
-        while self.waiting.pop_if(|leak| leak.is_in_thinking && leak.line >= self.reply_start).is_some() {}
+        while self
+            .waiting
+            .pop_if(|leak| leak.is_in_thinking && leak.line >= self.reply_start)
+            .is_some()
+        {}
     }
 
     /// Notes what was done about the last reply's leaks, and says whether it has any.
     pub fn handle_last_reply(&mut self, handling: Handling) -> bool {
-        let leaks = self.waiting.iter_mut().filter(|leak| leak.line >= self.reply_start);
-        leaks.map(|leak| leak.handling.get_or_insert(handling)).count() > 0
+        let leaks = self
+            .waiting
+            .iter_mut()
+            .filter(|leak| leak.line >= self.reply_start);
+        leaks
+            .map(|leak| leak.handling.get_or_insert(handling))
+            .count()
+            > 0
     }
 
     pub fn leak(&self, line: &Line, signature: &str) -> PastLeak {
         PastLeak {
             line: line.number,
-            time: line.entry.and_then(|entry| entry.timestamp.text()).map(String::from),
+            time: line
+                .entry
+                .and_then(|entry| entry.timestamp.text())
+                .map(String::from),
             model: self.model.clone(),
             signature: signature.into(),
             strength: Strength::Call,

@@ -30,10 +30,23 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
         ]
         .map(Finder::new)
     });
-    let [user, assistant, advice, compaction, text, repaired, thinking, call, id, signature] = &*FINDERS;
+    let [
+        user,
+        assistant,
+        advice,
+        compaction,
+        text,
+        repaired,
+        thinking,
+        call,
+        id,
+        signature,
+    ] = &*FINDERS;
     let line = line.trim_ascii();
     let is_whole = line.starts_with(b"{") && line.ends_with(b"}");
-    let Some(head) = line.get(..HEAD).filter(|_| is_whole) else { return true };
+    let Some(head) = line.get(..HEAD).filter(|_| is_whole) else {
+        return true;
+    };
     let has = |finder: &Finder| finder.find(line).is_some();
     if user.find(head).is_some() {
         return advice.find(head).is_some();
@@ -44,18 +57,24 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
     // A reply is counted at its first text or call, so its other blocks add nothing.
     let is_counted = || {
         !reply_id.is_empty()
-            && id.find(line).is_some_and(|at| line[at + id.needle().len()..].starts_with(reply_id.as_bytes()))
+            && id
+                .find(line)
+                .is_some_and(|at| line[at + id.needle().len()..].starts_with(reply_id.as_bytes()))
     };
     if has(text) || has(call) && (!is_counted() || has(repaired) || swallowed::may_be_in(line)) {
         return true;
     }
     // A call ends in a bracket, which a thought seldom does. The thought stands just before its signature.
     let ends_in_bracket = |end: usize| {
-        let last = line[..end].iter().rposition(|byte| !b"\\nr ".contains(byte));
+        let last = line[..end]
+            .iter()
+            .rposition(|byte| !b"\\nr ".contains(byte));
         last.is_some_and(|last| b">}])`".contains(&line[last]))
     };
     match thinking.find(line) {
-        Some(start) => signature.find(&line[start..]).is_none_or(|length| ends_in_bracket(start + length)),
+        Some(start) => signature
+            .find(&line[start..])
+            .is_none_or(|length| ends_in_bracket(start + length)),
         None => !has(call),
     }
 }
@@ -79,9 +98,11 @@ mod tests {
         );
         assert!(!matters(json!([thinking]), "") && !matters(json!([call]), "\"m1\""));
         assert!(matters(json!([call]), "\"m0\"") && matters(json!([thinking, call]), ""));
-        for content in
-            [json!("words"), json!([thinking, {"type": "text"}]), json!([{"type": "tool_use", "id": call_id::PREFIX}])]
-        {
+        for content in [
+            json!("words"),
+            json!([thinking, {"type": "text"}]),
+            json!([{"type": "tool_use", "id": call_id::PREFIX}]),
+        ] {
             assert!(matters(content, "\"m1\""));
         }
     }

@@ -56,7 +56,8 @@ impl Tail {
             let start = length.saturating_sub(window).min(since.unwrap_or(length));
             file.seek(SeekFrom::Start(start)).reading(path)?;
             let tail = Self::parse((&file).take(length - start), start).reading(path)?;
-            let is_enough = tail.model.is_some() && tail.moments.iter().any(|(_, moment)| moment.ends_streak());
+            let is_enough =
+                tail.model.is_some() && tail.moments.iter().any(|(_, moment)| moment.ends_streak());
             if is_enough || start == 0 || window >= LAST_WINDOW {
                 return Ok(tail);
             }
@@ -93,11 +94,20 @@ impl Tail {
                     match content {
                         Content::Call { name, input, .. } => {
                             let input = input.object().unwrap_or_default();
-                            let call = RealCall { name: name.into(), input, ..RealCall::default() };
+                            let call = RealCall {
+                                name: name.into(),
+                                input,
+                                ..RealCall::default()
+                            };
                             self.moments.push((offset, Moment::Call(call)));
                         }
-                        Content::Text(text) => self.reply.texts.push(text.text().unwrap_or_default().into()),
-                        Content::Thinking { thought, .. } => self.reply.thought = thought.text().map(String::from),
+                        Content::Text(text) => self
+                            .reply
+                            .texts
+                            .push(text.text().unwrap_or_default().into()),
+                        Content::Thinking { thought, .. } => {
+                            self.reply.thought = thought.text().map(String::from)
+                        }
                         _ => {}
                     }
                 }
@@ -113,12 +123,20 @@ impl Tail {
     /// How often `wanted` occurs since the last prompt or real call.
     pub fn count_in_streak(&self, wanted: &Moment) -> usize {
         let backwards = self.moments.iter().rev().map(|(_, moment)| moment);
-        backwards.take_while(|moment| !moment.ends_streak()).filter(|&moment| moment == wanted).count()
+        backwards
+            .take_while(|moment| !moment.ends_streak())
+            .filter(|&moment| moment == wanted)
+            .count()
     }
 
     /// The prompts and real calls after both `offset` and our last word to the model, in order.
     pub fn moments_since(&self, offset: u64) -> impl Iterator<Item = &Moment> {
         let is_earlier = |(at, moment): &(u64, Moment)| *at < offset || !moment.ends_streak();
-        self.moments.rsplit(is_earlier).next().unwrap_or_default().iter().map(|(_, moment)| moment)
+        self.moments
+            .rsplit(is_earlier)
+            .next()
+            .unwrap_or_default()
+            .iter()
+            .map(|(_, moment)| moment)
     }
 }

@@ -6,7 +6,17 @@ const OPENERS: &[&str] = &["<tool_ca", "<|tool_ca", "<｜tool", "<function_ca"];
 
 pub static ROWS: [Dialect; 2] = [
     // The text ends inside the opener.
-    Dialect::remnant("wrapper", OPENERS, r"<[|｜]?(?:tool|function)[_▁]ca[\w▁]*[|｜]? $", ""),
+    Dialect::remnant(
+        "wrapper",
+        OPENERS,
+        r"<[|｜]?(?:tool|function)[_▁]ca[\w▁]*[|｜]? $",
+        "",
+    ),
     // The call starts before the opener has been closed.
-    Dialect::remnant("wrapper", OPENERS, r#"<(?:tool|function)_calls? \[? \{ "name" : "%""#, r"</\w+>"),
+    Dialect::remnant(
+        "wrapper",
+        OPENERS,
+        r#"<(?:tool|function)_calls? \[? \{ "name" : "%""#,
+        r"</\w+>",
+    ),
 ];

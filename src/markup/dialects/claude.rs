@@ -13,14 +13,24 @@ pub const TAG_NEEDLES: &[&str] = &[
 /// The signatures of Claude's own calls, and of what is left of one.
 pub const SIGNATURES: [&str; 4] = ["invoke", "parameter", "closers", "wrapper"];
 
-pub static PARAMETERS: Tags =
-    Tags::new(r#"<(?:\w+:)?parameter\s+name = ["']%["'] >"#, r"</(?:\w+:)?parameter>", Framing::None);
+pub static PARAMETERS: Tags = Tags::new(
+    r#"<(?:\w+:)?parameter\s+name = ["']%["'] >"#,
+    r"</(?:\w+:)?parameter>",
+    Framing::None,
+);
 /// DeepSeek's, once a server has stripped their token.
-static TYPED_PARAMETERS: Tags = Tags::new(r#"<parameter\s+name="%" string="\w+">"#, "</parameter>", Framing::None);
+static TYPED_PARAMETERS: Tags = Tags::new(
+    r#"<parameter\s+name="%" string="\w+">"#,
+    "</parameter>",
+    Framing::None,
+);
 static PARAMS: Tags = Tags::new(r#"<param\s+name = ["']%["'] >"#, "</param>", Framing::Cdata);
 
-pub const INVOKE: (&str, Body, &str) =
-    (r#"<(?:\w+:)?invoke\s+name = ["']%["'] >"#, Body::Tagged(&PARAMETERS), r"</(?:\w+:)?invoke>");
+pub const INVOKE: (&str, Body, &str) = (
+    r#"<(?:\w+:)?invoke\s+name = ["']%["'] >"#,
+    Body::Tagged(&PARAMETERS),
+    r"</(?:\w+:)?invoke>",
+);
 
 /// In pieces, because a model that reads this file must not meet the real prefix.
 pub const PREFIX: &str = concat!("ant", "ml:");
@@ -34,15 +44,30 @@ const CLOSER: &str = r"</(?:\w+[:_])?(?:function|tool)_calls?>";
 
 pub static ROWS: [Dialect; 5] = [
     Dialect::wrapped("invoke", &[], OPENER, INVOKE, CLOSER),
-    Dialect::wrapped("deepseek", &[], OPENER, (INVOKE.0, Body::Tagged(&TYPED_PARAMETERS), INVOKE.2), CLOSER)
-        .lacking_token(),
+    Dialect::wrapped(
+        "deepseek",
+        &[],
+        OPENER,
+        (INVOKE.0, Body::Tagged(&TYPED_PARAMETERS), INVOKE.2),
+        CLOSER,
+    )
+    .lacking_token(),
     // The tags are gone, and their prefix is glued to the tool's name, as that is to its first argument.
     Dialect::remnant("invoke", &[PREFIX], GLUED_NAME, "").on_own_line(),
     Dialect::new(
         "minicpm",
         &["<function "],
-        (r#"<function\s+name = ["']%["'] >"#, Body::Tagged(&PARAMS), "</function>"),
+        (
+            r#"<function\s+name = ["']%["'] >"#,
+            Body::Tagged(&PARAMS),
+            "</function>",
+        ),
     ),
     // Some servers lose the spaces, or leave the tokenizer's letter for one.
-    Dialect::remnant("minicpm", &["<functionname", "<functionĠ"], r#"<functionĠ?name="%">"#, "</function>"),
+    Dialect::remnant(
+        "minicpm",
+        &["<functionname", "<functionĠ"],
+        r#"<functionĠ?name="%">"#,
+        "</function>",
+    ),
 ];

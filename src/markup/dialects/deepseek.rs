@@ -16,8 +16,11 @@ const DSML_OPENER: &str = dsml!("<", r"(?:\w*calls|tool_use)>");
 const DSML_CLOSER: &str = dsml!("</", r"(?:\w*calls|tool_use)>");
 const DSML_INVOKE: &str = dsml!("<", r#"invoke\s+name="%" >"#);
 const DSML_TAIL: &str = dsml!("</", "invoke>");
-static DSML_TAGS: Tags =
-    Tags::new(dsml!("<", r#"parameter\s+name="%"(?: string="\w+")? >"#), dsml!("</", "parameter>"), Framing::None);
+static DSML_TAGS: Tags = Tags::new(
+    dsml!("<", r#"parameter\s+name="%"(?: string="\w+")? >"#),
+    dsml!("</", "parameter>"),
+    Framing::None,
+);
 
 const TOKENS: &[&str] = &["<｜tool▁call", "<|tool▁call"];
 const OPENER: &str = "<[|｜]tool▁calls▁begin[|｜]>";

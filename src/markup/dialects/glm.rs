@@ -3,8 +3,11 @@
 use crate::markup::dialect::{Body, Dialect};
 use crate::markup::tagged::{Framing, Tags};
 
-static PAIRS: Tags =
-    Tags::new(r"<arg_key(?::\w+)?>%</arg_key(?::\w+)?> <arg_value(?::\w+)?>", r"</arg_value(?::\w+)?>", Framing::None);
+static PAIRS: Tags = Tags::new(
+    r"<arg_key(?::\w+)?>%</arg_key(?::\w+)?> <arg_value(?::\w+)?>",
+    r"</arg_value(?::\w+)?>",
+    Framing::None,
+);
 
 #[rustfmt::skip]
 pub static ROWS: [Dialect; 5] = [

@@ -6,8 +6,11 @@ use crate::markup::tagged::{Framing, Tags};
 const K2: &[&str] = &["<|tool_call_begin|>", "<|tool_calls_section_begin|>"];
 const K2_END: &str = r"<\|\w+_end\|>";
 
-static ARGUMENTS: Tags =
-    Tags::new(r#"<\|open\|>argument key="%"(?: type="\w+")?<\|sep\|>"#, r"<\|close\|>argument<\|sep\|>", Framing::None);
+static ARGUMENTS: Tags = Tags::new(
+    r#"<\|open\|>argument key="%"(?: type="\w+")?<\|sep\|>"#,
+    r"<\|close\|>argument<\|sep\|>",
+    Framing::None,
+);
 
 #[rustfmt::skip]
 pub static ROWS: [Dialect; 5] = [

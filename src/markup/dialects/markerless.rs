@@ -11,7 +11,8 @@ use crate::markup::{line, tools};
 pub const FENCED: &str = "fenced-json";
 
 /// How a call in JSON starts, up to the quote that opens its first value.
-pub static BROKEN_JSON: Pattern = Pattern::new(r#"(?:\[? \{ "\w*name" : "%" , "\w+" :|%) \{ "[\w-]+" : ""#);
+pub static BROKEN_JSON: Pattern =
+    Pattern::new(r#"(?:\[? \{ "\w*name" : "%" , "\w+" :|%) \{ "[\w-]+" : ""#);
 
 const QUOTES: [char; 2] = ['"', '\''];
 const FENCE: &str = "```json";
@@ -61,26 +62,40 @@ pub static ROWS: [Dialect; 13] = [
 ];
 
 fn keys() -> impl Iterator<Item = &'static str> {
-    NAME_KEYS.into_iter().chain(INPUT_KEYS).chain(IDLE_KEYS).chain([LIST_KEY])
+    NAME_KEYS
+        .into_iter()
+        .chain(INPUT_KEYS)
+        .chain(IDLE_KEYS)
+        .chain([LIST_KEY])
 }
 
 /// Whether a line that starts with `text` is worth trying the rows on. It runs on every line, so it is cheap.
 pub fn may_start(text: &str) -> bool {
     let is_tool_before = |text: &str, marks: &[char]| {
         let (word, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
-        rest.starts_with(marks) && tools::is_host_tool(word) || line::begins_with(text, tools::MCP_PREFIX)
+        rest.starts_with(marks) && tools::is_host_tool(word)
+            || line::begins_with(text, tools::MCP_PREFIX)
     };
-    let is_labelled = || LABEL_STARTS.iter().any(|label| line::begins_with(text, label));
+    let is_labelled = || {
+        LABEL_STARTS
+            .iter()
+            .any(|label| line::begins_with(text, label))
+    };
     match text.as_bytes() {
         [b'A'..=b'Z' | b'm' | b'f' | b'c', ..] => {
-            is_tool_before(text.strip_prefix("function").unwrap_or(text), &['(', '{', '\n', '\r']) || is_labelled()
+            is_tool_before(
+                text.strip_prefix("function").unwrap_or(text),
+                &['(', '{', '\n', '\r'],
+            ) || is_labelled()
         }
         [b'{' | b'[' | b'<', ..] | [b'>', b'>', b'>', ..] => {
-            let inside = text[..text.floor_char_boundary(64)].trim_start_matches(['[', '<', '>']).trim_start();
+            let inside = text[..text.floor_char_boundary(64)]
+                .trim_start_matches(['[', '<', '>'])
+                .trim_start();
             let object = inside.strip_prefix('{').map(str::trim_start);
             let key = object.and_then(|object| object.strip_prefix(QUOTES)?.split(QUOTES).next());
-            let is_cline_tag =
-                line::identifier(inside).is_some_and(|tag| CLINE_TOOLS.split('|').any(|tool| tool == tag));
+            let is_cline_tag = line::identifier(inside)
+                .is_some_and(|tag| CLINE_TOOLS.split('|').any(|tool| tool == tag));
             key.is_some_and(|key| keys().any(|known| known == key))
                 || is_tool_before(inside, &['(', '>', '\n', '\r'])
                 || is_cline_tag
@@ -96,9 +111,14 @@ pub fn may_start(text: &str) -> bool {
 pub fn glued_start(text: &str, brace: usize) -> Option<usize> {
     text[brace + 1..].starts_with(QUOTES).then_some(())?;
     let before = line::before(text, brace);
-    let unnumbered = before.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(before);
+    let unnumbered = before
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .strip_suffix(':')
+        .unwrap_or(before);
     let named = line::last_identifier(unnumbered).and_then(|name| unnumbered.strip_suffix(name));
-    let prose = named.map(|rest| rest.strip_suffix("functions.").unwrap_or(rest)).or(before.strip_suffix('['));
+    let prose = named
+        .map(|rest| rest.strip_suffix("functions.").unwrap_or(rest))
+        .or(before.strip_suffix('['));
     let prose = prose.unwrap_or(before);
     let start = brace - before.len() + prose.len();
     let follows_end = line::ends_sentence(prose) || prose.ends_with(['>', '}']);
@@ -108,10 +128,19 @@ pub fn glued_start(text: &str, brace: usize) -> Option<usize> {
 /// [`may_start`] and [`glued_start`] as a regular expression, for the shield to hold text at.
 pub fn beginning() -> String {
     let tools = tools::BUILT_IN.join("|");
-    let tool = format!(r"(?:function)?(?:{tools})(?:[({{>]|\s*\n\s*[{{`])|{}", tools::MCP_PREFIX);
-    let object = format!(r#"\{{\s*["'](?:{})["']"#, keys().collect::<Vec<_>>().join("|"));
+    let tool = format!(
+        r"(?:function)?(?:{tools})(?:[({{>]|\s*\n\s*[{{`])|{}",
+        tools::MCP_PREFIX
+    );
+    let object = format!(
+        r#"\{{\s*["'](?:{})["']"#,
+        keys().collect::<Vec<_>>().join("|")
+    );
     let labels = LABEL_STARTS.map(regex_lite::escape).join("|");
-    let at_line_start =
-        format!(r"(?:\n|think>)(?:(?:{FENCE}\s*)?[\[<>]*\s*(?:{object}|{tool}|(?:{CLINE_TOOLS})>)|{labels})");
-    format!(r#"{at_line_start}|[.!?。！？…>] *(?:\[?{object}|(?:{tools}|mcp__[\w-]+)(?::\d+)?\{{["'])"#)
+    let at_line_start = format!(
+        r"(?:\n|think>)(?:(?:{FENCE}\s*)?[\[<>]*\s*(?:{object}|{tool}|(?:{CLINE_TOOLS})>)|{labels})"
+    );
+    format!(
+        r#"{at_line_start}|[.!?。！？…>] *(?:\[?{object}|(?:{tools}|mcp__[\w-]+)(?::\d+)?\{{["'])"#
+    )
 }

@@ -5,14 +5,22 @@ use crate::markup::tagged::{Framing, Tags};
 
 const M3: &[&str] = &["]<]minimax[>["];
 
-static KEY_TAGS: Tags = Tags::new(r"\]<\]minimax\[>\[<%>", r"<\]minimax\[>\[</%>", Framing::EndsWith("]"));
+static KEY_TAGS: Tags = Tags::new(
+    r"\]<\]minimax\[>\[<%>",
+    r"<\]minimax\[>\[</%>",
+    Framing::EndsWith("]"),
+);
 
 pub static ROWS: [Dialect; 2] = [
     Dialect::wrapped(
         "minimax",
         M3,
         r"\]<\]minimax\[>\[<tool_call>",
-        (r#"\]<\]minimax\[>\[<invoke\s+name="%">"#, Body::Tagged(&KEY_TAGS), r"\]<\]minimax\[>\[</invoke>"),
+        (
+            r#"\]<\]minimax\[>\[<invoke\s+name="%">"#,
+            Body::Tagged(&KEY_TAGS),
+            r"\]<\]minimax\[>\[</invoke>",
+        ),
         r"\]<\]minimax\[>\[</tool_call>",
     ),
     Dialect::remnant("minimax", M3, r"\]<\]minimax\[>\[</?\w", r"</tool_call>"),

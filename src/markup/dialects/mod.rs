@@ -41,7 +41,10 @@ pub fn marked() -> impl Iterator<Item = &'static Dialect> {
 
 /// Every literal whose presence means that a marked call may be near.
 pub fn needles() -> impl Iterator<Item = &'static str> {
-    claude::TAG_NEEDLES.iter().chain(marked().flat_map(|dialect| dialect.needles)).copied()
+    claude::TAG_NEEDLES
+        .iter()
+        .chain(marked().flat_map(|dialect| dialect.needles))
+        .copied()
 }
 
 #[cfg(test)]

@@ -56,42 +56,80 @@ pub fn safe() -> Scene {
 
 /// With no need of a proof, so that only a gate keeps a call from running.
 pub fn always() -> Scene {
-    Scene { repair: Repair::Always, ..safe() }
+    Scene {
+        repair: Repair::Always,
+        ..safe()
+    }
 }
 
 impl Scene {
     /// Decides a reply that is `text`, in which `‹` stands for the less-than sign.
     pub fn play(&mut self, text: &str) -> Decision {
-        let (text, thought, detector) = (live(text), self.thought.as_deref().map(live), Detector::default());
+        let (text, thought, detector) = (
+            live(text),
+            self.thought.as_deref().map(live),
+            Detector::default(),
+        );
         let real_calls = std::mem::take(&mut self.real_calls);
         let texts = Vec::from_iter(Some(&*text).filter(|text| !text.is_empty()));
-        let reply = Reply::new(Written { texts, thought: thought.as_deref(), real_calls, stop: self.stop }, &detector);
+        let reply = Reply::new(
+            Written {
+                texts,
+                thought: thought.as_deref(),
+                real_calls,
+                stop: self.stop,
+            },
+            &detector,
+        );
         let checks = vec![HostCheck::default(); reply.leaked_calls().calls().len()];
         let context: Vec<_> = self.context.iter().map(|text| live(text)).collect();
-        let passage = |(speaker, text): &(Speaker, String)| Passage { speaker: *speaker, text: live(text) };
+        let passage = |(speaker, text): &(Speaker, String)| Passage {
+            speaker: *speaker,
+            text: live(text),
+        };
         let passages: Vec<_> = self.passages.iter().map(passage).collect();
         let facts = Facts {
             passages: &passages,
             would_lose_thinking: self.would_lose_thinking,
             repair: self.repair,
-            tools: Toolset { names: self.tools.iter().map(|&name| name.into()).collect(), is_whole: true },
+            tools: Toolset {
+                names: self.tools.iter().map(|&name| name.into()).collect(),
+                is_whole: true,
+            },
             context: &context,
             checks: &checks,
-            auto_mode: self.is_auto_mode.then_some(AutoMode { working_folder: "/project", has_refused_repair: false }),
+            auto_mode: self.is_auto_mode.then_some(AutoMode {
+                working_folder: "/project",
+                has_refused_repair: false,
+            }),
             person: self.person,
             granted_dialects: &self.granted_dialects,
         };
         let repaired = self.memory.ledger.finish_repairs(&Repairs::default());
-        let limit = (self.memory.asked().times() >= self.limit).then(|| "the limit was reached".into());
-        let setting = Setting { origin: Incident::default(), limit, way: self.way, advice_left: None, lessons: &[] };
+        let limit =
+            (self.memory.asked().times() >= self.limit).then(|| "the limit was reached".into());
+        let setting = Setting {
+            origin: Incident::default(),
+            limit,
+            way: self.way,
+            advice_left: None,
+            lessons: &[],
+        };
         let decision = self.memory.decide(&reply, &facts, &setting);
         match (&decision.action, self.refuses_calls) {
             (Action::Run(_), true) => drop(self.memory.hear(Event::CallRefused)),
             (Action::Run(_), false) => drop(self.memory.hear(Event::CallRan)),
-            (_, false) if reply.calls_before_cut().next().is_some() => drop(self.memory.hear(Event::CallRan)),
+            (_, false) if reply.calls_before_cut().next().is_some() => {
+                drop(self.memory.hear(Event::CallRan))
+            }
             _ => {}
         }
-        self.ends.extend(repaired.iter().chain(&decision.closed).map(|(_, end)| end.clone()));
+        self.ends.extend(
+            repaired
+                .iter()
+                .chain(&decision.closed)
+                .map(|(_, end)| end.clone()),
+        );
         decision
     }
 
@@ -101,9 +139,16 @@ impl Scene {
 
     /// The first value of each call that runs, or its tool if it has none.
     pub fn runs(mut self, text: &str) -> Vec<String> {
-        let Action::Run(cleared) = self.play(text).action else { return Vec::new() };
-        let first_values = cleared.calls().iter().map(|call| (call.input.values().next(), &call.name));
-        first_values.map(|(value, name)| value.and_then(|it| it.as_str()).unwrap_or(name).into()).collect()
+        let Action::Run(cleared) = self.play(text).action else {
+            return Vec::new();
+        };
+        let first_values = cleared
+            .calls()
+            .iter()
+            .map(|call| (call.input.values().next(), &call.name));
+        first_values
+            .map(|(value, name)| value.and_then(|it| it.as_str()).unwrap_or(name).into())
+            .collect()
     }
 }
 
@@ -113,8 +158,12 @@ fn live(text: &str) -> String {
 
 /// A call in Claude's tags, with no stray word.
 pub fn tagged(tool: &str, arguments: &[(&str, &str)]) -> String {
-    let argument = |(key, value): &(&str, &str)| format!("‹parameter name=\"{key}\">{value}‹/parameter>\n");
-    format!("‹invoke name=\"{tool}\">\n{}‹/invoke>", arguments.iter().map(argument).collect::<String>())
+    let argument =
+        |(key, value): &(&str, &str)| format!("‹parameter name=\"{key}\">{value}‹/parameter>\n");
+    format!(
+        "‹invoke name=\"{tool}\">\n{}‹/invoke>",
+        arguments.iter().map(argument).collect::<String>()
+    )
 }
 
 pub fn bash(command: &str) -> String {
@@ -130,6 +179,13 @@ pub fn hermes(command: &str) -> String {
 }
 
 pub fn real_bash(command: &str) -> RealCall {
-    let input = [("command".to_owned(), command.into())].into_iter().collect();
-    RealCall { name: "Bash".into(), input, texts_before: 1, is_repeat: false }
+    let input = [("command".to_owned(), command.into())]
+        .into_iter()
+        .collect();
+    RealCall {
+        name: "Bash".into(),
+        input,
+        texts_before: 1,
+        is_repeat: false,
+    }
 }
