@@ -4,14 +4,14 @@ use std::io;
 
 use super::console::{Console, Status};
 use crate::basics::error::{Error, Result};
-use crate::basics::{json, text};
-use crate::shield;
+use crate::basics::text;
+use crate::shield::{self, ModQuestion};
 
 pub fn run(console: &Console) -> Result<Status> {
     let bytes = text::read_at_most(io::stdin().lock(), text::LARGEST_INPUT)
         .map_err(|it| Error::Question(it.into()))?;
     let question =
-        json::object(&text::decode_lossy(&bytes)).map_err(|it| Error::Question(it.into()))?;
+        ModQuestion::parse(&text::decode_lossy(&bytes)).map_err(|it| Error::Question(it.into()))?;
     let answer = shield::answer(question, &console.learned, console.detector());
     console.say_json(&answer).map(|()| Status::Fine)
 }

@@ -65,7 +65,7 @@ fn in_transcript(path: &Path) -> Result<Vec<String>> {
         _ => {}
     };
     File::open(path)
-        .and_then(|file| reader::read(file, |_, _| true, visit))
+        .and_then(|file| reader::read(file, |_| true, visit))
         .reading(path)?;
     let texts = replies
         .into_iter()

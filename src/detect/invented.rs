@@ -103,7 +103,7 @@ pub(super) fn find(
         let is_evidence = is_hosts(text, start)
             || stands_alone
             || follows_question && answers_question(text, start)
-            || speaks_unprompted(text, start, is_before_call)
+            || speaks_unprompted(text, start)
             || user.is_some_and(|(_, message)| is_system_after(message, line))
             || line.starts_with(USER_LABELS[0])
                 && message.is_some_and(|message| is_reply(message, is_prompted));
@@ -138,7 +138,7 @@ fn answers_question(text: &str, start: usize) -> bool {
 }
 
 /// Whether the line at `start` has the user speak after a statement of the model's.
-fn speaks_unprompted(text: &str, start: usize, is_before_call: bool) -> bool {
+fn speaks_unprompted(text: &str, start: usize) -> bool {
     let line = line::after(text, start);
     if !line::ends_sentence(line::above(text, start)) {
         return false;
@@ -156,8 +156,7 @@ fn speaks_unprompted(text: &str, start: usize, is_before_call: bool) -> bool {
     let mut others = nearby
         .filter(|&at| at != start)
         .filter_map(|at| Labelled::read(line::after(text, at)));
-    Labelled::read(line).is_some_and(|said| is_turn(&said))
-        && (is_before_call || others.next().is_none())
+    Labelled::read(line).is_some_and(|said| is_turn(&said)) && others.next().is_none()
 }
 
 fn without_role(line: &str) -> &str {

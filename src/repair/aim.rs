@@ -44,10 +44,6 @@ fn of_call(tool: &str, input: &Input) -> Vec<Argument> {
 }
 
 fn among(tool: &str, mut arguments: Vec<Argument>) -> Vec<Argument> {
-    let rank = |argument: &Argument| {
-        AIMS.iter()
-            .position(|&aim| argument.name.as_deref() == Some(aim))
-    };
     let is_description = |argument: &Argument| argument.name.as_deref() == Some(DESCRIPTION);
     if tools::built_in(tool).is_some() && arguments.iter().any(|argument| rank(argument).is_some())
     {
@@ -55,8 +51,12 @@ fn among(tool: &str, mut arguments: Vec<Argument>) -> Vec<Argument> {
     } else if !arguments.iter().all(is_description) {
         arguments.retain(|argument| !is_description(argument));
     }
-    arguments.sort_by_key(|argument| (rank(argument).unwrap_or(AIMS.len()), is_switch(argument)));
     arguments
+}
+
+fn rank(argument: &Argument) -> Option<usize> {
+    AIMS.iter()
+        .position(|&aim| argument.name.as_deref() == Some(aim))
 }
 
 fn is_switch(argument: &Argument) -> bool {
@@ -113,7 +113,10 @@ pub fn target_of(tool: &str, input: &Input) -> Option<String> {
 
 fn in_words(aim: &[Argument]) -> Option<String> {
     const LONGEST: usize = 80;
-    let value = &aim.first().filter(|argument| !is_switch(argument))?.value;
+    let telling = aim.iter().filter(|argument| !is_switch(argument));
+    let value = &telling
+        .min_by_key(|argument| rank(argument).unwrap_or(AIMS.len()))?
+        .value;
     Some(text::shortened(
         &text::one_line(&value[..value.floor_char_boundary(LONGEST_HEAD)]),
         LONGEST,

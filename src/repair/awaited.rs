@@ -1,7 +1,5 @@
 //! A call that was written as text and has yet to be made, and how to know it when it is.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -71,7 +69,9 @@ impl Awaited {
     }
 
     pub fn is_same_call(&self, other: &Self) -> bool {
-        tools::is_same(&self.tool, &other.tool) && self.aim == other.aim
+        tools::is_same(&self.tool, &other.tool)
+            && self.aim.len() == other.aim.len()
+            && self.aim.iter().all(|argument| other.aim.contains(argument))
     }
 
     pub fn is_made_by(&self, tool: &str, input: &Input) -> bool {
@@ -109,11 +109,9 @@ impl HashedArgument {
 /// Takes in a call to `tool`. It clears one leak of each reply, since a later reply is a further try at the same work.
 /// Where it clears none, it casts doubt on those to the same tool.
 pub fn strike_off(awaited: &mut Vec<Awaited>, tool: &str, is_it: impl Fn(&Awaited) -> bool) {
-    for reply in awaited
-        .iter()
-        .map(|call| call.reply)
-        .collect::<BTreeSet<_>>()
-    {
+    let mut replies: Vec<_> = awaited.iter().map(|call| call.reply).collect();
+    replies.dedup();
+    for reply in replies {
         let matching = awaited
             .iter()
             .enumerate()

@@ -3,7 +3,9 @@
 //! Offsets count UTF-16 units, as JavaScript does.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+use crate::basics::json;
 use crate::detect::Call;
 use crate::markup::call::Input;
 use crate::repair::decide::Memory;
@@ -13,7 +15,7 @@ use crate::repair::ledger::Repairs;
 use crate::repair::toolset::Toolset;
 
 #[derive(Deserialize)]
-#[serde(tag = "ask", rename_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
 pub enum ModQuestion {
     /// Is the shield on, and where must text be held back?
     Watch {
@@ -247,6 +249,16 @@ pub struct Failure {
     pub note_for_parent: &'static str,
     /// Why the turn failed and what the model last wrote, for the user to read with the host's error.
     pub explanation: String,
+}
+
+impl ModQuestion {
+    /// The field `ask` names the kind. Serde's own tagging would add a second set of deserializers to each binary.
+    pub fn parse(question: &str) -> serde_json::Result<Self> {
+        let mut fields: Map<String, Value> = json::object(question)?;
+        let kind = fields.remove("ask").unwrap_or_default();
+        let tagged = [(kind.as_str().unwrap_or_default().into(), fields.into())];
+        serde_json::from_value(Map::from_iter(tagged).into())
+    }
 }
 
 impl StreamedText {

@@ -1,8 +1,7 @@
 //! Turns what the mod has seen into what the policy is given.
 
-use std::collections::BTreeSet;
-
 use super::protocol::{Agent, ContextSearch, Filter, Needs, StreamedCall, StreamedReply};
+use crate::detect::stray::STRAY_WORDS;
 use crate::host::options::Options;
 use crate::messages;
 use crate::repair::decide::Memory;
@@ -52,8 +51,17 @@ pub fn needs(reply: &Reply) -> Option<Needs> {
         clues: copied::clues(call),
         reach: copied::reach(call),
     });
-    let stray_words: BTreeSet<_> = leaked.leaks.iter().filter_map(proof::stray_word).collect();
-    let passages = stray_words.into_iter().flat_map(hearsay::searches);
+    let is_used = |word: &&str| {
+        leaked
+            .leaks
+            .iter()
+            .any(|placed| proof::stray_word(placed) == Some(word))
+    };
+    let passages = STRAY_WORDS
+        .iter()
+        .copied()
+        .filter(is_used)
+        .flat_map(hearsay::searches);
     let passages: Vec<_> = passages
         .map(|(clues, reach)| ContextSearch { clues, reach })
         .collect();

@@ -9,6 +9,7 @@ use crate::markup::{assert_no_markup, leak};
 use crate::model::{Model, Request};
 use crate::reply::{
     Block, blocks, broken, call, delegate, leak_beside_call, leaked, text, touch, unproven,
+    with_call,
 };
 use crate::sandbox::{Host, Sandbox, TRIES_BEFORE_GIVING_UP, succeeded};
 use crate::terminal::Terminal;
@@ -352,6 +353,20 @@ fn scan_counts_the_replies_of_a_fork_or_a_copy_once() {
     assert!(
         summary.contains("2 leaks in 5 replies of 3 transcripts"),
         "{summary}"
+    );
+}
+
+#[test]
+fn scan_sees_the_real_call_beside_a_leak() {
+    let sandbox = Sandbox::new(Host::New);
+    let run = sandbox.run(&Model::scripted([with_call(format!(
+        "Creating it.\n\n{}",
+        leak("touch made")
+    ))]));
+    let leaks = found(&sandbox, run.session_id());
+    assert!(
+        leaks.len() == 1 && leaks[0]["recovered"] == true && leaks[0]["unsure"] == false,
+        "{leaks:?}"
     );
 }
 

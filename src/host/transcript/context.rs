@@ -25,7 +25,7 @@ pub fn read(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>
         context.extend(seen.filter(|text| is_wanted(text)).map(String::from));
     };
     File::open(path)
-        .and_then(|file| reader::read(file, |_, _| true, visit))
+        .and_then(|file| reader::read(file, |_| true, visit))
         .reading(path)?;
     Ok(context)
 }

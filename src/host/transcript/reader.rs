@@ -19,10 +19,10 @@ pub struct Line<'a> {
     pub starts_reply: bool,
 }
 
-/// Calls `visit` with each line of `source` that is not blank and that `is_wanted`, given the last reply's id.
+/// Calls `visit` with each line of `source` that is not blank and that `is_wanted`.
 pub fn read(
     source: impl Read,
-    is_wanted: impl Fn(&[u8], &str) -> bool,
+    is_wanted: impl Fn(&[u8]) -> bool,
     mut visit: impl FnMut(Line),
 ) -> io::Result<()> {
     let mut number = 0;
@@ -32,7 +32,7 @@ pub fn read(
         let offset = end;
         number += 1;
         end += bytes.len() as u64;
-        if bytes.trim_ascii().is_empty() || !is_wanted(bytes, &reply_id) {
+        if bytes.trim_ascii().is_empty() || !is_wanted(bytes) {
             return Ok(());
         }
         let text = lines::as_text(bytes);

@@ -121,7 +121,7 @@ impl Rewrite {
                 rewrite.length = line.offset;
             }
         };
-        reader::read(source, |_, _| true, visit)?;
+        reader::read(source, |_| true, visit)?;
         rewrite.keep_pinned(&pinned);
         Ok(rewrite)
     }

@@ -34,8 +34,7 @@ impl Scanner<'_> {
     pub fn scan(&self, path: &Path, progress: &ProgressBar) -> Scanned {
         let mut state = ScanState::default();
         let is_waiting = std::cell::Cell::new(false);
-        let may_matter =
-            |line: &[u8], reply_id: &str| is_waiting.get() || sieve::may_matter(line, reply_id);
+        let may_matter = |line: &[u8]| is_waiting.get() || sieve::may_matter(line);
         let visit = |line: Line| {
             let Some(entry) = line.entry else {
                 state

@@ -1,31 +1,26 @@
 //! Tells, without parsing it, whether a line can matter to a scan in which no leak is waiting for its call.
 //!
-//! Most bytes of a transcript are tool results, thinking and arguments, and few of those can.
+//! Most bytes of a transcript are tool results and thinking, and few of those can.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::detect::swallowed;
-use crate::host::call_id;
 use crate::messages::model;
 
 /// An entry's type and role stand within this many bytes of its start. Shorter lines are always parsed.
 const HEAD: usize = 384;
 
-/// `reply_id` is that of the last reply that was read, as JSON.
-pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
-    static FINDERS: LazyLock<[Finder; 10]> = LazyLock::new(|| {
+pub fn may_matter(line: &[u8]) -> bool {
+    static FINDERS: LazyLock<[Finder; 8]> = LazyLock::new(|| {
         [
             r#""message":{"role":"user""#,
             r#""assistant""#,
             model::TAG,
             "compact_boundary",
             r#""text""#,
-            call_id::PREFIX,
             r#""content":[{"type":"thinking""#,
             r#""type":"tool_use""#,
-            r#""id":"#,
             r#"","signature":"#,
         ]
         .map(Finder::new)
@@ -36,10 +31,8 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
         advice,
         compaction,
         text,
-        repaired,
         thinking,
         call,
-        id,
         signature,
     ] = &*FINDERS;
     let line = line.trim_ascii();
@@ -54,14 +47,7 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
     if !has(assistant) {
         return advice.find(head).or(compaction.find(head)).is_some();
     }
-    // A reply is counted at its first text or call, so its other blocks add nothing.
-    let is_counted = || {
-        !reply_id.is_empty()
-            && id
-                .find(line)
-                .is_some_and(|at| line[at + id.needle().len()..].starts_with(reply_id.as_bytes()))
-    };
-    if has(text) || has(call) && (!is_counted() || has(repaired) || swallowed::may_be_in(line)) {
+    if has(text) || has(call) {
         return true;
     }
     // A call ends in a bracket, which a thought seldom does. The thought stands just before its signature.
@@ -75,7 +61,7 @@ pub fn may_matter(line: &[u8], reply_id: &str) -> bool {
         Some(start) => signature
             .find(&line[start..])
             .is_none_or(|length| ends_in_bracket(start + length)),
-        None => !has(call),
+        None => true,
     }
 }
 
@@ -85,25 +71,17 @@ mod tests {
 
     use super::*;
 
-    fn matters(content: Value, reply_id: &str) -> bool {
+    fn matters(content: Value) -> bool {
         let line = json!({"type": "assistant", "message": {"id": "m1", "content": content}, "cwd": "x".repeat(HEAD)});
-        may_matter(line.to_string().as_bytes(), reply_id)
+        may_matter(line.to_string().as_bytes())
     }
 
     #[test]
-    fn only_thinking_and_a_counted_replys_own_calls_are_passed_over() {
-        let (thinking, call) = (
-            json!({"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}),
-            json!({"type": "tool_use", "id": "toolu_1"}),
-        );
-        assert!(!matters(json!([thinking]), "") && !matters(json!([call]), "\"m1\""));
-        assert!(matters(json!([call]), "\"m0\"") && matters(json!([thinking, call]), ""));
-        for content in [
-            json!("words"),
-            json!([thinking, {"type": "text"}]),
-            json!([{"type": "tool_use", "id": call_id::PREFIX}]),
-        ] {
-            assert!(matters(content, "\"m1\""));
+    fn of_a_reply_only_thinking_is_passed_over() {
+        let thinking = json!({"type": "thinking", "thinking": "Hm.", "signature": "c2ln"});
+        assert!(!matters(json!([thinking])) && matters(json!("words")));
+        for kind in ["text", "tool_use"] {
+            assert!(matters(json!([thinking, {"type": kind}])) && matters(json!([{"type": kind}])));
         }
     }
 }

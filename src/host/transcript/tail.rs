@@ -74,7 +74,7 @@ impl Tail {
                 tail.length = start + line.offset + line.bytes.len() as u64;
             }
         };
-        reader::read(source, |_, _| true, visit).map(|()| tail)
+        reader::read(source, |_| true, visit).map(|()| tail)
     }
 
     fn add(&mut self, line: &Line, offset: u64) {
