@@ -12,6 +12,7 @@ use super::{copied, proof, routine};
 use crate::detect::quoted::Quoted;
 use crate::detect::{Call, markerless};
 use crate::markup::defect::Defect;
+use crate::markup::dialect::PYTHON_WORDS;
 use crate::markup::{number, tools};
 
 /// Calls that have passed every gate and are proven to be meant, in the order written.
@@ -201,19 +202,28 @@ fn whole(leaked: &LeakedCalls, stop: Stop) -> Result<(), Defect> {
     Ok(())
 }
 
-/// The host never converts this word for an MCP tool, and we cannot see whether the tool takes text there.
+/// The host never converts such a word for an MCP tool, and we cannot see whether the tool takes text there.
 fn has_bare_null(placed: &PlacedLeak) -> bool {
-    let is_null = |value: &Value| value.as_str().is_some_and(|text| text.trim() == "null");
-    let nulls = |call: &Call| call.input.values().filter(|value| is_null(value)).count();
-    let to_mcp_tools = placed
+    let is_bare = |word: &str| {
+        let count = |mark| {
+            placed
+                .written()
+                .matches(&format!("{mark}{word}{mark}"))
+                .count()
+        };
+        count("") > count("\"") + count("'")
+    };
+    let is_null = |word: &str| {
+        word == "null" || word == "None" && placed.leak.finding.signature == PYTHON_WORDS
+    };
+    placed
         .leak
         .calls
         .iter()
-        .filter(|call| call.name.starts_with(tools::MCP_PREFIX));
-    let quoted = ["\"null\"", "'null'"]
-        .iter()
-        .map(|text| placed.written().matches(text).count());
-    to_mcp_tools.map(nulls).sum::<usize>() > quoted.sum()
+        .filter(|call| call.name.starts_with(tools::MCP_PREFIX))
+        .flat_map(|call| call.input.values().filter_map(Value::as_str))
+        .map(str::trim)
+        .any(|word| is_null(word) && is_bare(word))
 }
 
 /// Whether the reply has a call that the detector passed over, as it does with one that is indented or in thinking.

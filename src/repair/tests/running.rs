@@ -187,10 +187,25 @@ fn a_bare_null_reaches_no_mcp_tool() {
         tools: vec!["Bash", "mcp__a__b"],
         ..always()
     };
-    let action = scene().action(&tagged("mcp__a__b", &[("note", "null")]));
-    assert!(
-        matches!(action, Action::AskModel(Reason::Defect(Defect::Null), _)),
-        "{action:?}"
+    let qwen = |value| {
+        format!("‹function=mcp__a__b>\n‹parameter=note>\n{value}\n‹/parameter>\n‹/function>")
+    };
+    let unclear = [
+        tagged("mcp__a__b", &[("note", "null")]),
+        tagged("mcp__a__b", &[("note", "null"), ("code", "a == 'null'")]),
+        qwen("None"),
+    ];
+    for call in unclear {
+        let action = scene().action(&call);
+        assert!(
+            matches!(action, Action::AskModel(Reason::Defect(Defect::Null), _)),
+            "{call}: {action:?}"
+        );
+    }
+    assert_eq!(scene().runs(&qwen("None left")), ["None left"]);
+    assert_eq!(
+        scene().runs(&tagged("mcp__a__b", &[("note", "None")])),
+        ["None"]
     );
     assert_eq!(
         scene().runs(r#"[TOOL_CALLS]mcp__a__b{"note": "null"}"#),
