@@ -1,27 +1,14 @@
-// Asks the binary. `src/shield/protocol.rs` is the other side. Each question throws unless the answer makes sense.
+// Asks the binary. `src/shield/question.rs` is the other side. Each question throws unless the answer makes sense.
 
 import { failure } from "./messages.js";
+import { isWithin, makesSense } from "./verdict.js";
 
-/** @import { ProcessRunInit, ProcessRunResult, TurnStopReason } from "claude-code" */
+/** @import { ProcessRunInit, ProcessRunResult } from "claude-code" */
+/** @import { Block, Verdict } from "./verdict.js" */
 
 /**
- * @typedef {{ index: number, text: string, shown: number }} Block
- * @typedef {{ name: string, input: Record<string, unknown> }} Call
- * @typedef {{ clues: string[], reach: number }} Search
- * @typedef {{ calls: Call[], copies: Search[], passages: Search[] }} Needs
  * @typedef {{ tool?: string, isReadOnly?: boolean, isSettled?: boolean, isDenied?: boolean }} HostCheck
- * @typedef {{ header: string, question: string, choices: string[], ifTyped: string, dialects: string[] }} Dialog
- * @typedef {{ text: string, noteForParent: string, explanation: string }} Failure
  * @typedef {{ clear: number, leakAt: number | null, hasFinding: boolean, isRunaway: boolean, runawayIn: number | null }} Outlook
- * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
- *
- * @typedef {object} RepairedFields
- * @property {string} id
- * @property {boolean} followsDeniedCall
- * @property {string} ifUnjudged
- * @property {Record<string, string>} asWritten
- * @property {Record<string, string>} textOnly
- * @typedef {Call & RepairedFields} Repaired
  *
  * @typedef {object} Alarms
  * @property {boolean} isOn
@@ -38,25 +25,6 @@ import { failure } from "./messages.js";
  * @property {number} shortestRunaway
  * @property {string | null} learnedFile
  * @property {string | null} program The binary that the launcher chose.
- *
- * @typedef {object} Verdict
- * @property {Needs | null} needs
- * @property {boolean} needsThinking
- * @property {Dialog | null} dialog
- * @property {Cut | null} cut
- * @property {Repaired[]} run
- * @property {boolean} asks
- * @property {string | null} advice
- * @property {boolean} givesBack
- * @property {boolean} isAskOpen
- * @property {boolean} isJudged
- * @property {TurnStopReason} stopReason
- * @property {string | null} note
- * @property {{ model: string, refusalNotice: string } | null} nextModel
- * @property {Failure | null} failure
- * @property {string[]} notices
- * @property {object | null} memory
- * @property {string[]} awaitedTools
  *
  * @typedef {object} Runner What the binary needs of the host.
  * @property {(argv: string[], init: ProcessRunInit) => Promise<ProcessRunResult>} run
@@ -123,9 +91,7 @@ export class Binary {
    */
   async filter(question) {
     const verdict = await this.#ask({ ask: "filter", ...question });
-    const { run, notices, cut } = verdict;
-    expect(Array.isArray(run) && Array.isArray(notices));
-    expect(cut === null || question.reply.blocks.every((block, at) => isWithin(cut.keep[at], block)));
+    expect(makesSense(verdict, question.reply.blocks));
     return verdict;
   }
 
@@ -143,15 +109,15 @@ export class Binary {
   }
 
   /**
-   * Has what is still open at the end of a turn recorded, and gives the notices.
+   * Has what is still open at the end of a turn recorded, and gives what the user and a subagent's parent are told.
    * @param {object} agent
    * @param {{ held: string | null, tools?: object } | null} interruption
-   * @returns {Promise<string[]>}
+   * @returns {Promise<{ notices: string[], noteForParent?: string | null }>}
    */
   async settle(agent, interruption) {
-    const { notices } = await this.#ask({ ask: "settle", agent, interruption });
-    expect(Array.isArray(notices));
-    return notices;
+    const settled = await this.#ask({ ask: "settle", agent, interruption });
+    expect(Array.isArray(settled.notices));
+    return settled;
   }
 
   /**
@@ -159,15 +125,16 @@ export class Binary {
    * @param {string} name
    * @param {string} typed
    * @param {{ id: string, watchedReplies: number }} session
-   * @param {boolean} isManaged Whether managed settings are in force.
+   * @param {{ isManaged: boolean, showsModel: boolean }} host Whether managed settings are in force, and whether the
+   *   model will read the output.
    */
-  async command(name, typed, session, isManaged) {
+  async command(name, typed, session, { isManaged, showsModel }) {
     const env = {
       TOOLCALL_RECOVER_WATCHED: `${session.watchedReplies}`,
       TOOLCALL_RECOVER_MANAGED: `${isManaged}`,
     };
     const init = { stdin: typed, env, timeoutMs: COMMAND_TIMEOUT_MS };
-    const argv = [this.#launcher, "slash", name, `--session=${session.id}`];
+    const argv = [this.#launcher, "slash", name, `--session=${session.id}`, ...(showsModel ? ["--for-model"] : [])];
     const { exitCode, stdout, stderr } = await this.#start(argv, init);
     return { output: stdout.trimEnd(), asides: stderr.trimEnd(), exitCode };
   }
@@ -215,12 +182,4 @@ export class Binary {
 /** @param {boolean} isSound */
 function expect(isSound) {
   if (!isSound) throw new Error("the binary's answer makes no sense");
-}
-
-/**
- * @param {number} offset
- * @param {Block} block
- */
-function isWithin(offset, { text, shown }) {
-  return Number.isInteger(offset) && shown <= offset && offset <= text.length;
 }

@@ -1,6 +1,7 @@
 // Answers the slash commands with no model and no shell. A host with no mods runs `commands/*.md` instead.
 
 import { Binary } from "./binary.js";
+import { isAtLeast } from "./version.js";
 
 /** @import { EngineInterface, On, PluginOptions } from "claude-code" */
 /** @import { Sessions } from "./shield/session.js" */
@@ -9,6 +10,8 @@ const PREFIX = "toolcall-recover:";
 const COMMANDS = ["doctor", "scan", "report", "notes", "show", "sample", "status", "clean", "pause", "resume"];
 /** The last line that `clean` prints. */
 const RESUME = /^claude --resume ([0-9a-f-]+)$/;
+/** Earlier hosts ignore `isTextDisplayOnly`, and send a command's output with the next prompt. */
+const KEEPS_OUTPUT_FROM_MODEL = "2.1.328";
 const TRIES_TO_MOVE = 20;
 const PAUSE_MS = 50;
 
@@ -23,8 +26,10 @@ export function registerCommands(on, options, sessions) {
     if (!name) return next(event);
     const binary = binaryFor($, options);
     const session = sessions.get(await $.session.id());
+    const { version } = await $.session.version().catch(() => ({ version: undefined }));
+    const host = { isManaged: await isManaged($), showsModel: !isAtLeast(version, KEEPS_OUTPUT_FROM_MODEL) };
     const { output, asides, exitCode } = await binary
-      .command(name, event.args, session, await isManaged($))
+      .command(name, event.args, session, host)
       .catch((error) => ({ output: "", asides: binary.describe("commandFailed", error), exitCode: 3 }));
     session.watches.forget();
     const text = [asides, output].filter(Boolean).join("\n");

@@ -56,3 +56,25 @@ export function excerpts(text, clues, reach) {
     .filter(({ start, end }) => words.every((word) => word.test(lowered.slice(start, end))))
     .map(({ start, end }) => text.slice(start, end));
 }
+
+/**
+ * Those of `passages` that stand in one of `texts`, however its lines are broken. `invented::stands_in` does the same.
+ * @param {string[]} passages With single blanks.
+ * @param {string[]} texts
+ */
+export function quoted(passages, texts) {
+  if (passages.length === 0) return [];
+  const plain = texts.map((text) => text.replace(/\s+/g, " "));
+  const standsIn = (/** @type {string} */ passage, /** @type {string} */ text) =>
+    text.split(passage).some((after, at) => at > 0 && !/^[a-z0-9]/i.test(after));
+  return passages.filter((passage) => plain.some((text) => standsIn(passage, text)));
+}
+
+/**
+ * The host puts white space of its own between blocks.
+ * @param {string} ours
+ * @param {string} hosts
+ */
+export function isSameText(ours, hosts) {
+  return ours.replace(/\s+/g, "") === hosts.replace(/\s+/g, "");
+}

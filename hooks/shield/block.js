@@ -1,6 +1,7 @@
 // One text block as it streams: how much of it may be shown, and when the binary must be asked.
 
-/** @import { Block, Outlook } from "../binary.js" */
+/** @import { Outlook } from "../binary.js" */
+/** @import { Block } from "../verdict.js" */
 /** @import { Watch } from "./watch.js" */
 
 /** @typedef {(block: Block, isWhole: boolean) => Promise<Outlook>} Peek */

@@ -5,7 +5,7 @@ import { hasRun } from "./fates.js";
 import { callKey } from "./session.js";
 
 /** @import { EngineInterface, On, PluginOptions, ToolCallInput, ToolCallResult } from "claude-code" */
-/** @import { Repaired } from "../binary.js" */
+/** @import { Repaired } from "../verdict.js" */
 /** @import { Sessions } from "./session.js" */
 
 export const PLUGIN = "toolcall-recover";

@@ -1,7 +1,12 @@
 // Makes the chunks that end a reply as the verdict says.
 
-/** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStepStopChunk } from "claude-code" */
-/** @import { Block, Cut, Verdict } from "../binary.js" */
+/** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStepStopChunk, TurnStopReason } from "claude-code" */
+/** @import { Block, Cut, Repaired } from "../verdict.js" */
+
+/**
+ * @typedef {{ cut: Cut | null, calls: Repaired[], stopReason: TurnStopReason }} Change What is cut, added and restated.
+ * @typedef {{ chunks: Chunk[], result: TurnStepResult }} Ending The rest of a reply, and the step's result after it.
+ */
 
 /** The host's own items that end a block: the block as it will be stored, and the end of its stream. */
 const ITEMS_AFTER_BLOCK = 2;
@@ -52,11 +57,11 @@ function callChunks(calls, firstIndex) {
  * The chunks to pass on in place of `held`, and the step's result as it then stands.
  * @param {{ held: Chunk[], lastIndex: number }} valve
  * @param {Block[]} blocks
- * @param {Pick<Verdict, "cut" | "run" | "stopReason">} verdict
+ * @param {Change} change
  * @param {TurnStepResult} result
- * @returns {{ chunks: Chunk[], result: TurnStepResult }}
+ * @returns {Ending}
  */
-export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, result) {
+export function rewrite({ held, lastIndex }, blocks, { cut, calls, stopReason }, result) {
   const stopAt = held.findIndex((chunk) => chunk.kind === "stop");
   const body = stopAt < 0 ? held : held.slice(0, stopAt);
   const texts = cut ? keptTexts(blocks, cut) : undefined;
@@ -71,7 +76,7 @@ export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, r
     body.filter((chunk) => chunk.kind === "tool").length - kept.filter((chunk) => chunk.kind === "tool").length;
   const toolUses = [
     ...result.toolUses.slice(0, result.toolUses.length - dropped),
-    ...run.map(({ name, input }) => ({ name, input })),
+    ...calls.map(({ name, input }) => ({ name, input })),
   ];
   /** @type {TurnStepStopChunk} */
   const stop = {
@@ -81,7 +86,7 @@ export function rewrite({ held, lastIndex }, blocks, { cut, run, stopReason }, r
     stopReason: stopReason ?? result.stopReason ?? "tool_use",
   };
   return {
-    chunks: [...kept, ...callChunks(run, lastKept + 1), stop, ...(stopAt < 0 ? [] : held.slice(stopAt + 1))],
+    chunks: [...kept, ...callChunks(calls, lastKept + 1), stop, ...(stopAt < 0 ? [] : held.slice(stopAt + 1))],
     result: {
       ...result,
       answer: texts?.filter(Boolean).join("\n") ?? result.answer,

@@ -1,10 +1,11 @@
 // Puts a whole reply to the binary, and fetches from the host and the person what the binary asks for.
 
-import { excerpts, spokenTexts } from "../content.js";
+import { excerpts, isSameText, quoted, spokenTexts } from "../content.js";
 import { callKey } from "./session.js";
 
 /** @import { TurnStepResult } from "claude-code" */
-/** @import { Binary, Needs, Verdict } from "../binary.js" */
+/** @import { Binary } from "../binary.js" */
+/** @import { Needs, Verdict } from "../verdict.js" */
 /** @import { Agent, Session } from "./session.js" */
 /** @import { Host } from "./step.js" */
 /** @import { Valve } from "./valve.js" */
@@ -26,6 +27,7 @@ export async function askVerdict(reply, host, binary, session, agentId) {
   const question = {
     reply,
     agent: session.describe(agentId),
+    held: agent.turn.held ?? {},
     tools: await host.listTools(),
     isFallbackRefused: session.isFallbackRefused,
     grantedDialects: granted(),
@@ -34,22 +36,23 @@ export async function askVerdict(reply, host, binary, session, agentId) {
     fetched: undefined,
   };
   let verdict = await binary.filter(question);
-  if (verdict.needs) {
+  if (verdict.action.kind === "fetch") {
+    const { needs } = verdict.action;
     question.fetched = {
-      ...(await fetchFacts(verdict.needs, host)),
-      serial: session.mod.takeSerials(verdict.needs.calls.length),
+      ...(await fetchFacts(needs, host)),
+      serial: session.mod.takeSerials(needs.calls.length),
     };
     verdict = await binary.filter(question);
   }
-  if (verdict.dialog) {
-    const answer = await host.askPerson(verdict.dialog);
+  if (verdict.action.kind === "askPerson") {
+    const { dialog } = verdict.action;
+    const answer = await host.askPerson(dialog);
     // Another agent's dialog may have been answered meanwhile.
-    if (answer === "saidAlways") session.granted.set(agent.model, [...granted(), ...verdict.dialog.dialects]);
+    if (answer === "saidAlways") session.granted.set(agent.model, [...granted(), ...dialog.dialects]);
     agent.turn.isUnattended = answer === "absent" || answer === "silent";
     question.person = answer === "saidAlways" ? "saidRun" : answer;
     verdict = await binary.filter(question);
   }
-  if (verdict.needs || verdict.dialog) throw new Error("the binary's answers disagree");
   return verdict;
 }
 
@@ -57,7 +60,7 @@ export async function askVerdict(reply, host, binary, session, agentId) {
  * @param {Needs} needs
  * @param {Host} host
  */
-async function fetchFacts({ calls, copies, passages }, host) {
+async function fetchFacts({ calls, copies, passages, quotations }, host) {
   const messages = await host.readContext();
   // Without the context a copy cannot be ruled out, and with no checks nothing runs.
   if (!messages) return {};
@@ -69,11 +72,13 @@ async function fetchFacts({ calls, copies, passages }, host) {
       texts.flatMap(({ speaker, text }) => excerpts(text, clues, reach).map((part) => [part, speaker])),
     ),
   );
+  const quotable = texts.filter(({ speaker }) => speaker === "prompt" || speaker === "result").map(({ text }) => text);
   const checks = await Promise.all(calls.map(host.check));
   const isAutoMode = checks.some(({ isSettled }) => !isSettled) && (await host.check(PROBE)).isSettled === false;
   return {
     context: [...new Set(context)],
     passages: [...speakers].map(([text, speaker]) => ({ text, speaker })),
+    quotations: quoted(quotations, quotable),
     checks,
     isAutoMode,
     workingFolder: await host.projectFolder(),
@@ -97,15 +102,6 @@ export function describeReply(valve, { toolUses, stopReason, answer }, agent, ha
       toolsOfInterest.includes(call.name.toLowerCase()) && typeof input === "object" && !Array.isArray(input);
     return { ...call, input: (isWanted && input) || {}, isRepeat: agent.refused.has(callKey(call.name, input)) };
   });
-  const stop = hasFailed ? "failed" : (stopReason ?? valve.stopReason);
+  const stop = hasFailed ? "failed" : valve.isBrokenOff ? "broken" : (stopReason ?? valve.stopReason);
   return { blocks, calls, thought: valve.thought, stopReason: stop, isIntact: isSameText(text, answer) };
-}
-
-/**
- * The host puts white space of its own between blocks.
- * @param {string} ours
- * @param {string} hosts
- */
-function isSameText(ours, hosts) {
-  return ours.replace(/\s+/g, "") === hosts.replace(/\s+/g, "");
 }

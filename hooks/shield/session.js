@@ -1,10 +1,11 @@
 // What the mod keeps, grouped by how long it lives. A group is replaced whole when its time is over.
 
 import { HostChecks } from "./checks.js";
+import { Retries } from "./retries.js";
 import { WatchCache } from "./watch.js";
 
 /** @import { ApiContentBlock } from "claude-code" */
-/** @import { Failure, Repaired, Verdict } from "../binary.js" */
+/** @import { Failure, Fallback, Held, Repaired, Verdict } from "../verdict.js" */
 
 /**
  * A call that the host has been given, and what it has done with it so far.
@@ -15,6 +16,22 @@ import { WatchCache } from "./watch.js";
  * @property {boolean} [hasRun] Absent until that is known.
  * @property {boolean} [lacksVerdict]
  */
+
+/**
+ * Where a turn stands between two requests.
+ * - flowing: the model's next reply is its own business.
+ * - asking: a reply was withdrawn, and its words are held until another stays.
+ * - warning: our advice is to follow the results of the last reply's calls.
+ * - failing: the turn is lost, and we use up the host's retries so that it fails.
+ * @typedef {{ kind: "flowing" }
+ *   | { kind: "asking", held: Held, ifTurnFails: string, nextModel: Fallback | null }
+ *   | { kind: "warning", advice: string }
+ *   | { kind: "failing", failure: Failure, stepsLeft: number }
+ * } Phase
+ */
+
+/** Not every row reaches the transcript, and the last may not have yet. */
+const MOST_RECENT_ROWS = 8;
 
 /** One reply and its calls, until the agent's next step. */
 export class Reply {
@@ -28,6 +45,8 @@ export class Reply {
   retryWords = null;
   /** @type {((content: ApiContentBlock[]) => ApiContentBlock[]) | null} For the next row of it that the host stores. */
   editRow = null;
+  /** Withdrawn words, to go before the next text or call of it that the host stores. */
+  lead = "";
 }
 
 /** What has become of an agent's calls since the last verdict. */
@@ -44,22 +63,20 @@ export class Turn {
   news = new News();
   /** @type {string[]} The tools whose next calls the binary must see. */
   awaitedTools = [];
-  /** @type {string[] | null} While an ask is open: the text blocks of the first withdrawn reply that had any. */
-  withdrawn = null;
-  /** @type {string | null} To follow the results of the last reply's calls. */
-  warning = null;
-  /** Replies that claimed a call and had none, since the last one that had. */
-  claims = 0;
+  /** @type {Phase} */
+  phase = { kind: "flowing" };
+  retries = new Retries();
   /** Nobody answered our dialog, so it is not shown again. */
   isUnattended = false;
   /** The binary may have stored open incidents, which it must close when the turn ends. */
   mustSettle = false;
-  /** @type {Verdict["nextModel"]} */
-  nextModel = null;
-  /** @type {Failure & { stepsLeft: number } | null} */
-  failing = null;
   /** @type {string | null} The text of a leaking reply that the user interrupted. */
   interruptedLeak = null;
+
+  /** The words that an open ask has withdrawn. */
+  get held() {
+    return this.phase.kind === "asking" ? this.phase.held : undefined;
+  }
 
   /** Whether the binary has something to record, so that even a clean reply needs a verdict. */
   get hasOpenIncident() {
@@ -81,6 +98,8 @@ export class Agent {
   model;
   /** @type {string | undefined} A subagent's type. */
   type;
+  /** @type {string | undefined} Absent for the main agent and its own subagents. */
+  parentId;
 }
 
 export class Session {
@@ -126,10 +145,10 @@ export class Session {
    */
   describe(id) {
     const { type, model, turn } = this.agent(id);
-    const { canAdvise, hostRetries = 0 } = this.mod;
+    const { canAdvise, hostRetries = 0, recentRows } = this.mod;
     const subagent = id && (type ?? "unknown type");
-    const retriesLeft = Math.max(0, hostRetries - turn.claims);
-    return { session: this.id, id, subagent, model, memory: turn.memory, ...turn.news, retriesLeft, canAdvise };
+    const ofTurn = { memory: turn.memory, ...turn.news, retriesLeft: turn.retries.left(hostRetries) };
+    return { session: this.id, recentRows, id, subagent, model, ...ofTurn, canAdvise };
   }
 }
 
@@ -147,11 +166,25 @@ export class Sessions {
   current = new Session("", this);
   checks = new HostChecks();
   /** Our hook on the conversation's rows has been heard, so no policy skips it. */
-  canAdvise = false;
+  canEditRows = false;
+  /** The host has retried a reply without giving us its words to replace. */
+  hasMissedAdvice = false;
+  /** @type {string[]} The ids of the main agent's last rows. If the host keeps the session, they reach its transcript. */
+  recentRows = [];
   /** @type {number | undefined} How often in a row the host retries a reply that claims a call and has none. */
   hostRetries;
   /** It starts from the time, so that a session that is resumed gets no id a second time. */
   #serial = Date.now();
+
+  get canAdvise() {
+    return this.canEditRows && !this.hasMissedAdvice;
+  }
+
+  /** @param {{ uuid: string, agentId?: string }} row */
+  hearRow({ uuid, agentId }) {
+    this.canEditRows = true;
+    if (uuid && !agentId) this.recentRows = [...this.recentRows, uuid].slice(-MOST_RECENT_ROWS);
+  }
 
   /** @param {string} id */
   get(id) {

@@ -1,5 +1,6 @@
 // One step of a turn: request a reply, put it to the binary, and carry out the verdict.
 
+import { isInquiry } from "../verdict.js";
 import { Arrival } from "./arrival.js";
 import { inPlaceOf } from "./ending.js";
 import { endReply } from "./fates.js";
@@ -10,8 +11,9 @@ import { Unstreamed } from "./unstreamed.js";
 import { Valve } from "./valve.js";
 
 /** @import { ApiMessage, TurnStepChunk as Chunk, TurnStepInput, TurnStepResult as Result } from "claude-code" */
-/** @import { Binary, Call, Dialog, HostCheck, Verdict } from "../binary.js" */
-/** @import { Session } from "./session.js" */
+/** @import { Binary, HostCheck } from "../binary.js" */
+/** @import { Action, Call, Dialog, Verdict } from "../verdict.js" */
+/** @import { Phase, Session } from "./session.js" */
 /** @import { Watch } from "./watch.js" */
 
 /** @typedef {"absent" | "silent" | "saidText" | "saidRun" | "saidAlways"} Answer */
@@ -66,24 +68,32 @@ export class Step {
 
   /** @returns {AsyncGenerator<Chunk, Result>} */
   async *run() {
-    const turn = this.#turn;
+    const { phase } = this.#turn;
     // The host fails a run only after replies that claim a call and have none.
-    if (turn.failing && turn.failing.stepsLeft-- > 0) return yield* this.#claim(turn.failing.text);
-    turn.failing = null;
-    await endReply(this.#agent, this.#host.readContext);
-    const { warning } = turn;
-    turn.warning = null;
+    if (phase.kind === "failing" && phase.stepsLeft-- > 0) return yield* this.#claim(phase.failure.text);
+    await this.#endLastReply();
+    if (phase.kind !== "asking") this.#turn.phase = { kind: "flowing" };
     // A note after tool results would go out as a system message, which gateways drop.
-    if (warning) return yield* this.#claim(warning);
+    if (phase.kind === "warning" && this.#hasRetry) return yield* this.#claim(phase.advice);
     await this.#host.setJudged(false);
     // Not awaited yet: it is ready long before the model's first word.
     const watching = this.#session.watches.current(this.#binary, this.#session.id, this.#host.stat, this.#host.tell);
     for (;;) {
       const result = yield* this.#attempt(watching);
-      if (!result) continue;
-      turn.claims = result.toolUses.length > 0 ? 0 : turn.claims + Number(result.stopReason === "tool_use");
-      return result;
+      if (result) return result;
     }
+  }
+
+  get #hasRetry() {
+    return this.#session.describe(this.#input.agentId).retriesLeft > 0;
+  }
+
+  /** Looks at what the host made of the words that we left for its rows. */
+  async #endLastReply() {
+    const { retryWords, lead } = this.#agent.reply;
+    if (retryWords) this.#session.mod.hasMissedAdvice = true;
+    if (lead) this.#host.tell(lead);
+    await endReply(this.#agent, this.#host.readContext);
   }
 
   /**
@@ -92,7 +102,7 @@ export class Step {
    */
   #claim(words) {
     this.#agent.reply.retryWords = words;
-    this.#turn.claims++;
+    this.#turn.retries.count("tool_use", false, true);
     return inPlaceOf(this.#emptyResult(), [], "tool_use");
   }
 
@@ -102,20 +112,19 @@ export class Step {
    * @returns {AsyncGenerator<Chunk, Result | undefined>}
    */
   async *#attempt(watching) {
-    const turn = this.#turn;
-    const hasRetry = this.#session.describe(this.#input.agentId).retriesLeft > 0;
-    const arrival = yield* this.#receive(watching, turn.withdrawn !== null || !hasRetry);
-    const verdict = yield* this.#judge(arrival);
-    if (!verdict) return yield* this.#unjudged(arrival);
-
-    const owed = turn.withdrawn ?? [];
-    const texts = arrival.blocks.map(({ text }) => text);
-    const isFirstWithWords = verdict.asks && owed.length === 0 && texts.some((text) => text.trim());
-    turn.withdrawn = verdict.isAskOpen ? (isFirstWithWords ? texts : owed) : null;
-    if (verdict.givesBack && owed.length > 0 && arrival.isUnseen)
-      return yield* inPlaceOf(arrival.result, owed, "end_turn");
-    if (verdict.asks && !hasRetry) return undefined;
-    return yield* arrival.asJudged(verdict, this.#session.mod.canAdvise);
+    const { retries, held } = this.#turn;
+    const hasRetry = this.#hasRetry;
+    const arrival = yield* this.#receive(watching, held !== undefined || !hasRetry);
+    const action = yield* this.#judge(arrival);
+    const staysAsItIs = !action || (action.kind === "pass" && !action.endsTurn);
+    if (!hasRetry && (action?.kind === "ask" || (staysAsItIs && arrival.isBareClaim && retries.repay())))
+      return undefined;
+    const result = yield* action ? arrival.asJudged(action) : this.#unjudged(arrival);
+    retries.count(result.stopReason ?? arrival.stopReason, result.toolUses.length > 0, action?.kind === "ask");
+    // Only now, because on 2.1.287 a note splits a reply that is under way.
+    if (action?.kind === "warn" && !this.#session.mod.canAdvise)
+      await this.#host.addNote(action.advice, this.#input.agentId).catch((error) => this.#report(error));
+    return result;
   }
 
   /**
@@ -126,15 +135,16 @@ export class Step {
   async *#receive(watching, mayBeDiscarded) {
     const newValve = async () => this.#valve(await watching);
     const stream = new ReplyStream(this.#host, mayBeDiscarded);
+    const { reply } = this.#agent;
     let result = this.#emptyResult();
     const chunks = this.#request((given) => (result = given));
     yield* stream.pass(chunks, newValve);
-    const isUnstreamed = stream.opening.length > 0 && result.stopReason !== null;
-    const unstreamed = isUnstreamed ? new Unstreamed(stream, result, this.#agent.reply, this.#host) : undefined;
+    const item = yield* stream.finish(result);
+    const unstreamed = item && new Unstreamed(item, stream, result, reply, this.#host);
     const valve = unstreamed ? await unstreamed.feed(await newValve()) : (stream.valve ?? (await newValve()));
     if (valve) this.#session.watchedReplies++;
     this.#agent.model = result.usage?.model ?? this.#model;
-    return new Arrival(stream, valve, result, unstreamed);
+    return new Arrival(stream, valve, result, unstreamed, reply, this.#session.mod.canEditRows);
   }
 
   /** @param {Watch | undefined} watch Absent if the shield is off. */
@@ -153,20 +163,27 @@ export class Step {
    * @param {(result: Result) => void} onResult
    */
   async *#request(onResult) {
-    const fallback = this.#turn.nextModel;
-    this.#turn.nextModel = null;
+    const { phase } = this.#turn;
+    const fallback = phase.kind === "asking" ? phase.nextModel : null;
     this.#model = this.#input.model;
-    if (fallback) {
+    if (phase.kind === "asking" && fallback) {
+      phase.nextModel = null;
       const stream = this.#host.request({ ...this.#input, model: fallback.model });
       /** @type {Chunk[]} A refusal comes as the host's own items alone, and must not end the turn. */
       const opening = [];
+      let hasBegun = false;
       for await (const chunk of stream) {
         opening.push(chunk);
-        if (chunk.kind !== "engine") this.#model = fallback.model;
-        if (this.#model === fallback.model) yield* opening.splice(0);
+        hasBegun ||= chunk.kind !== "engine";
+        if (hasBegun) yield* opening.splice(0);
       }
-      if ((opening.length === 0 && this.#model === fallback.model) || this.#host.isInterrupted())
-        return onResult(await stream.result);
+      const result = await stream.result;
+      // An answer that is not streamed comes that way too, but has a result.
+      if (hasBegun || result.stopReason || this.#host.isInterrupted()) {
+        this.#model = fallback.model;
+        yield* opening;
+        return onResult(result);
+      }
       this.#session.isFallbackRefused = true;
       this.#host.tell(fallback.refusalNotice);
     }
@@ -176,25 +193,28 @@ export class Step {
   }
 
   /**
-   * The verdict, once the mod has taken note of it. It gives none for a reply that needs none, and after any fault.
+   * What the binary says to do, once the mod has taken note of it. It gives nothing for a reply that needs no verdict,
+   * and after any fault.
    * @param {Arrival} arrival
-   * @returns {AsyncGenerator<Chunk, Verdict | undefined>}
+   * @returns {AsyncGenerator<Chunk, Action | undefined>}
    */
   async *#judge({ valve, result, unstreamed, hasFailed, isUnseen }) {
-    const mayCostAnswer = hasFailed && isUnseen && this.#turn.withdrawn !== null && valve?.state !== "open";
+    const mayCostAnswer = hasFailed && isUnseen && this.#turn.held !== undefined && valve?.state !== "open";
     if (!valve || !(valve.awaitsVerdict || mayCostAnswer) || this.#host.isInterrupted()) return undefined;
     try {
       const subagent = await this.#host.findSubagent();
-      this.#agent.type = subagent?.type;
+      Object.assign(this.#agent, { type: subagent?.type, parentId: subagent?.parentId });
       const reply = { ...describeReply(valve, result, this.#agent, hasFailed), isUnstreamed: unstreamed !== undefined };
       /** @param {boolean} [hasThinking] */
       const ask = (hasThinking) =>
         askVerdict({ ...reply, hasThinking }, this.#host, this.#binary, this.#session, this.#input.agentId);
       let verdict = await ask();
-      if (verdict.needsThinking && unstreamed)
-        verdict = await ask(this.#session.mod.canAdvise ? yield* unstreamed.lookForThinking() : true);
-      await this.#carryOut(verdict, subagent?.parentId);
-      return verdict;
+      if (verdict.action.kind === "lookForThinking" && unstreamed)
+        verdict = await ask(this.#session.mod.canEditRows ? yield* unstreamed.lookForThinking() : true);
+      const { action } = verdict;
+      if (isInquiry(action)) throw new Error("the binary's answers disagree");
+      await this.#takeNote(action, verdict);
+      return action;
     } catch (error) {
       this.#report(error);
       return undefined;
@@ -202,25 +222,22 @@ export class Step {
   }
 
   /**
+   * @param {Action} action
    * @param {Verdict} verdict
-   * @param {string | undefined} parentId
    */
-  async #carryOut(verdict, parentId) {
-    const { run, asks, advice, nextModel, failure, notices, memory, awaitedTools, isJudged } = verdict;
-    // A warning must leave the host a retry for what may follow it.
-    const warning = !asks && (this.#session.mod.hostRetries ?? 0) > 1 ? advice : null;
-    const note = verdict.note ?? (asks || warning ? null : advice);
+  async #takeNote(action, { notices, memory, awaitedTools, isJudged }) {
     const { agentId } = this.#input;
-    const { reply, turn } = this.#agent;
+    const { reply, turn, parentId } = this.#agent;
+    const { canAdvise } = this.#session.mod;
     turn.mustSettle = memory !== null;
     // These can be refused, so they come first: a leak is hidden only once we know that we can act on it.
-    if (note) await this.#host.addNote(note, agentId);
-    if (failure && agentId) await this.#host.addNote(failure.noteForParent, parentId);
+    if (action.kind === "ask" && action.advice && !canAdvise) await this.#host.addNote(action.advice, agentId);
+    if (action.kind === "lose" && agentId) await this.#host.addNote(action.failure.noteForParent, parentId);
     await this.#host.setJudged(isJudged);
-    const failing = failure && { ...failure, stepsLeft: STEPS_TO_FAIL };
-    Object.assign(turn, { memory, awaitedTools, nextModel, warning, failing, news: new News() });
-    reply.retryWords = asks ? advice : (failure?.text ?? null);
-    for (const repair of run) reply.calls.set(repair.id, { repair });
+    Object.assign(turn, { memory, awaitedTools, news: new News(), phase: phaseAfter(action, turn.phase, canAdvise) });
+    if (action.kind === "ask" && canAdvise) reply.retryWords = action.advice;
+    if (action.kind === "lose") reply.retryWords = action.failure.text;
+    if (action.kind === "repair") for (const repair of action.calls) reply.calls.set(repair.id, { repair });
     notices.forEach(this.#host.tell);
   }
 
@@ -230,15 +247,16 @@ export class Step {
    */
   #unjudged(arrival) {
     const { valve, result } = arrival;
-    const owed = this.#turn.withdrawn ?? [];
-    this.#turn.withdrawn = null;
+    const { first = [], prose = "" } = this.#turn.held?.withdrawn ?? {};
+    this.#turn.phase = { kind: "flowing" };
     if (this.#host.isInterrupted()) {
       // The host runs no process for a step that is interrupted, so the text is kept when the turn ends.
       this.#turn.interruptedLeak = valve?.dropLeak() ?? null;
-    } else if (owed.length > 0 && arrival.isUnseen && result.toolUses.length === 0) {
-      return inPlaceOf(result, [[...owed, result.answer].join("\n\n").trimEnd()], "end_turn");
+      return arrival.asItCame();
     }
-    return arrival.asItCame();
+    if (first.length > 0 && arrival.isUnseen && result.toolUses.length === 0)
+      return inPlaceOf(result, [[...first, result.answer].join("\n\n").trimEnd()], "end_turn");
+    return arrival.asItCame(result.answer.includes(prose) ? "" : prose);
   }
 
   /** @returns {Result} */
@@ -255,5 +273,26 @@ export class Step {
     if (this.#host.isInterrupted()) return false;
     this.#host.tell(this.#binary.describe("replyIsUnchecked", error));
     return true;
+  }
+}
+
+/**
+ * @param {Action} action
+ * @param {Phase} phase
+ * @param {boolean} canAdvise
+ * @returns {Phase}
+ */
+function phaseAfter(action, phase, canAdvise) {
+  switch (action.kind) {
+    case "wait":
+      return phase;
+    case "ask":
+      return { kind: "asking", held: action.held, ifTurnFails: action.ifTurnFails, nextModel: action.nextModel };
+    case "warn":
+      return canAdvise ? { kind: "warning", advice: action.advice } : { kind: "flowing" };
+    case "lose":
+      return { kind: "failing", failure: action.failure, stepsLeft: STEPS_TO_FAIL };
+    default:
+      return { kind: "flowing" };
   }
 }

@@ -1,8 +1,8 @@
 // Passes one reply through the valve as it arrives, and says so while text is held back.
 
-import { holdingOpening, LONGEST_HOLD_MS } from "./unstreamed.js";
+import { holdingLastItem, LONGEST_HOLD_MS } from "./unstreamed.js";
 
-/** @import { TurnStepChunk as Chunk } from "claude-code" */
+/** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStopReason } from "claude-code" */
 /** @import { Host } from "./step.js" */
 /** @import { Valve } from "./valve.js" */
 
@@ -13,8 +13,10 @@ const BEAT = Symbol("beat");
 export class ReplyStream {
   /** @type {Valve | undefined} Absent if the shield is off. */
   valve;
-  /** @type {Chunk[]} The host's items that nothing followed. They may be a reply that was not streamed. */
-  opening = [];
+  /** @type {TurnStopReason} As the stream gave it. */
+  stopReason = null;
+  /** @type {Chunk[]} The host's item that nothing has followed. It may be a reply that was not streamed. */
+  #lastItem = [];
   /** @type {Chunk[] | null} What the valve has let by, for as long as the whole reply may yet be discarded. */
   #deferred;
   #deferredLength = 0;
@@ -22,7 +24,7 @@ export class ReplyStream {
 
   /**
    * @param {Host} host
-   * @param {boolean} mayBeDiscarded Then nothing goes on before the verdict, unless a real call begins.
+   * @param {boolean} mayBeDiscarded Then nothing goes on before the verdict.
    */
   constructor(host, mayBeDiscarded) {
     this.#host = host;
@@ -42,7 +44,7 @@ export class ReplyStream {
    */
   async *pass(chunks, makeValve) {
     const host = this.#host;
-    const source = holdingOpening(chunks, this.opening, () => host.sleep(LONGEST_HOLD_MS));
+    const source = holdingLastItem(chunks, this.#lastItem, () => host.sleep(LONGEST_HOLD_MS));
     try {
       for await (const chunk of withBeats(source, () => this.#heldLength > 0, host.wait)) {
         this.valve ??= await makeValve();
@@ -50,6 +52,7 @@ export class ReplyStream {
           yield* this.#defer((await this.valve?.showProse()) ?? []);
           host.pin(this.valve?.holdingLine(this.#heldLength));
         } else {
+          if (chunk.kind === "stop") this.stopReason = chunk.stopReason;
           yield* this.#defer(this.valve ? await this.valve.pass(chunk) : [chunk]);
         }
         // Leaving the loop ends the request, and with it the flood.
@@ -64,6 +67,25 @@ export class ReplyStream {
     }
   }
 
+  /**
+   * Deals with a stream that has ended with no stop. It gives the host's item for a reply that was not streamed.
+   * @param {TurnStepResult} result
+   * @returns {AsyncGenerator<Chunk, Chunk | undefined>}
+   */
+  async *finish(result) {
+    const { valve } = this;
+    if (!result.stopReason || this.#lastItem.length === 0) return undefined;
+    const lastWhole = valve?.lastWholeBlock(result);
+    if (valve && lastWhole !== undefined) {
+      yield* this.#defer(await valve.breakOff(lastWhole));
+      return undefined;
+    }
+    // The host discards what came before, and its items take that off the screen.
+    if (this.#deferred) [this.#deferred, this.#deferredLength] = [[], 0];
+    else yield* (valve?.release() ?? []).filter(({ kind }) => kind === "engine");
+    return this.#lastItem.pop();
+  }
+
   /** Gives up what the valve has let by. From here on, the reply cannot be discarded. */
   releaseDeferred() {
     const chunks = this.#deferred ?? [];
@@ -73,7 +95,7 @@ export class ReplyStream {
 
   /** Gives up all that is held, as it came. */
   release() {
-    return [...this.releaseDeferred(), ...(this.valve?.release() ?? []), ...this.opening.splice(0)];
+    return [...this.releaseDeferred(), ...(this.valve?.release() ?? []), ...this.#lastItem.splice(0)];
   }
 
   get #heldLength() {
@@ -85,9 +107,9 @@ export class ReplyStream {
     if (!this.#deferred) return chunks;
     for (const chunk of chunks) {
       this.#deferred.push(chunk);
-      if ("text" in chunk) this.#deferredLength += chunk.text.length;
+      this.#deferredLength += "text" in chunk ? chunk.text.length : "json" in chunk ? chunk.json.length : 0;
     }
-    return chunks.some(({ kind }) => kind === "tool") ? this.releaseDeferred() : [];
+    return [];
   }
 }
 

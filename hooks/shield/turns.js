@@ -1,6 +1,7 @@
 // Ties the shield to the host's turns, and gives each step its ways to ask the host.
 
 import { Binary } from "../binary.js";
+import { isAtLeast } from "../version.js";
 import { isWebTool, PLUGIN } from "./calls.js";
 import { endReply } from "./fates.js";
 import { JudgedAgents } from "./judged.js";
@@ -8,13 +9,13 @@ import { Turn } from "./session.js";
 import { Step } from "./step.js";
 
 /** @import { EngineInterface, On, PluginOptions } from "claude-code" */
-/** @import { Dialog } from "../binary.js" */
+/** @import { Dialog } from "../verdict.js" */
 /** @import { Agent, Sessions } from "./session.js" */
 
 /** A terminal that nobody watches must not stall. */
 const LONGEST_QUESTION_MS = 60_000;
-/** The first host that is known to retry a claimed call twice. One claim too many would fail the turn. */
-const RETRIES_TWICE_FROM = "2.1.358";
+/** Only a failed turn would show that a host retries once, so this cannot be counted. */
+const RETRIES_TWICE_FROM = "2.1.308";
 const WITHDRAWN = "The question was withdrawn.";
 /** The host's words when the person closes the dialog. */
 const DISMISSED = "The user doesn't want to proceed";
@@ -74,15 +75,23 @@ export function registerTurns(on, options, sessions) {
     const session = sessions.current;
     const { agentId, isAborted } = event;
     const agent = session.agent(agentId);
+    if (agent.reply.lead) tell($, agent.reply.lead);
     await endReply(agent, () => readContext($, agentId), isAborted);
-    const { hasOpenIncident, mustSettle, interruptedLeak: held } = agent.turn;
+    const { hasOpenIncident, mustSettle, phase, interruptedLeak: held } = agent.turn;
     const described = session.describe(agentId);
     agent.turn = new Turn();
+    // The host has ended the turn with no error that could carry these words, as it does at `--max-budget-usd`.
+    if (phase.kind === "asking" && phase.ifTurnFails && !isAborted) tell($, phase.ifTurnFails);
     if (hasOpenIncident || mustSettle || held) {
       const binary = binaryFor($, options);
       const tools = held ? await listTools($, agent, agentId).catch(() => undefined) : undefined;
-      const notices = binary.settle(described, isAborted || held ? { held, tools } : null);
-      for (const notice of await notices.catch((error) => [binary.describe("notRecorded", error)])) tell($, notice);
+      try {
+        const { notices, noteForParent } = await binary.settle(described, isAborted || held ? { held, tools } : null);
+        for (const notice of notices) tell($, notice);
+        if (noteForParent) await addNote($, noteForParent, agent.parentId);
+      } catch (error) {
+        tell($, binary.describe("notRecorded", error));
+      }
     }
     return next(event);
   });
@@ -98,7 +107,7 @@ export function registerTurns(on, options, sessions) {
 /** @param {EngineInterface} $ */
 async function hostRetries($) {
   const { version } = await $.session.version().catch(() => ({ version: "" }));
-  return version.localeCompare(RETRIES_TWICE_FROM, "en", { numeric: true }) >= 0 ? 2 : 1;
+  return isAtLeast(version, RETRIES_TWICE_FROM) ? 2 : 1;
 }
 
 /**

@@ -1,49 +1,53 @@
-// After an empty or broken stream, the host asks again without streaming. That reply comes as the host's own items
-// alone, and only the step's result tells what is in it.
+// After an empty stream, or an error in the first block, the host asks again without streaming. That reply comes as the
+// last of the host's own items, and only the step's result tells what is in it.
 
 import { asChunks } from "./ending.js";
 
 /** @import { TurnStepChunk as Chunk, TurnStepResult } from "claude-code" */
+/** @import { Ending } from "./ending.js" */
 /** @import { Reply } from "./session.js" */
 /** @import { Host } from "./step.js" */
 /** @import { ReplyStream } from "./stream.js" */
 /** @import { Valve } from "./valve.js" */
 
-/** The items of such a reply come all at once. Others, such as the news of a retry, must not wait longer than this. */
-export const LONGEST_HOLD_MS = 50;
+/** The stream ends right after such a reply. Other items, such as the news of a retry, wait twice this long at most. */
+export const LONGEST_HOLD_MS = 100;
 /** The host stores a row as soon as it is passed on. This is for a hook that is not heard after all. */
 const LONGEST_WAIT_FOR_ROW_MS = 1000;
 
 /**
- * Passes `chunks` on, but keeps the host's items in `opening` until content follows or `pause` is over. What is left
- * there at the end may be a reply that was not streamed.
+ * Passes `chunks` on, but until the reply's stop keeps each of the host's items in `last` while the next chunk is awaited.
+ * What is left there at the end may be a reply that was not streamed.
  * @param {AsyncGenerator<Chunk, void>} chunks
- * @param {Chunk[]} opening
+ * @param {Chunk[]} last
  * @param {() => Promise<unknown>} pause
  * @returns {AsyncGenerator<Chunk, void>}
  */
-export async function* holdingOpening(chunks, opening, pause) {
-  /** @type {Promise<unknown> | undefined} */
-  let paused;
+export async function* holdingLastItem(chunks, last, pause) {
+  /** @type {Promise<"over"> | undefined} Items share one, because each costs a question to the host. */
+  let timer;
   for (;;) {
     const next = chunks.next();
-    if (paused && (await Promise.race([next, paused.then(() => "over")])) === "over") {
-      paused = undefined;
-      yield* opening.splice(0);
+    while (last.length > 0) {
+      const isOwnTimer = timer === undefined;
+      timer ??= pause().then(() => "over");
+      if ((await Promise.race([next, timer])) !== "over") break;
+      timer = undefined;
+      if (isOwnTimer) yield* last.splice(0);
     }
     const { done, value } = await next;
     if (done) return;
-    opening.push(value);
-    if (value.kind !== "engine") break;
-    paused ??= pause();
+    yield* last.splice(0);
+    if (value.kind === "engine") last.push(value);
+    else yield value;
+    if (value.kind === "stop") return yield* chunks;
   }
-  yield* opening.splice(0);
-  yield* chunks;
 }
 
 export class Unstreamed {
   /** @type {boolean | undefined} Known once the reply has been looked at, which uses it up. */
   hasThinking;
+  #item;
   #stream;
   #result;
   #reply;
@@ -52,12 +56,14 @@ export class Unstreamed {
   #chunks;
 
   /**
+   * @param {Chunk} item
    * @param {ReplyStream} stream
    * @param {TurnStepResult} result
    * @param {Reply} reply
    * @param {Host} host
    */
-  constructor(stream, result, reply, host) {
+  constructor(item, stream, result, reply, host) {
+    this.#item = item;
     this.#stream = stream;
     this.#result = result;
     this.#reply = reply;
@@ -88,7 +94,7 @@ export class Unstreamed {
         return [{ type: "text", text: " " }];
       };
     });
-    yield* this.#stream.opening.splice(0);
+    yield this.#item;
     const timer = this.#host.wait(LONGEST_WAIT_FOR_ROW_MS);
     this.hasThinking = (await Promise.race([seen, timer.over])) ?? true;
     timer.cancel();
@@ -96,26 +102,23 @@ export class Unstreamed {
   }
 
   /**
-   * Passes the reply on with its thinking and its calls, and `text` in place of its own.
+   * The reply with its thinking and its calls, and `text` in place of its own.
    * @param {string} text
-   * @returns {Generator<Chunk, TurnStepResult>}
+   * @returns {Ending}
    */
-  *passWithText(text) {
+  withText(text) {
     this.#reply.editRow = (content) => [
       ...(text ? [{ type: "text", text }] : []),
       ...content.filter(({ type }) => type !== "text"),
     ];
-    return { ...(yield* this.passAsItCame()), answer: text };
+    return { ...this.asItCame(), result: { ...this.#result, answer: text } };
   }
 
-  /** @returns {Generator<Chunk, TurnStepResult>} */
-  *passAsItCame() {
+  /** @returns {Ending} */
+  asItCame() {
     // The result holds no ids, so these calls cannot be followed.
     if (this.#result.toolUses.length > 0) this.#reply.calls.set("", { hasRun: true });
-    yield* [
-      ...this.#stream.releaseDeferred(),
-      ...(this.hasThinking === undefined ? this.#stream.opening : this.#chunks),
-    ];
-    return this.#result;
+    const rest = this.hasThinking === undefined ? [this.#item] : this.#chunks;
+    return { chunks: [...this.#stream.releaseDeferred(), ...rest], result: this.#result };
   }
 }

@@ -1,8 +1,9 @@
 // Decides, chunk by chunk, what of one reply is passed on now and what waits for the verdict.
 
+import { isSameText } from "../content.js";
 import { TextBlock } from "./block.js";
 
-/** @import { TurnStepChunk as Chunk, TurnStopReason } from "claude-code" */
+/** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStopReason } from "claude-code" */
 /** @import { Peek } from "./block.js" */
 /** @import { Watch } from "./watch.js" */
 
@@ -33,6 +34,8 @@ export class Valve {
 
   /** @type {TurnStopReason} As the stream gave it. A step's result has none for a reply that is empty. */
   stopReason = null;
+  /** The stream broke, and the host keeps the blocks that had ended. */
+  isBrokenOff = false;
 
   #watch;
   #listener;
@@ -71,7 +74,8 @@ export class Valve {
 
   /** Whether the reply has come to its end, and what is held needs a verdict. */
   get awaitsVerdict() {
-    return this.state === "runaway" || (this.state !== "open" && this.held.some((chunk) => chunk.kind === "stop"));
+    const isAtEnd = (this.isBrokenOff && this.#wantsVerdict) || this.held.some((chunk) => chunk.kind === "stop");
+    return this.state === "runaway" || (this.state !== "open" && isAtEnd);
   }
 
   /**
@@ -87,6 +91,32 @@ export class Valve {
     if (chunk.kind === "stop") this.stopReason = chunk.stopReason;
     this.held.push(chunk);
     return ofEarlierTry.concat(await this.#clearedBy(() => this.#advance(chunk)));
+  }
+
+  /**
+   * For a stream that broke: the index of the last block that had ended, if `result` is made of our blocks at all.
+   * @param {TurnStepResult} result
+   */
+  lastWholeBlock({ answer, toolUses, stopReason }) {
+    return [this.lastIndex, this.lastIndex - 1].find((last) => {
+      const texts = this.blocks.filter(({ index }) => index <= last).map(({ content }) => content.text);
+      const calls = this.calls.filter(({ index }) => index <= last).length;
+      const hasItsStop = stopReason === (calls > 0 ? "tool_use" : "end_turn");
+      return last >= 0 && hasItsStop && calls === toolUses.length && isSameText(texts.join(""), answer);
+    });
+  }
+
+  /**
+   * Ends the reply after the block at `last`, and gives the chunks that may go on. Never rejects.
+   * @param {number} last
+   */
+  breakOff(last) {
+    this.isBrokenOff = true;
+    this.held = this.held.filter((chunk) => !("index" in chunk) || chunk.index <= last);
+    this.blocks = this.blocks.filter(({ index }) => index <= last);
+    this.calls = this.calls.filter(({ index }) => index <= last);
+    if (this.#openBlock && this.#openBlock.index > last) this.#openBlock = undefined;
+    return this.#clearedBy(() => this.#closeBlock());
   }
 
   /** For a hold that lasts: gives the words before a leak, which need not wait for it. Never rejects. */

@@ -93,6 +93,6 @@ fn dispatch(command: Command, console: &Console) -> Result<Status> {
         Command::Pause(args) => session::set_paused(&args, true, console),
         Command::Resume(args) => session::set_paused(&args, false, console),
         Command::Shield => shield::run(console),
-        Command::Slash(args) => slash::run(&args, console, |arguments| execute(arguments, console)),
+        Command::Slash(args) => slash::run(&args, execute),
     }
 }

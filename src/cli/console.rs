@@ -24,6 +24,8 @@ pub enum Status {
 
 pub struct Console {
     pub learned: Learned,
+    /// The host will put the output into a model's context, so it must hold no text of a reply.
+    pub is_for_model: bool,
     detector: Detector,
     warning: Option<String>,
 }
@@ -34,6 +36,7 @@ impl Console {
         Self {
             detector: learned.detector(),
             learned,
+            is_for_model: false,
             warning,
         }
     }

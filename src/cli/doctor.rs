@@ -57,7 +57,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
             hook_path(
                 hook,
                 &leak,
-                messages::blocked_by(hook.display()),
+                messages::detected_by(hook.display()),
                 |answer| answer["decision"] == "block",
             ),
         ),

@@ -15,19 +15,17 @@ pub struct Args {
     name: String,
     #[arg(long)]
     session: String,
-    /// On a host with no mods, the output goes to the model, which relays it.
+    /// Before 2.1.328, the host gives a command's output to the model.
     #[arg(long)]
     for_model: bool,
 }
 
-pub fn run(
-    args: &Args,
-    console: &Console,
-    execute: impl Fn(Vec<OsString>) -> Status,
-) -> Result<Status> {
+pub fn run(args: &Args, execute: impl Fn(Vec<OsString>, &Console) -> Status) -> Result<Status> {
     let typed = read_text(Path::new("-"))?;
+    let mut console = Console::new();
+    console.is_for_model = args.for_model;
+    let program = std::env::current_exe().unwrap_or_default();
     if args.for_model && matches!(&*args.name, "show" | "sample") {
-        let program = std::env::current_exe().unwrap_or_default();
         return console
             .say(messages::needs_a_shell(program.display(), &args.name))
             .map(|()| Status::Fine);
@@ -40,17 +38,27 @@ pub fn run(
     let mut arguments = vec!["toolcall-recover".into(), args.name.clone().into()];
     arguments.extend(session.map(|flag| format!("{flag}={}", args.session).into()));
     arguments.extend(words(&typed).into_iter().map(OsString::from));
-    let status = execute(arguments);
-    // The host drops the output of a command that fails.
-    Ok(if args.for_model { Status::Fine } else { status })
+    let status = execute(arguments, &console);
+    if args.for_model && args.name == "scan" && status == Status::Negative {
+        console.say(messages::scan_needs_a_shell(program.display()))?;
+    }
+    // A host with no mods drops the output of a command that fails.
+    Ok(if args.for_model && !is_started_by_mod() {
+        Status::Fine
+    } else {
+        status
+    })
+}
+
+fn is_started_by_mod() -> bool {
+    std::env::var_os("TOOLCALL_RECOVER_WATCHED").is_some()
 }
 
 /// One of our commands as the user would type it, in Claude Code if the mod started us and in a shell if not.
 pub fn as_typed(command: &str) -> String {
-    let is_in_host = std::env::var_os("TOOLCALL_RECOVER_WATCHED").is_some();
     format!(
         "{}{command}",
-        if is_in_host {
+        if is_started_by_mod() {
             "/toolcall-recover:"
         } else {
             "toolcall-recover "

@@ -24,11 +24,15 @@ pub struct Detector {
 
 /// Where a text block stands in its reply.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Place {
+pub(crate) struct Place<'a> {
     /// A real call follows, which is evidence that a doubtful last line is an invented order.
     pub is_before_call: bool,
     /// The reply has no other text and no real call.
     pub is_whole_reply: bool,
+    /// Those of the reply's [`invented::passages`] that stand in a prompt or a tool result.
+    pub quotations: &'a [String],
+    /// Only a clear invented turn is a finding.
+    pub spares_doubtful_turn: bool,
 }
 
 impl Default for Detector {
@@ -63,8 +67,8 @@ impl Detector {
         self.leaks_in_block(
             text,
             Place {
-                is_before_call: false,
                 is_whole_reply: true,
+                ..Place::default()
             },
         )
     }
@@ -78,7 +82,7 @@ impl Detector {
 
     /// Thinking is left alone, unless it is all that the reply has and ends in a whole call.
     pub(crate) fn leaks_in_block<'a>(&'a self, text: &'a str, place: Place) -> Vec<Leak<'a>> {
-        let leaks = self.leaks_in_prose(text, place.is_before_call);
+        let leaks = self.leaks_in_prose(text, place);
         let sections = thinking::sections(text, &leaks);
         let Some(last) = sections.last() else {
             return leaks;
@@ -96,18 +100,13 @@ impl Detector {
             return calls;
         }
         spoken()
-            .flat_map(|part| {
-                shifted(
-                    self.leaks_in_prose(&text[part.clone()], place.is_before_call),
-                    &part,
-                )
-            })
+            .flat_map(|part| shifted(self.leaks_in_prose(&text[part.clone()], place), &part))
             .collect()
     }
 
     /// All the calls in `thought`, if it ends in a whole one.
     pub(crate) fn calls_ending_thought<'a>(&'a self, thought: &'a str) -> Vec<Leak<'a>> {
-        let mut calls = self.leaks_in_prose(thought, false);
+        let mut calls = self.leaks_in_prose(thought, Place::default());
         calls.retain(|leak| leak.finding.strength == Strength::Call || !leak.calls.is_empty());
         let ends_thought = |last: &Leak| {
             !last.calls.is_empty() && thought[last.finding.range.end..].trim().is_empty()
@@ -125,11 +124,7 @@ impl Detector {
     }
 
     /// The leaks in `text`, with no regard to think tags.
-    pub(super) fn leaks_in_prose<'a>(
-        &'a self,
-        text: &'a str,
-        is_before_call: bool,
-    ) -> Vec<Leak<'a>> {
+    pub(super) fn leaks_in_prose<'a>(&'a self, text: &'a str, place: Place) -> Vec<Leak<'a>> {
         let quoted = LazyCell::new(|| Quoted::new(text));
         let mut leaks = self.marked(text, |offset| quoted.contains(offset));
         let is_prose =
@@ -143,7 +138,7 @@ impl Detector {
         leaks.extend(unmarked);
         leaks.sort_by_key(|leak| leak.finding.range.start);
 
-        let turn = invented::find(text, is_before_call, |offset| is_prose(offset, &leaks));
+        let turn = invented::find(text, place, |offset| is_prose(offset, &leaks));
         for suspect in turn.into_iter().chain(flood::find(text)) {
             if is_prose(suspect.range.start, &leaks) {
                 let at =

@@ -3,7 +3,10 @@
 //! A line that starts with `user` proves little, since `userId` and `userテーブル` are healthy. It takes a line
 //! that only the host writes, a speaker's label that answers the model's question, a `system` line after it, words
 //! that only a person would use, or that the word stands alone.
+//!
+//! A turn is *clear* if it gives consent, answers the model's own question or is the host's. Any other is *doubtful*.
 
+use super::Place;
 use super::mention::{continues_sentence, is_announced};
 use super::speaker::{self, Labelled};
 use crate::markup::finding::Finding;
@@ -12,6 +15,8 @@ use crate::markup::line;
 pub const SIGNATURE: &str = "invented-turn";
 /// Evidence further than this from a `user` line says nothing about it.
 pub const REACH: usize = 2000;
+/// Each costs a search of the whole context.
+const MOST_PASSAGES: usize = 64;
 
 /// The names of the roles, which a model writes with no separator when it has lost the token that ends its turn.
 const USER_LABELS: [&str; 2] = ["user", "Human:"];
@@ -76,10 +81,48 @@ pub(super) fn may_start(text: &str, start: usize) -> bool {
             && Labelled::read(line::after(text, start)).is_some()
 }
 
+/// What the context would have to hold for each line that may start a turn to be a quotation.
+pub fn passages(text: &str) -> impl Iterator<Item = String> {
+    line::starts(text, 0)
+        .filter(|&start| may_start(text, start))
+        .map(|start| passage(text, start))
+        .take(MOST_PASSAGES)
+}
+
+/// Whether one of the [`passages`] stands in `context`. `hooks/content.js` does the same for the shield.
+pub fn stands_in(passage: &str, context: &str) -> bool {
+    let context = with_single_blanks(context);
+    context.match_indices(passage).any(|(at, _)| {
+        !context[at + passage.len()..].starts_with(|c: char| c.is_ascii_alphanumeric())
+    })
+}
+
+/// The line at `start`. A bare label or tag stands in many texts, so it counts only with what it introduces. So does a
+/// yes, which counts only with the question that it answers.
+fn passage(text: &str, start: usize) -> String {
+    let line = line::after(text, start);
+    let mut said = line;
+    if without_role(line).is_empty() || line.trim_end().ends_with(['>', ':', '：', ']']) {
+        let rest = text[start + line.len()..].trim_start();
+        let is_closed = line.contains("</");
+        let paragraph = rest.lines().take_while(|line| !line.trim().is_empty());
+        let length: usize = paragraph.map(|line| line.len() + 1).sum();
+        let end = text.floor_char_boundary(text.len() - rest.len() + length);
+        said = if is_closed { line } else { &text[start..end] };
+    }
+    let question = Some(line::above(text, start))
+        .filter(|above| line::is_question(above) && gives_consent(text, start));
+    with_single_blanks(&format!("{} {said}", question.unwrap_or_default()))
+}
+
+fn with_single_blanks(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The first invented turn.
 pub(super) fn find(
     text: &str,
-    is_before_call: bool,
+    place: Place,
     is_prose: impl Fn(usize) -> bool,
 ) -> Option<Finding<'static>> {
     // The earliest line within reach that may be the user's, with what it says.
@@ -96,15 +139,16 @@ pub(super) fn find(
                 .or(user);
         }
         let follows_question = line::is_question(line::above(text, start));
-        let is_prompted = is_before_call || follows_question;
+        let is_prompted = place.is_before_call || follows_question;
         let stands_alone = line == USER_LABELS[0]
             && message.is_some()
             && !text[start + line.len()..].trim().is_empty();
-        let is_evidence = is_hosts(text, start)
+        let is_of_host = is_hosts(text, start)
+            || user.is_some_and(|(_, message)| is_system_after(message, line));
+        let is_evidence = is_of_host
             || stands_alone
             || follows_question && answers_question(text, start)
             || speaks_unprompted(text, start)
-            || user.is_some_and(|(_, message)| is_system_after(message, line))
             || line.starts_with(USER_LABELS[0])
                 && message.is_some_and(|message| is_reply(message, is_prompted));
         if !is_evidence || !is_prose(start) {
@@ -114,12 +158,29 @@ pub(super) fn find(
         // A transcript that was announced goes on for a while. A question of the model's own ends it.
         let is_in_quotation =
             turn_start < end_of_quotation && !line::is_question(line::above(text, turn_start));
-        if !is_in_quotation && !is_announced(text, turn_start) {
+        if is_in_quotation || is_announced(text, turn_start) {
+            end_of_quotation = start + REACH;
+            continue;
+        }
+        let is_clear = is_of_host
+            || [turn_start, start]
+                .into_iter()
+                .any(|at| line::is_question(line::above(text, at)) || gives_consent(text, at));
+        if (is_clear || !place.spares_doubtful_turn)
+            && !place.quotations.contains(&passage(text, start))
+        {
             return Some(Finding::suspect(SIGNATURE, turn_start..text.len()));
         }
-        end_of_quotation = start + REACH;
     }
     None
+}
+
+/// Whether whoever speaks in the line at `start` begins with a yes.
+fn gives_consent(text: &str, start: usize) -> bool {
+    let rest = line::ahead(text, start);
+    let message = strip_label(&text[start..], &USER_LABELS)
+        .or_else(|| Labelled::read(rest).map(|said| said.message));
+    message.is_some_and(|message| speaker::starts_with_assent(message.trim_start()))
 }
 
 /// Whether the line at `start` has a speaker answer the question above it.
@@ -241,7 +302,11 @@ mod tests {
     use super::*;
 
     fn turn(text: &str, is_before_call: bool) -> Option<&str> {
-        find(text, is_before_call, |_| true).map(|finding| &text[finding.range])
+        let place = Place {
+            is_before_call,
+            ..Place::default()
+        };
+        find(text, place, |_| true).map(|finding| &text[finding.range])
     }
 
     #[test]

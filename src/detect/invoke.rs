@@ -52,7 +52,7 @@ impl<'a> TagReader<'a> {
             ("parameter", TagKind::Closing) => self.parameter_closer(text, &tag),
             ("parameter", _) => self.parameter_opener(text, &tag),
             ("function_calls" | "tool_call", _) => wrapper(text, &tag),
-            ("tool_calls", _) if has_model_prefix(&tag) => wrapper(text, &tag),
+            ("tool_calls" | "calls", _) if has_model_prefix(&tag) => wrapper(text, &tag),
             _ => None,
         }
     }

@@ -113,6 +113,15 @@ pub fn is_assent(word: &str) -> bool {
     ASSENTS.contains(&&*word.to_lowercase())
 }
 
+/// Whether `message` begins with a yes. Some scripts put no blank after it.
+pub fn starts_with_assent(message: &str) -> bool {
+    let message = message.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let word = message.split(|c: char| !c.is_alphanumeric()).next();
+    let is_unspaced = |assent: &&str| assent.chars().all(|c| c.len_utf8() > 2);
+    let mut unspaced = ASSENTS.into_iter().filter(is_unspaced);
+    word.is_some_and(is_assent) || unspaced.any(|assent| message.starts_with(assent))
+}
+
 /// What follows the opening tag, if `line` starts with an envelope of the host's.
 pub fn after_envelope(line: &str) -> Option<&str> {
     let tag = line.strip_prefix('<')?;

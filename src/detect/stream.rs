@@ -6,7 +6,7 @@ use super::detector::Detector;
 use super::flood::{self, Run};
 use super::quoted::Quoted;
 use super::stray::{STRAY_WORDS, TELLTALE};
-use super::{invented, marker, markerless, poison};
+use super::{Place, invented, marker, markerless, poison};
 use crate::markup::finding::Finding;
 use crate::markup::{dialects, line};
 
@@ -57,7 +57,7 @@ impl Detector {
             };
             // A call in thinking is held too, because it is the reply if nothing follows it.
             let findings = self
-                .leaks_in_prose(text, false)
+                .leaks_in_prose(text, Place::default())
                 .into_iter()
                 .map(|leak| leak.finding);
             findings

@@ -104,6 +104,11 @@ impl Turn<'_> {
     }
 
     fn judge(&mut self, written: Written, mut streak: Streak, view: &View) {
+        let quotations = self.quotations(&written.texts);
+        let written = Written {
+            quotations: &quotations,
+            ..written
+        };
         let reply = Reply::new(written, self.detector);
         let is_healthy = reply.stop != Stop::HostGaveUp && reply.leaks().next().is_none();
         if is_healthy && streak.memory.is_empty() || self.payload.is_hosts_job() {
@@ -119,8 +124,9 @@ impl Turn<'_> {
         let memory = &mut streak.memory;
         let origin = self.count_asks(memory, view);
         let context = self.context(&reply);
-        // The Stop hook cannot make a call real, and is told of no tools.
+        // The Stop hook is told of no tools and has no checks, so it makes no call real.
         let facts = Facts {
+            repair: options.repair,
             context: &context,
             ..Facts::default()
         };
@@ -341,6 +347,13 @@ impl Turn<'_> {
         }
     }
 
+    fn quotations(&self, texts: &[&str]) -> Vec<String> {
+        let path = self.payload.transcript().unwrap_or_default();
+        let of_text =
+            |text: &&str| context::quotations(&path, u64::MAX, text, &self.detector.leaks(text));
+        texts.iter().flat_map(of_text).collect()
+    }
+
     /// The texts in the agent's context that hold a copy of one of the reply's calls. Without a transcript none is
     /// found, which is safe, since the hook runs nothing.
     fn context(&self, reply: &Reply) -> Vec<String> {
@@ -365,7 +378,7 @@ fn written(last: Option<&LastReply>, stop: Stop) -> Written<'_> {
     Written {
         texts,
         thought: last.and_then(|last| last.thought.as_deref()),
-        real_calls: Vec::new(),
         stop,
+        ..Written::default()
     }
 }

@@ -89,11 +89,14 @@ impl OptionReader {
 }
 
 impl Options {
-    /// Why a model that has been asked this many `times` in a row is not asked again, if `max_blocks` forbids it.
+    /// Why a model that has been asked this many `times` in a row is not asked again, if a limit of ours forbids it.
     pub fn own_limit(&self, times: usize) -> Option<String> {
-        self.max_blocks
-            .is_some_and(|most| times >= most)
-            .then(messages::why_max_blocks)
+        match (self.max_blocks, self.host_cap) {
+            (Some(most), _) => (times >= most).then(messages::why_max_blocks),
+            // Nothing else would end the asks.
+            (None, None) => (times >= HOST_CAP).then(|| messages::why_own_cap(HOST_CAP)),
+            (None, Some(_)) => None,
+        }
     }
 
     pub fn read() -> Self {

@@ -36,6 +36,20 @@ fn split_name(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_name_char(c)).unwrap_or(text.len()))
 }
 
+/// Whether `text` ends in DeepSeek's marker, after which its version 4.1 leaves a blank.
+fn ends_in_dsml(text: &str) -> bool {
+    text.ends_with(BARS) && text.trim_end_matches(BARS).ends_with("DSML")
+}
+
+/// Splits off a tag's name, with its namespace or marker.
+fn split_qualified_name(text: &str) -> (&str, &str) {
+    let (marker, rest) = split_name(text);
+    match rest.strip_prefix(' ').filter(|_| ends_in_dsml(marker)) {
+        Some(named) => text.split_at(text.len() - split_name(named).1.len()),
+        None => (marker, rest),
+    }
+}
+
 /// Splits off an attribute's value. A quote that is never closed ends with its line.
 fn split_value(text: &str) -> Option<(&str, &str)> {
     const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
@@ -53,6 +67,8 @@ impl<'a> Tag<'a> {
     pub fn around(text: &'a str, inside: usize) -> Option<Self> {
         let before = line::before(text, inside);
         let outside = before.trim_end_matches(is_name_char);
+        let marked = outside.strip_suffix(' ').filter(|it| ends_in_dsml(it));
+        let outside = marked.map_or(outside, |it| it.trim_end_matches(is_name_char));
         let bracket = ["</", "< /", "<", "< "]
             .iter()
             .find_map(|bracket| outside.strip_suffix(bracket));
@@ -82,10 +98,10 @@ impl<'a> Tag<'a> {
         let inside = window.strip_prefix('<');
         let rest = inside.unwrap_or(window).trim_start_matches(' ');
         let closing = rest.strip_prefix('/');
-        let (qualified, mut rest) = split_name(closing.unwrap_or(rest));
+        let (qualified, mut rest) = split_qualified_name(closing.unwrap_or(rest));
         let qualified = qualified.trim_end_matches(BARS);
         let name = qualified
-            .rsplit([':', BARS[0], BARS[1]])
+            .rsplit([':', ' ', BARS[0], BARS[1]])
             .next()
             .filter(|name| !name.is_empty())?;
         let (mut label, mut has_other_attributes) = (None, false);

@@ -21,6 +21,7 @@ super::template::messages! {
     leak_rescued() "asked again; a real call followed" "やり直しで実行済み";
     leak_recovered() "a real call followed" "その後に実行済み";
     leak_unsure() "UNSURE: aimed at something else" "不明（別の対象への呼び出しのみ）";
+    leak_made_later() "made in a later turn" "後のターンで実行済み";
     leak_never_ran() "NO REAL CALL FOLLOWED" "実行されていません";
     scan_columns() "Model|Replies|Leaks|Per 1000|Repaired|Withheld|Recovered" "モデル|応答|漏れ|1000件あたり|修復|保留|復旧率";
     scan_total(leaks, replies, files, recovered)
@@ -55,6 +56,9 @@ super::template::messages! {
     nothing_withheld()
         "No text has been withheld in this project in the last 14 days."
         "このプロジェクトで過去 14 日間に保留したテキストはありません。";
+    scan_needs_a_shell(program)
+        "On this host the model would read what each call was aimed at, so that is left out. To see it, run in a shell:\n\"{program}\" scan"
+        "この環境では呼び出しの対象をモデルも読んでしまうため、対象は省いています。確認するには、シェルで次を実行してください:\n\"{program}\" scan";
     needs_a_shell(program, command)
         "On this host the model would read the reply's text, so it is not shown here. In a shell, run:\n\"{program}\" {command}"
         "この環境では応答のテキストをモデルも読んでしまうため、ここには表示しません。シェルで次を実行してください:\n\"{program}\" {command}";

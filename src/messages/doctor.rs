@@ -15,7 +15,7 @@ super::template::messages! {
 
     binary_is(version, system, processor, path) "{version} for {system} {processor}, {path}" "{version}（{system} {processor} 用）、{path}";
     but_plugin_is(binary, version) "{binary}; but the plugin is {version}" "{binary}。ただしプラグインは {version} です";
-    blocked_by(path) "blocked by {path}" "{path} が検出しました";
+    detected_by(path) "detected by {path}, which would ask again" "{path} が検出しました（やり直しを依頼します）";
     left_alone_by(path) "left alone by {path}" "{path} はそのまま通しました";
     hook_answered(answer) "the hook answered {answer}, which is wrong" "フックの応答が正しくありません: {answer}";
     hook_did_not_start(path, cause) "{path} did not run: {cause}" "{path} を実行できません: {cause}";

@@ -80,8 +80,12 @@ pub const IS_GIVEN_BACK: &str =
 pub const LANGUAGE: &str = " Keep the user's language.";
 
 pub const TEXT_IS_CUT: &str = " The user has not seen your reply from that point on.";
-pub const IS_WITHDRAWN: &str =
-    " That reply was withdrawn, so nobody has it, and your next one must stand on its own.";
+/// One of the next three completes this sentence.
+pub const IS_WITHDRAWN: &str = " That reply was withdrawn";
+pub const NOTHING_IS_KEPT: &str = ", so nobody has it, and your next one must stand on its own.";
+pub const WORDS_BEFORE_CALL_ARE_KEPT: &str =
+    ", but your words before the call are kept, so a call needs no words before it.";
+pub const WORDS_BEFORE_PART_ARE_KEPT: &str = ", but your words before that part are kept.";
 pub const AFTER_REFUSED_CALL: &str = "[toolcall-recover] This call did not run, because an earlier call of the same \
     reply was refused and this one may build on it. Send it again once that one has run.";
 
@@ -133,8 +137,8 @@ pub fn lacks_verdict(tool: &str) -> String {
 pub fn swallowed(argument: &str) -> String {
     format!(
         "{TAG} This call did not run. The value of `{argument}` holds tool-call markup: it seems to have been closed \
-         with the wrong tag, so any argument after it became part of it. If so, send the call again with each argument \
-         on its own. If the value is meant as it is, the same call again will run."
+         with the wrong tag, so any argument or call after it became part of it. If so, send the call again with each \
+         argument, and each later call, on its own. If the value is meant as it is, the same call again will run."
     )
 }
 
@@ -146,5 +150,7 @@ pub fn would_be_rounded(argument: &str) -> String {
 
 pub const SUBAGENT_WAS_LOST: &str = "[toolcall-recover] A subagent kept writing its tool calls as text, so that work did \
     not run, whatever it reported. Check the true state before you rely on it.";
+pub const SUBAGENT_DROPPED_CALL: &str = "[toolcall-recover] A subagent wrote a tool call as text and went on without it, so \
+    that work did not run, whatever it reported. Check the true state before you rely on it.";
 pub const TURN_WAS_LOST: &str =
     "[toolcall-recover] This turn failed: a tool call was written as text and did not run.";

@@ -39,6 +39,10 @@ super::template::messages! {
         "{trouble}. The text is shown whole, and no call after that part has run."
         "{trouble}。テキストはそのまま表示しますが、その後の呼び出しは実行していません。";
     last_answer(text) "The model's last answer, in which nothing ran:\n\n{text}" "モデルの最後の応答（何も実行されていません）:\n\n{text}";
+    withdrawn_answer(text)
+        "The model's answer before it was asked again, in which nothing ran:\n\n{text}"
+        "やり直しを依頼する前のモデルの応答（何も実行されていません）:\n\n{text}";
+    discarded_as(id) " The later reply: /toolcall-recover:show {id}" " その後の応答: /toolcall-recover:show {id}";
     fallback_refused(model)
         "the fallback model {model} did not answer, so the session's own model goes on."
         "代替モデル {model} が応答しなかったため、元のモデルで続けます。";
@@ -51,6 +55,7 @@ super::template::messages! {
     why_paused() "the session is paused" "このセッションでは一時停止中である";
     why_max_blocks() "max_blocks was reached" "max_blocks に達した";
     why_host_cap() "the model has been asked again as often as Claude Code allows" "Claude Code が連続で許すやり直しの上限に達した";
+    why_own_cap(count) "the model has been asked again {count} times" "やり直しを {count} 回依頼した";
     why_uncounted() "earlier tries could not be counted" "これまでの試行回数を数えられない";
     why_subagent() "a subagent cannot be woken" "サブエージェントは再開できない";
     why_wakes(count) "{count} wakes in a row did not help" "{count} 回続けて再開しても直らなかった";
@@ -61,8 +66,8 @@ super::template::messages! {
 
     long_streak(replies) "{replies} replies in a row held a call that did not run." "{replies} 回続けて呼び出しが実行されていません。";
     remedy_no_proof()
-        " If your server parses no tool calls, set the plugin's option `repair: always`."
-        " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください。";
+        " If your server parses no tool calls, set the plugin's option `repair: always`, which runs examples too. For a job that is meant to write calls as text, set `mode: observe`."
+        " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください（例として書かれた呼び出しも実行されます）。呼び出しをテキストとして書かせたいジョブでは `mode: observe` にしてください。";
     remedy_clean()
         " If those are earlier leaks, run /toolcall-recover:clean."
         " 以前の漏れが原因であれば、/toolcall-recover:clean を実行してください。";

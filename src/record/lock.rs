@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -64,11 +64,7 @@ impl Lock {
             Ok(()) => self.stand_in = Some(path),
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             Err(_) => {
-                let age = fs::metadata(&path)
-                    .and_then(|it| it.modified())
-                    .ok()
-                    .and_then(|time| time.elapsed().ok());
-                if age.is_some_and(|age| age > LONGEST_HOLD) {
+                if is_stale(&path) {
                     fs::remove_dir(&path)
                         .or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
                 }
@@ -76,6 +72,19 @@ impl Lock {
         }
         Ok(self.stand_in.is_some())
     }
+}
+
+/// The clock of a network drive may differ from ours, so a new file there tells the time. A clock may also be set back.
+fn is_stale(stand_in: &Path) -> bool {
+    let distance = || -> io::Result<Duration> {
+        let held = stand_in.metadata()?.modified()?;
+        let probe = tempfile::tempfile_in(stand_in.parent().unwrap_or(stand_in))?;
+        let now = probe.metadata()?.modified()?;
+        Ok(now
+            .duration_since(held)
+            .unwrap_or_else(|ahead| ahead.duration()))
+    };
+    distance().is_ok_and(|distance| distance > LONGEST_HOLD)
 }
 
 impl Drop for Lock {
@@ -106,13 +115,18 @@ mod tests {
         drop(first);
         assert!(second.try_stand_in(path.clone()).unwrap());
         #[cfg(unix)]
-        {
-            File::open(&path)
-                .unwrap()
-                .set_modified(std::time::SystemTime::now() - 2 * LONGEST_HOLD)
-                .unwrap();
+        for is_past in [true, false] {
+            let now = std::time::SystemTime::now();
+            let time = if is_past {
+                now - 2 * LONGEST_HOLD
+            } else {
+                now + 2 * LONGEST_HOLD
+            };
+            File::open(&path).unwrap().set_modified(time).unwrap();
             let mut third = new_lock();
             assert!((0..2).any(|_| third.try_stand_in(path.clone()).unwrap()));
+            // It dies with the lock in hand.
+            third.stand_in = None;
         }
     }
 

@@ -64,6 +64,10 @@ impl Awaited {
         Self { reply, ..self }
     }
 
+    pub fn has_aim(&self) -> bool {
+        self.aim.iter().any(|argument| argument.prefix != Some(0))
+    }
+
     pub fn is_for(&self, tool: &str) -> bool {
         self.tool == ANY_TOOL || tools::is_same(&self.tool, tool)
     }

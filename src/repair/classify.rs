@@ -1,6 +1,6 @@
 //! Says what a reply is. It knows nothing of the replies before it.
 
-use super::facts::Facts;
+use super::facts::{Facts, Repair};
 use super::gates::{self, Cleared};
 use super::proof;
 use super::reason::Reason;
@@ -15,7 +15,7 @@ pub enum Kind {
     Words,
     /// No words and no call: nothing at all, thinking alone, or the API's safety refusal.
     Silence,
-    /// The request failed.
+    /// The request failed, or its stream broke with nothing in it to act on.
     Failure,
     /// The API claims a call, and the reply holds none in any form. The host asks again by itself.
     Malformed,
@@ -23,7 +23,8 @@ pub enum Kind {
     Proven(Cleared),
     /// Markup that cannot run as it is, though it has a proof or names one of the agent's tools.
     Call { reason: Reason, is_proven: bool },
-    /// A call that is never worth a lost turn: bare JSON and the like, or any call by an agent with no tools.
+    /// A call that is never worth a lost turn: bare JSON and the like, one with no proof that prose follows, or any call by
+    /// an agent with no tools.
     PossibleCall(Reason),
     /// Any other markup, or a stray word alone.
     Suspect(Reason),
@@ -34,16 +35,20 @@ pub enum Kind {
     /// A flood of a stray word, or one that ran out of tokens.
     Runaway,
     /// The reply goes on as the user or the host.
-    InventedTurn,
+    InventedTurn { is_clear: bool, has_calls: bool },
     /// A call, an invented turn or a runaway, in a reply whose real calls run whatever we do.
     BesideRealCall(Reason),
 }
 
 impl Kind {
-    /// Whether the model seems to have tried a call in text.
+    /// Whether the model seems to have tried a call that has not run.
     pub fn is_call(&self) -> bool {
         match self {
             Self::PossibleCall(reason) => *reason != Reason::Fenced,
+            Self::InventedTurn {
+                is_clear,
+                has_calls,
+            } => *has_calls && !is_clear,
             kind => matches!(kind, Self::Proven(_) | Self::Call { .. }),
         }
     }
@@ -58,7 +63,7 @@ impl Kind {
             | Self::BesideRealCall(reason) => Some(reason),
             Self::Suspect(reason) | Self::IdleSuspect(reason) => Some(reason),
             Self::Flood | Self::Runaway => Some(Reason::Flood),
-            Self::InventedTurn => Some(Reason::InventedTurn),
+            Self::InventedTurn { .. } => Some(Reason::InventedTurn),
         }
     }
 }
@@ -82,7 +87,7 @@ fn beside_real_call(kind: Kind, stop: Stop) -> Kind {
     match kind {
         Kind::Call { reason, .. } => Kind::BesideRealCall(reason),
         Kind::PossibleCall(_) => Kind::PossibleCall(Reason::BesideRealCall),
-        Kind::InventedTurn => Kind::BesideRealCall(Reason::InventedTurn),
+        Kind::InventedTurn { .. } => Kind::BesideRealCall(Reason::InventedTurn),
         Kind::Runaway => Kind::BesideRealCall(Reason::Flood),
         _ if stop == Stop::CutShort => Kind::BesideRealCall(Reason::Flood),
         // The turn moves on with those calls, so the model would never give a text again that we cut by mistake.
@@ -96,11 +101,17 @@ fn alone(kind: Kind, reply: &Reply, facts: &Facts) -> Kind {
         || reply
             .own_leaks()
             .any(|placed| names_agents_tool(&placed, facts));
+    let is_continued = matches!(reply.stop, Stop::OutOfTokens | Stop::Broken);
+    let is_guide = || {
+        let leaked = reply.leaked_calls();
+        facts.repair != Repair::Always && !leaked.leaks.is_empty() && !leaked.end_the_reply()
+    };
     match kind {
-        Kind::Call { reason, .. } if !could_call => Kind::PossibleCall(reason),
-        Kind::Suspect(reason) if !could_call || reply.stop == Stop::OutOfTokens => {
-            Kind::IdleSuspect(reason)
+        Kind::Call { reason, is_proven } if !could_call || !is_proven && is_guide() => {
+            Kind::PossibleCall(reason)
         }
+        Kind::Suspect(reason) if !could_call || is_continued => Kind::IdleSuspect(reason),
+        Kind::Words | Kind::Silence if reply.stop == Stop::Broken => Kind::Failure,
         kind if !is_claimed || !could_call => kind,
         // With no plugin, the host would fail a turn in which such a reply kept coming.
         Kind::PossibleCall(reason) => Kind::Call {
@@ -162,7 +173,10 @@ fn classify_text(reply: &Reply, facts: &Facts) -> Kind {
         return Kind::Runaway;
     }
     if reply.invented_turn.is_some() {
-        return Kind::InventedTurn;
+        return Kind::InventedTurn {
+            is_clear: reply.has_clear_turn,
+            has_calls: reply.has_obeying_calls(),
+        };
     }
     if reply.has_signature(flood::SIGNATURE) || reply.has_signature(marker::FLOOD_SIGNATURE) {
         return Kind::Flood;

@@ -8,6 +8,7 @@ use super::incident::{Closed, End, Incident};
 use super::ledger::{Ledger, Posting};
 use super::reply::{Reply, Stop};
 use super::step::{Action, Asked, Event, Situation, Way, step};
+use super::withdrawn;
 use super::words::{self, Lesson, Occasion, Words};
 use crate::messages;
 
@@ -19,6 +20,9 @@ pub struct Memory {
     pub ledger: Ledger,
     /// While an ask is open: what was wrong with the first reply that was withdrawn, in words for the user.
     first_trouble: Option<String>,
+    /// The stray words that prove nothing for the rest of the turn, because prose that we removed spoke of the bug.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    spoken_of: Vec<String>,
 }
 
 pub struct Decision {
@@ -42,7 +46,15 @@ pub struct Setting<'a> {
 
 impl Memory {
     pub fn is_empty(&self) -> bool {
-        self.asked == Asked::default() && !self.ledger.is_open()
+        self.asked == Asked::default() && !self.ledger.is_open() && self.spoken_of.is_empty()
+    }
+
+    /// All that is needed to record the incidents of a session that was killed.
+    pub fn ledger_alone(&self) -> Self {
+        Self {
+            ledger: self.ledger.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn asked(&self) -> Asked {
@@ -51,6 +63,9 @@ impl Memory {
 
     /// Puts an event to `step`. Nothing else changes what was asked.
     pub fn hear(&mut self, event: Event) -> Action {
+        if matches!(event, Event::TurnEnded) {
+            self.spoken_of.clear();
+        }
         let action;
         (action, self.asked) = step(event, self.asked);
         self.first_trouble.take_if(|_| !self.asked.is_open());
@@ -76,7 +91,19 @@ impl Memory {
             is_at_limit: limit.is_some(),
             way: setting.way,
         };
-        let action = self.hear(Event::Reply(classify(reply, facts), situation));
+        let kind = classify(
+            reply,
+            &Facts {
+                spoken_of: &self.spoken_of,
+                ..facts.clone()
+            },
+        );
+        let action = self.hear(Event::Reply(kind, situation));
+        if setting.way != Way::StopHook {
+            self.spoken_of.extend(withdrawn::spoken_of(reply, &action));
+            self.spoken_of.sort();
+            self.spoken_of.dedup();
+        }
         let words = words::words(&action, &occasion);
         let posting = Posting {
             reply,

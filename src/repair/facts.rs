@@ -30,14 +30,15 @@ pub enum Person {
 
 #[derive(Clone, Default)]
 pub struct Facts<'a> {
-    /// `Never` also for a caller that cannot make a call real.
     pub repair: Repair,
     pub tools: Toolset,
     /// The parts of prompts and tool results that may hold a copy of one of the reply's calls.
     pub context: &'a [String],
     /// The parts of the whole context that may speak of the bug.
     pub passages: &'a [Passage],
-    /// One for each of the reply's whole calls, or none if the host could not be asked.
+    /// The stray words of which prose that we removed has spoken in that way.
+    pub spoken_of: &'a [String],
+    /// One for each of the reply's whole calls, or none if the host could not be asked. Then nothing runs.
     pub checks: &'a [HostCheck],
     /// Set in auto mode, where the server judges real calls and gives no verdict on one that we make.
     pub auto_mode: Option<AutoMode<'a>>,

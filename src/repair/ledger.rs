@@ -1,4 +1,5 @@
-//! Keeps one agent's open incidents, and gives each its outcome by what is seen later. It decides nothing.
+//! Keeps one agent's open incidents, and gives each its outcome by what is seen later.
+//! No action depends on it, but it says which dropped calls the user is told of.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use super::reason::Reason;
 use super::reply::{RealCall, Reply, Stop};
 use super::step::Action;
 use super::tally;
-use crate::detect::{Call, gravest, markerless, swallowed};
+use crate::detect::{Call, gravest, invented, markerless, swallowed};
 use crate::markup::call::Input;
 use crate::markup::line;
 use crate::messages;
@@ -214,7 +215,8 @@ impl Ledger {
 
     pub fn real_call(&mut self, call: &RealCall) -> Closed {
         let close = |incident: Incident| {
-            let is_meant_as_it_was = call.is_repeat && incident.signature == swallowed::SIGNATURE;
+            let is_meant_as_it_was = call.is_repeat
+                && [swallowed::SIGNATURE, invented::SIGNATURE].contains(&&*incident.signature);
             let tool = line::identifier(&call.name).unwrap_or("tool");
             (
                 incident,
@@ -290,6 +292,13 @@ impl Ledger {
             reason: Some(messages::reason_swallowed()),
             ..origin
         });
+    }
+
+    /// Takes back the incidents whose calls were dropped, and gives the rest. A Stop hook may yet continue the turn.
+    pub fn await_dropped(&mut self, mut closed: Closed) -> Closed {
+        let dropped = closed.extract_if(.., |(_, end)| *end == End::WentOn);
+        self.awaiting.extend(dropped.map(|(incident, _)| incident));
+        closed
     }
 
     /// Closes every incident, since the turn is over. `end`, if given, is that of the one that we were asking about.

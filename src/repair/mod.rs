@@ -24,4 +24,5 @@ mod tally;
 #[cfg(test)]
 mod tests;
 pub mod toolset;
+pub mod withdrawn;
 pub mod words;

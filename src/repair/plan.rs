@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::reply::{self, PlacedLeak};
+use super::{hearsay, proof};
 use crate::basics::text;
 use crate::detect::{Detector, Finding, Leak, Place, invented, marker, poison};
 
@@ -17,6 +19,8 @@ enum Damage {
 
 #[derive(Default)]
 pub struct Plan {
+    /// The prose after a call with no proof stays. A stream cannot be cut that way.
+    keeps_guides: bool,
     damage: Damage,
 }
 
@@ -55,6 +59,13 @@ impl<'a> PlannedText<'a> {
 }
 
 impl Plan {
+    pub fn keeping_guides() -> Self {
+        Self {
+            keeps_guides: true,
+            ..Self::default()
+        }
+    }
+
     pub fn add_text<'a>(
         &mut self,
         text: &'a str,
@@ -70,7 +81,11 @@ impl Plan {
         let cuts = if is_all_invented {
             std::iter::once(0..text.len()).collect()
         } else {
-            poison::ranges(text, &findings)
+            let keeps_prose = self.keeps_guides && !has_proof(text, &leaks);
+            let is_example = |finding: &Finding| {
+                keeps_prose && reply::is_call(finding) && !detector.is_learned(finding.signature)
+            };
+            poison::ranges(text, &findings, is_example)
         };
         let ends_in_marker = findings.last().is_some_and(|last| {
             marker::is_marker(last) && text[last.range.end..].trim().is_empty()
@@ -105,6 +120,20 @@ impl Plan {
     pub fn is_after_invented_turn(&self) -> bool {
         self.damage == Damage::InventedTurn
     }
+}
+
+/// Whether the block alone shows that its first call was meant: it has a stray word, and no prose speaks of the bug.
+fn has_proof(block: &str, leaks: &[Leak]) -> bool {
+    let mut calls = leaks.iter().filter(|leak| reply::is_call(&leak.finding));
+    let (Some(first), last) = (calls.next(), calls.next_back()) else {
+        return false;
+    };
+    let prose = [
+        &block[..first.finding.range.start],
+        &block[last.unwrap_or(first).finding.range.end..],
+    ];
+    proof::stray_word(&PlacedLeak { leak: first, block })
+        .is_some_and(|word| !prose.iter().any(|text| hearsay::speaks_of_bug(text, word)))
 }
 
 #[cfg(test)]

@@ -56,6 +56,13 @@ fn who_speaks_of(word: &str, leaked: &LeakedCalls, facts: &Facts) -> Option<Spea
         .chain(own_prose)
         .find(|(_, text)| hearsay::speaks_of_bug(text, word))
         .map(|(speaker, _)| speaker)
+        .or_else(|| {
+            facts
+                .spoken_of
+                .iter()
+                .any(|it| it == word)
+                .then_some(Speaker::Model)
+        })
 }
 
 fn are_granted(leaked: &LeakedCalls, facts: &Facts) -> bool {

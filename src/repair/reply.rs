@@ -22,6 +22,8 @@ pub enum Stop {
     CutShort,
     /// The host has run out of retries on replies that claim a call and have none.
     HostGaveUp,
+    /// The stream broke after these blocks, and the host will have the reply continued.
+    Broken,
     /// The request ended in an error.
     Failed,
     /// The text is not what the host says that the model wrote: another mod has changed it.
@@ -37,7 +39,7 @@ pub struct RealCall {
     pub input: Input,
     /// How many of the reply's text blocks come before it.
     pub texts_before: usize,
-    /// It is the very call that was refused for swallowed arguments.
+    /// It was held up once, for swallowed arguments or a doubtful turn, and has come again.
     pub is_repeat: bool,
 }
 
@@ -49,6 +51,10 @@ pub struct Written<'a> {
     pub thought: Option<&'a str>,
     pub real_calls: Vec<RealCall>,
     pub stop: Stop,
+    /// Those of its passages that read like a user's turn, and stand in a prompt or a tool result.
+    pub quotations: &'a [String],
+    /// Real calls after a doubtful invented turn are to run.
+    pub spares_doubtful_turn: bool,
 }
 
 pub struct Reply<'a> {
@@ -60,6 +66,7 @@ pub struct Reply<'a> {
     pub stop: Stop,
     /// The position of the text block in which an invented turn starts.
     pub invented_turn: Option<usize>,
+    pub has_clear_turn: bool,
     pub detector: &'a Detector,
 }
 
@@ -105,6 +112,8 @@ impl<'a> Reply<'a> {
             thought,
             real_calls,
             stop,
+            quotations,
+            spares_doubtful_turn,
         }: Written<'a>,
         detector: &'a Detector,
     ) -> Self {
@@ -112,19 +121,26 @@ impl<'a> Reply<'a> {
             texts.iter().filter(|text| !text.trim().is_empty()).count() + real_calls.len();
         let mut plan = Plan::default();
         let mut planned = Vec::new();
-        let mut invented_turn = None;
+        let (mut invented_turn, mut has_clear_turn) = (None, false);
         for (position, text) in texts.into_iter().enumerate() {
             let is_before_call = real_calls.iter().any(|call| call.texts_before > position);
-            planned.push(plan.add_text(
-                text,
-                Place {
-                    is_before_call,
-                    is_whole_reply: spoken_blocks == 1,
-                },
-                detector,
-            ));
+            let place = Place {
+                is_before_call,
+                is_whole_reply: spoken_blocks == 1,
+                quotations,
+                spares_doubtful_turn: spares_doubtful_turn && is_before_call,
+            };
+            planned.push(plan.add_text(text, place, detector));
             if plan.is_after_invented_turn() {
                 invented_turn.get_or_insert(position);
+                let place = Place {
+                    spares_doubtful_turn: true,
+                    ..place
+                };
+                let leaks = detector.leaks_in_block(text, place);
+                has_clear_turn |= leaks
+                    .iter()
+                    .any(|it| it.finding.signature == invented::SIGNATURE);
             }
         }
         let as_reply = |text| PlannedText {
@@ -146,6 +162,7 @@ impl<'a> Reply<'a> {
             real_calls,
             stop,
             invented_turn,
+            has_clear_turn,
             detector,
         }
     }
@@ -156,6 +173,27 @@ impl<'a> Reply<'a> {
             .map(|planned| planned.text)
             .collect::<Vec<_>>()
             .join("\n\n")
+    }
+
+    /// Its text, with `omission` in place of each leak that `is_omitted`.
+    pub fn text_without(&self, is_omitted: impl Fn(&Leak) -> bool, omission: &str) -> String {
+        let blocks = self.texts.iter().map(|planned| {
+            let mut text = planned.text.to_owned();
+            for leak in planned.leaks.iter().rev().filter(|leak| is_omitted(leak)) {
+                text.replace_range(leak.finding.range.clone(), omission);
+            }
+            text
+        });
+        blocks.collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// What the context must be searched for, before a line that reads like a user's turn counts as invented.
+    pub fn possible_quotations(&self) -> Vec<String> {
+        let from_turn = &self.texts[self.invented_turn.unwrap_or(self.texts.len())..];
+        from_turn
+            .iter()
+            .flat_map(|planned| invented::passages(planned.text))
+            .collect()
     }
 
     pub fn leaks(&self) -> impl Iterator<Item = PlacedLeak<'_>> {

@@ -49,6 +49,9 @@ pub struct Asked {
     times: usize,
     /// Set from the time that a reply is withdrawn until one stays.
     bet: Option<Bet>,
+    /// The shield has asked about a clear invented turn, so a doubtful one may be that turn in other words.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    had_clear_turn: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,10 +71,22 @@ pub enum Topic {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Bet {
-    /// The first reply that was withdrawn was only a suspect, and the model was told not to write it again.
-    is_on_suspect: bool,
+    owed: Owed,
     /// One of the withdrawn replies had a proven call.
     has_proof: bool,
+}
+
+/// What comes back of the first reply that was withdrawn, if words end the ask.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Owed {
+    /// Its prose. What followed was surely a slip.
+    #[default]
+    Prose,
+    /// All of it, unless the model has written it again. It may have been right as it stood.
+    Reply,
+    /// All of it, in place of those words. It was only a suspect, and the model was told not to write it again.
+    Suspect,
 }
 
 #[derive(Debug, PartialEq)]
@@ -118,10 +133,21 @@ impl Asked {
         self.bet.is_some()
     }
 
+    /// Absent unless an ask is open.
+    pub fn owed(self) -> Option<Owed> {
+        self.bet.map(|bet| bet.owed)
+    }
+
+    /// Whether real calls after a doubtful invented turn run: the reply has come again, or the model cannot be asked.
+    pub fn spares_doubtful_turn(self, is_at_limit: bool) -> bool {
+        let was_asked = self.is_about(Topic::InventedTurn) || self.is_about(Topic::Released);
+        (was_asked || is_at_limit) && !self.had_clear_turn
+    }
+
     /// Whether the next reply may have to be shown whole, so that a flood in it must be let run to its end.
     pub fn may_show_next(self, is_at_limit: bool) -> bool {
         match self.about {
-            _ if self.bet.is_some_and(|bet| bet.is_on_suspect) => false,
+            _ if self.owed() == Some(Owed::Suspect) => false,
             Some(Topic::Flood | Topic::InventedTurn | Topic::Released) => true,
             Some(Topic::Runaway) => false,
             _ => is_at_limit,
@@ -133,6 +159,7 @@ impl Asked {
             about: Some(about),
             times: self.times + 1,
             bet,
+            ..self
         }
     }
 }
@@ -163,25 +190,26 @@ fn on_reply(
     }: Situation,
 ) -> (Action, Asked) {
     use {Action::*, Kind::*};
-    let Bet {
-        is_on_suspect,
-        has_proof,
-    } = asked.bet.unwrap_or_default();
-    let is_proven = matches!(
-        kind,
-        Call {
-            is_proven: true,
-            ..
-        } | Malformed
-    );
+    let Bet { owed, has_proof } = asked.bet.unwrap_or_default();
+    let is_on_suspect = owed == Owed::Suspect;
+    let is_clear_turn = matches!(kind, InventedTurn { is_clear: true, .. });
+    let asked = Asked {
+        had_clear_turn: asked.had_clear_turn || is_clear_turn && way != Way::StopHook,
+        ..asked
+    };
+    let stake = Stake::of(&kind);
     let settle = |action| (action, Asked { bet: None, ..asked });
-    let ask = |topic, reason, promise| ask(topic, reason, promise, is_proven, asked, way);
+    let show = |reason| match is_on_suspect {
+        true => settle(GiveBack { was_answered: true }),
+        false => settle(Show(reason)),
+    };
+    let ask = |topic, reason, promise| ask(topic, reason, promise, stake, asked, way);
     let ask_up_to_limit = |topic, reason| match is_at_limit {
         true => settle(Lose(reason)),
         false => ask(topic, reason, Promise::None),
     };
     let ask_once = |topic, reason| match is_at_limit || asked.is_about(topic) {
-        true => settle(Show(reason)),
+        true => show(reason),
         false => ask(topic, reason, Promise::IsShownIfRepeated),
     };
 
@@ -201,13 +229,11 @@ fn on_reply(
             was_answered: false,
         }),
         kind if is_on_suspect && !kind.is_call() => settle(GiveBack { was_answered: true }),
-        // We have spent the retries with which the host would have answered this.
+        // The host's own retry would order a call, where our advice left a choice.
         Malformed if asked.is_open() => ask_up_to_limit(Topic::Call, Reason::NotParsed),
         Words | Silence | Failure | Malformed => settle(Pass),
 
-        Call { reason, .. } | PossibleCall(reason) if person == Person::SaidText => {
-            settle(Show(reason))
-        }
+        Call { reason, .. } | PossibleCall(reason) if person == Person::SaidText => show(reason),
         Call { reason, .. } | PossibleCall(reason)
             if reason.is_only_lack_of_proof()
                 && asked.is_about(Topic::Call)
@@ -217,7 +243,7 @@ fn on_reply(
         }
         Call { reason, .. } => ask_up_to_limit(Topic::Call, reason),
         // Whatever we asked about, we named the fence as the place for an example.
-        PossibleCall(Reason::Fenced) if asked.times > 0 => settle(Show(Reason::Fenced)),
+        PossibleCall(Reason::Fenced) if asked.times > 0 => show(Reason::Fenced),
         PossibleCall(reason) if person == Person::Silent && !is_at_limit => {
             ask(Topic::Call, reason, Promise::IsShownIfRepeated)
         }
@@ -229,9 +255,43 @@ fn on_reply(
             ask_up_to_limit(Topic::Runaway, Reason::Flood)
         }
         Flood => ask_once(Topic::Flood, Reason::Flood),
-        InventedTurn => ask_once(Topic::InventedTurn, Reason::InventedTurn),
+        InventedTurn { .. } => ask_once(Topic::InventedTurn, Reason::InventedTurn),
         Suspect(reason) => ask_once(Topic::Suspect, reason),
         IdleSuspect(reason) => settle(Show(reason)),
+    }
+}
+
+/// What withdrawing one reply would put at stake.
+#[derive(Clone, Copy)]
+struct Stake {
+    /// The bet that it would start.
+    bet: Bet,
+    /// The host's order to make a call would be right.
+    is_call_meant: bool,
+}
+
+impl Stake {
+    fn of(kind: &Kind) -> Self {
+        let has_proof = matches!(
+            kind,
+            Kind::Call {
+                is_proven: true,
+                ..
+            }
+        );
+        let owed = match kind {
+            Kind::Suspect(_) => Owed::Suspect,
+            Kind::Call { reason, .. } if !has_proof && *reason != Reason::Echo => Owed::Reply,
+            Kind::PossibleCall(_)
+            | Kind::InventedTurn {
+                is_clear: false, ..
+            } => Owed::Reply,
+            _ => Owed::Prose,
+        };
+        Self {
+            bet: Bet { owed, has_proof },
+            is_call_meant: has_proof || *kind == Kind::Malformed,
+        }
     }
 }
 
@@ -240,19 +300,16 @@ fn ask(
     topic: Topic,
     reason: Reason,
     promise: Promise,
-    is_proven: bool,
+    stake: Stake,
     asked: Asked,
     way: Way,
 ) -> (Action, Asked) {
-    let starts_on_suspect = topic == Topic::Suspect && !asked.is_open();
-    let earlier = asked.bet.unwrap_or(Bet {
-        is_on_suspect: starts_on_suspect,
-        has_proof: false,
-    });
+    let earlier = asked.bet.unwrap_or(stake.bet);
     let bet = Bet {
-        has_proof: earlier.has_proof || is_proven,
+        has_proof: earlier.has_proof || stake.bet.has_proof,
         ..earlier
     };
+    let is_on_suspect = bet.owed == Owed::Suspect;
     let may_withdraw = match way {
         Way::StopHook => {
             return (
@@ -261,17 +318,17 @@ fn ask(
             );
         }
         Way::Retry => true,
-        Way::RetryWithOrder => is_proven && reason.invites_call(),
-        Way::RetryWithNoCopy => bet.is_on_suspect,
+        Way::RetryWithOrder => stake.is_call_meant && reason.invites_call(),
+        Way::RetryWithNoCopy => is_on_suspect,
     };
     if !may_withdraw {
         return (Action::Release, asked.once_more(Topic::Released, None));
     }
-    let promise = match (starts_on_suspect, bet.is_on_suspect) {
-        (true, _) => Promise::IsGivenBack,
+    let promise = match (is_on_suspect, asked.is_open()) {
+        (true, false) => Promise::IsGivenBack,
         // An earlier suspect would be given back in this reply's place.
-        (false, true) => Promise::None,
-        (false, false) => promise,
+        (true, true) => Promise::None,
+        (false, _) => promise,
     };
     (
         Action::AskModel(reason, promise),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::Person;
-use super::hearsay;
+use super::hearsay::{self, Speaker};
 use super::reason::Reason;
 use super::step::{Action, Promise};
 use crate::basics::text;
@@ -69,8 +69,11 @@ pub fn words(action: &Action, occasion: &Occasion) -> Words {
                 .first_trouble
                 .is_none()
                 .then(|| messages::asking_again(trouble(reason)));
+            // The user can cure this at once, and until then each leak costs a request.
+            let is_old_leak = *reason == Reason::SpokenOf(Speaker::Model);
             Words {
                 for_user,
+                remedy: reason.remedy().filter(|_| is_old_leak),
                 ..ask(reason, *promise, occasion)
             }
         }
@@ -149,7 +152,7 @@ fn ask(reason: &Reason, promise: Promise, occasion: &Occasion) -> Words {
     };
     let mut advice =
         diagnosis(reason, &subject(occasion.tools)) + &what_next.concat() + model::LANGUAGE;
-    // The advice changes each time, because identical advice has led to floods.
+    // No advice is the same as the one before it, because identical advice has led to floods.
     if occasion.times_asked > 0 {
         advice += &model::attempt(occasion.times_asked + 1);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::protocol::Repaired;
+use super::verdict::Repaired;
 use crate::detect::Call;
 use crate::host::call_id;
 use crate::markup::call::Input;

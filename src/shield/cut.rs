@@ -1,34 +1,38 @@
 //! Cuts a reply, once its text has been kept for `show`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use super::protocol::{Cut, StreamedReply};
+use super::question::{Agent, StreamedReply};
+use super::verdict::Cut;
 use crate::basics::error::Result;
 use crate::detect::{gravest, marker, thinking};
-use crate::host::transcript::files;
+use crate::host::transcript::{context, files};
 use crate::record::Store;
 use crate::repair::reply::Reply;
 
 /// Stands in the marker if the text was not kept.
 const NO_ID: &str = "0";
-/// The host writes its transcript about every 100 ms, so that of a new session may not be there yet.
+/// The host writes its transcript about every 100 ms, so the last rows may not be there yet.
 const LOOKS_FOR_TRANSCRIPT: usize = 20;
 const PAUSE: Duration = Duration::from_millis(20);
 
 /// Keeps a reply's text, and gives its id. Of a session that the host does not keep, we keep nothing either.
-pub fn keep(text: &str, session: Option<&str>, store: &Store) -> Result<Option<String>> {
-    if session.is_none_or(is_kept_by_host) {
+pub fn keep(text: &str, agent: &Agent, store: &Store) -> Result<Option<String>> {
+    let session = agent.session.as_deref();
+    if session.is_none_or(|session| is_kept_by_host(session, &agent.recent_rows)) {
         return store.withhold(text).map(Some);
     }
     // A full disk, too, leaves a session with no transcript, and then nothing may be cut.
     store.check_writable().map(|()| None)
 }
 
-fn is_kept_by_host(session: &str) -> bool {
+/// A session that is resumed and not kept has a transcript too, but gets no new rows.
+fn is_kept_by_host(session: &str, rows: &[String]) -> bool {
+    let is_current = |path: &PathBuf| rows.is_empty() || context::has_any_row(path, rows);
     for _ in 0..LOOKS_FOR_TRANSCRIPT {
-        if files::resolve(Path::new(session)).is_ok() {
+        if files::resolve(Path::new(session)).is_ok_and(|paths| paths.iter().any(is_current)) {
             return true;
         }
         thread::sleep(PAUSE);

@@ -1,40 +1,41 @@
 //! What is said of a turn that is lost.
 
-use super::protocol::Failure;
+use super::verdict::{Failure, Held};
 use crate::detect::{defuse, flood};
 use crate::messages::{self, model};
 use crate::repair::reply::{Reply, Stop};
+use crate::repair::withdrawn;
 
 const OMISSION: &str = "[…]";
 
 /// `why` is the line for the user.
-pub fn of(reply: &Reply, why: &str, is_subagent: bool) -> Failure {
-    let is_worth_reading = !reply.has_signature(flood::SIGNATURE) && reply.stop != Stop::CutShort;
-    // A subagent's error goes to its parent, which must find no call in it to imitate or to quote.
-    let answer = if is_subagent {
-        without_leaks(reply)
-    } else {
-        reply.text()
-    };
-    let last_answer = Some(answer).filter(|answer| is_worth_reading && !answer.trim().is_empty());
-    let last_answer = last_answer.map(|answer| format!("\n\n{}", messages::last_answer(answer)));
+pub fn of(reply: &Reply, held: &Held, why: &str, is_subagent: bool) -> Failure {
+    let last = quotable(reply, is_subagent);
+    let parts = [
+        Some(defuse(why, reply.detector)),
+        Some(withdrawn_answer(held)).filter(|_| !withdrawn::holds(&last, &held.quotable)),
+        Some(messages::last_answer(&last)).filter(|_| !last.trim().is_empty()),
+    ];
     Failure {
         text: model::TURN_WAS_LOST,
         note_for_parent: model::SUBAGENT_WAS_LOST,
-        explanation: defuse(
-            &format!("{why}{}", last_answer.unwrap_or_default()),
-            reply.detector,
-        ),
+        explanation: parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
     }
 }
 
-fn without_leaks(reply: &Reply) -> String {
-    let blocks = reply.texts.iter().map(|planned| {
-        let mut text = planned.text.to_owned();
-        for leak in planned.leaks.iter().rev() {
-            text.replace_range(leak.finding.range.clone(), OMISSION);
-        }
-        text
-    });
-    blocks.collect::<Vec<_>>().join("\n\n")
+/// What an error says of the words that we hold, if we hold any.
+pub fn withdrawn_answer(held: &Held) -> String {
+    let words = Some(held.quotable.trim()).filter(|words| !words.is_empty());
+    words.map(messages::withdrawn_answer).unwrap_or_default()
+}
+
+/// The reply's text, as an error may quote it.
+pub fn quotable(reply: &Reply, is_subagent: bool) -> String {
+    let text = if reply.has_signature(flood::SIGNATURE) || reply.stop == Stop::CutShort {
+        withdrawn::prose(reply)
+    } else {
+        // A subagent's error goes to its parent, which must find no call in it to imitate or to quote.
+        reply.text_without(|_| is_subagent, OMISSION)
+    };
+    defuse(&text, reply.detector)
 }

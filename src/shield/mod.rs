@@ -1,15 +1,17 @@
 //! The binary's half of the shield. It answers the mod's questions, and the mod does as it is told.
 
+mod action;
 mod added;
 mod cut;
 mod failure;
-mod protocol;
+mod judge;
+mod question;
 mod seen;
 mod verdict;
 
 use std::time::Duration;
 
-pub use protocol::ModQuestion;
+pub use question::ModQuestion;
 use serde_json::{Value, json};
 
 use crate::detect::{Detector, Place, flood, stream, swallowed};
@@ -22,8 +24,8 @@ use crate::record::recorder::Recorder;
 use crate::repair::decide::Memory;
 use crate::repair::plan::Plan;
 use crate::repair::reply::{Reply, Written};
-use protocol::{Agent, StreamedText};
-use verdict::Judge;
+use judge::Judge;
+use question::{Agent, StreamedText};
 
 /// The mod lets the reply through after 3 s.
 const LONGEST_WAIT: Duration = Duration::from_millis(1500);
@@ -86,7 +88,7 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
         ModQuestion::Settle {
             agent,
             interruption,
-        } => json!({"notices": judge(&agent).settle(&agent, interruption)}),
+        } => judge(&agent).settle(&agent, interruption),
     }
 }
 
@@ -96,6 +98,7 @@ fn peek(block: &StreamedText, is_whole: bool, may_be_shown: bool, detector: &Det
     let place = Place {
         is_before_call: true,
         is_whole_reply: true,
+        ..Place::default()
     };
     let whole = is_whole.then(|| Plan::default().add_text(text, place, detector));
     let clear = whole.as_ref().map_or_else(

@@ -1,6 +1,8 @@
 //! Turns what the mod has seen into what the policy is given.
 
-use super::protocol::{Agent, ContextSearch, Filter, Needs, StreamedCall, StreamedReply};
+use super::question::{Agent, Filter, StreamedCall};
+use super::verdict::{ContextSearch, Needs};
+use crate::detect::Detector;
 use crate::detect::stray::STRAY_WORDS;
 use crate::host::options::Options;
 use crate::messages;
@@ -11,11 +13,35 @@ use crate::repair::reply::{RealCall, Reply, Stop, Written};
 use crate::repair::step::Event;
 use crate::repair::{copied, hearsay, proof};
 
-pub fn written(reply: &StreamedReply) -> Written<'_> {
+/// The reply, in which a doubtful turn before a real call is no finding if `spares_doubtful_turn`.
+pub fn reply<'a>(
+    filter: &'a Filter,
+    spares_doubtful_turn: bool,
+    detector: &'a Detector,
+) -> Reply<'a> {
+    let reply = Reply::new(written(filter), detector);
+    if !spares_doubtful_turn || !reply.has_obeying_calls() {
+        return reply;
+    }
+    let mut again = Written {
+        spares_doubtful_turn,
+        ..written(filter)
+    };
+    again
+        .real_calls
+        .iter_mut()
+        .for_each(|call| call.is_repeat = true);
+    Reply::new(again, detector)
+}
+
+fn written(Filter { reply, fetched, .. }: &Filter) -> Written<'_> {
     let stop = match reply.stop_reason.as_deref() {
         None => Stop::CutShort,
         Some("failed") => Stop::Failed,
+        // The host runs no call of such a reply, and goes on by itself as it does after an error.
+        Some("refusal") if !reply.calls.is_empty() => Stop::Failed,
         Some("refusal") => Stop::Refusal,
+        Some("broken") => Stop::Broken,
         Some("max_tokens") => Stop::OutOfTokens,
         _ if !reply.is_intact => Stop::Edited,
         Some("end_turn") => Stop::EndTurn,
@@ -34,8 +60,15 @@ pub fn written(reply: &StreamedReply) -> Written<'_> {
     Written {
         texts: reply.blocks.iter().map(|block| &*block.text).collect(),
         thought: reply.thought.as_deref(),
-        real_calls: reply.calls.iter().map(real_call).collect(),
+        real_calls: reply
+            .calls
+            .iter()
+            .filter(|_| stop != Stop::Failed)
+            .map(real_call)
+            .collect(),
         stop,
+        quotations: fetched.as_ref().map_or(&[], |fetched| &fetched.quotations),
+        spares_doubtful_turn: false,
     }
 }
 
@@ -66,7 +99,9 @@ pub fn needs(reply: &Reply) -> Option<Needs> {
         .map(|(clues, reach)| ContextSearch { clues, reach })
         .collect();
     let copies = copies.collect();
-    (!calls.is_empty() || !passages.is_empty()).then_some(Needs {
+    let quotations = reply.possible_quotations();
+    (!calls.is_empty() || !passages.is_empty() || !quotations.is_empty()).then_some(Needs {
+        quotations,
         calls,
         copies,
         passages,
@@ -90,6 +125,7 @@ pub fn facts<'a>(filter: &'a Filter, options: &Options) -> Facts<'a> {
         }),
         person: filter.person,
         granted_dialects: &filter.granted_dialects,
+        ..Facts::default()
     }
 }
 

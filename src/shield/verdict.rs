@@ -1,344 +1,171 @@
-//! Puts a streamed reply to the policy, and turns its decision into the record and a verdict for the mod.
+//! What the mod is told about a whole reply. `hooks/verdict.js` is the other side.
+//!
+//! Offsets count UTF-16 units, as JavaScript does.
 
-use super::protocol::{Agent, Dialog, Fallback, Filter, Interruption, Verdict};
-use super::{added, cut, failure, seen};
-use crate::basics::text;
-use crate::detect::{Detector, defuse};
-use crate::host::options::Options;
-use crate::host::payload;
-use crate::messages::{self, model};
-use crate::record::recorder::Recorder;
-use crate::record::streaks::Streak;
-use crate::repair::decide::{Decision, Memory, Setting};
-use crate::repair::facts::{Facts, Person};
-use crate::repair::incident::{End, Incident};
-use crate::repair::ledger::Posting;
-use crate::repair::reply::{Reply, Stop, Written};
-use crate::repair::step::{Action, Way};
-use crate::repair::words::Lesson;
-use crate::repair::{dialog, gates};
+use serde::{Deserialize, Serialize};
 
-/// The fallback model takes a step after two asks have failed, so every third ask goes to it.
-const ASKS_PER_FALLBACK: usize = 3;
+use crate::detect::Call;
+use crate::markup::call::Input;
+use crate::repair::decide::Memory;
+use crate::repair::withdrawn::Withdrawn;
 
-pub struct Judge<'a> {
-    pub options: &'a Options,
-    pub lessons: &'a [Lesson],
-    pub detector: &'a Detector,
-    pub recorder: Recorder<'a>,
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verdict {
+    pub action: ModAction,
+    /// Our Stop hook must leave the reply alone.
+    pub is_judged: bool,
+    pub notices: Vec<String>,
+    /// `None` while there is nothing to remember, and then a clean reply needs no question.
+    pub memory: Option<Memory>,
+    pub awaited_tools: Vec<String>,
 }
 
-impl Judge<'_> {
-    /// A verdict that asks for more changes nothing, so the mod can put the same question again with the answer.
-    pub fn filter(mut self, filter: &Filter) -> Verdict {
-        let reply = Reply::new(seen::written(&filter.reply), self.detector);
-        if let Some(needs) = seen::needs(&reply).filter(|_| filter.fetched.is_none()) {
-            return Verdict {
-                needs: Some(needs),
-                ..Verdict::default()
-            };
-        }
-        let mut facts = seen::facts(filter, self.options);
-        let dialog = (facts.person == Person::NotAskedYet)
-            .then(|| dialog_about(&reply, &facts))
-            .flatten();
-        if facts.person == Person::NotAskedYet && dialog.is_none() {
-            facts.person = Person::Absent;
-        }
-        let (mut memory, repairs) = seen::caught_up(&filter.agent);
-        let limit = seen::limit(&memory, self.options);
-        let setting = Setting {
-            origin: seen::origin(&filter.agent),
-            limit,
-            way: self.way(&reply, &filter.agent),
-            advice_left: Some(filter.agent.retries_left),
-            lessons: self.lessons,
-        };
-        let decision = memory.decide(&reply, &facts, &setting);
-        let may_run = matches!(decision.action, Action::Run(_) | Action::AskPerson);
-        if may_run && filter.reply.is_unstreamed && filter.reply.has_thinking.is_none() {
-            return Verdict {
-                needs_thinking: true,
-                ..Verdict::default()
-            };
-        }
-        if decision.action == Action::AskPerson {
-            return Verdict {
-                dialog,
-                ..Verdict::default()
-            };
-        }
-        self.recorder.record(repairs);
-        let verdict = self.carry_out(decision, &mut memory, &reply, filter);
-        // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
-        if verdict.run.is_empty() || !memory.ledger.awaiting.is_empty() {
-            self.save(&filter.agent, &memory);
-        }
-        Verdict {
-            notices: self.take_notices(),
-            awaited_tools: memory.ledger.awaited_tools(),
-            is_ask_open: memory.asked().is_open(),
-            memory: Some(memory).filter(|memory| !memory.is_empty()),
-            ..verdict
-        }
-    }
+/// The one thing that the mod does next. A `lead` is withdrawn words that go before the reply, and may be empty.
+#[derive(Serialize)]
+#[serde(
+    tag = "kind",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
+pub enum ModAction {
+    /// Ask the host, and put the question again.
+    Fetch { needs: Needs },
+    /// Find out whether a reply that was not streamed had thinking, and put the question again.
+    LookForThinking,
+    /// Show the dialog, and put the question again.
+    AskPerson { dialog: Dialog },
+    /// The text stays whole. A `cut` drops only real calls.
+    Pass {
+        cut: Option<Cut>,
+        ends_turn: bool,
+        lead: String,
+    },
+    /// The host deals with this failure itself, and the ask stays open.
+    Wait,
+    Repair {
+        cut: Option<Cut>,
+        calls: Vec<Repaired>,
+        lead: String,
+    },
+    /// The advice follows the results of the reply's real calls.
+    Warn {
+        cut: Option<Cut>,
+        advice: String,
+        lead: String,
+    },
+    /// The reply is withdrawn, and the model is asked again.
+    Ask {
+        cut: Option<Cut>,
+        /// Absent if the host has no retry left to carry it.
+        advice: Option<String>,
+        next_model: Option<Fallback>,
+        held: Held,
+        /// What joins the host's error if the turn fails before the ask ends. It may be empty.
+        if_turn_fails: String,
+    },
+    /// These blocks take the reply's place.
+    GiveBack { texts: Vec<String> },
+    /// The turn is to fail.
+    Lose { cut: Option<Cut>, failure: Failure },
+}
 
-    /// Records what is still open when a turn is over, and gives the notices.
-    pub fn settle(mut self, agent: &Agent, interruption: Option<Interruption>) -> Vec<String> {
-        let (mut memory, repairs) = seen::caught_up(agent);
-        self.recorder.record(repairs);
-        let end = if interruption.is_some() {
-            End::Interrupted
-        } else {
-            End::Lost(messages::why_turn_ended())
-        };
-        if let Some(Interruption {
-            held: Some(text),
-            tools,
-        }) = interruption
-        {
-            let reply = Reply::new(
-                Written {
-                    texts: vec![&text],
-                    ..Written::default()
-                },
-                self.detector,
-            );
-            let posting = Posting {
-                reply: &reply,
-                facts: &Facts {
-                    tools,
-                    ..Facts::default()
-                },
-                origin: &seen::origin(agent),
-            };
-            let (trouble, mut closed) = memory.observe(&posting, End::Interrupted);
-            let id = self.keep(&text, agent).flatten();
-            note_id(closed.iter_mut().map(|(incident, _)| incident), &id);
-            let line = messages::interrupted(trouble.unwrap_or_else(messages::reason_markup));
-            self.recorder
-                .tell(agent.subagent.as_deref(), line + &kept_as(&id));
-            self.recorder.record_and_tell(closed);
-        }
-        self.recorder.record_and_tell(memory.end_turn(Some(end)));
-        self.save(agent, &memory);
-        self.take_notices()
-    }
+/// The words that an open ask has withdrawn.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Held {
+    pub withdrawn: Withdrawn,
+    /// The same, as an error may quote them.
+    pub quotable: String,
+}
 
-    fn way(&self, reply: &Reply, agent: &Agent) -> Way {
-        let can_keep = || {
-            self.recorder
-                .store
-                .is_some_and(|store| store.check_writable().is_ok())
-        };
-        match agent.can_advise {
-            false => Way::RetryWithOrder,
-            true if reply.leaks().next().is_some() && !can_keep() => Way::RetryWithNoCopy,
-            true => Way::Retry,
-        }
-    }
-
-    /// Keeps a text for `show`. It gives nothing if that fails, and no id if the session is not kept either.
-    fn keep(&mut self, text: &str, agent: &Agent) -> Option<Option<String>> {
-        self.recorder
-            .attempt(|store| cut::keep(text, agent.session.as_deref(), store))
-    }
-
-    fn carry_out(
-        &mut self,
-        decision: Decision,
-        memory: &mut Memory,
-        reply: &Reply,
-        filter: &Filter,
-    ) -> Verdict {
-        let Decision {
+impl From<ModAction> for Verdict {
+    /// For an action after which the question is put again, so that nothing else counts.
+    fn from(action: ModAction) -> Self {
+        Self {
             action,
-            words,
-            mut closed,
-        } = decision;
-        let (streamed, agent) = (&filter.reply, &filter.agent);
-        let has_leaks = reply.leaks().next().is_some();
-        let removes_words = match action {
-            Action::AskModel(..) | Action::Lose(_) => has_leaks,
-            Action::Warn(_) => reply.can_be_cut(),
-            Action::Run(_) => reply.leaked_calls().has_invented_result(),
-            _ => false,
-        };
-        let kept = removes_words.then(|| self.keep(&reply.text(), agent));
-        let may_cut = !matches!(kept, Some(None));
-        let id = kept.flatten().flatten();
-        let general_remedy = || {
-            if agent.id.is_some() {
-                messages::remedy_subagent()
-            } else {
-                messages::remedy_main()
-            }
-        };
-        let remedy = words
-            .remedy
-            .or_else(|| matches!(action, Action::Lose(_)).then(general_remedy));
-        let mut line = words
-            .for_user
-            .map(|line| line + &remedy.unwrap_or_default() + &kept_as(&id));
-        // By the id, `scan` finds the text that was cut.
-        let reference = id
-            .as_ref()
-            .map(|id| format!("{}{id}", model::BEFORE_ID))
-            .unwrap_or_default();
-        let advice = |fate: &str| words.for_model.map(|advice| advice + fate + &reference);
-        let mut verdict = Verdict {
-            cut: cut::calls_only(reply, streamed),
-            // Of a clean reply, the Stop hook may have to note that it ends what that hook has asked about.
-            is_judged: action != Action::Release && (has_leaks || action != Action::Pass),
-            ..Verdict::default()
-        };
-        let cut_before_call = |verdict: &mut Verdict| {
-            verdict.cut = may_cut
-                .then(|| cut::before_call(reply, streamed))
-                .or(verdict.cut.take());
-            verdict.stop_reason = Some("tool_use");
-        };
-        match &action {
-            Action::Pass | Action::AskPerson => verdict.cut = None,
-            Action::GiveBack { .. } => verdict.gives_back = true,
-            Action::Show(_) | Action::Release => {
-                let would_go_on = reply.stop == Stop::ToolUse && action != Action::Release
-                    || reply.has_obeying_calls();
-                let ends_turn = reply.calls_before_cut().next().is_none()
-                    && (would_go_on || reply.stop == Stop::CutShort);
-                verdict.stop_reason = ends_turn.then_some("end_turn");
-            }
-            Action::Run(cleared) => {
-                let signature = reply
-                    .leaked_calls()
-                    .leaks
-                    .first()
-                    .map_or("", |placed| placed.leak.finding.signature);
-                let serial = filter.fetched.as_ref().map_or(0, |fetched| fetched.serial);
-                verdict.run = added::repaired(cleared, signature, serial);
-                cut_before_call(&mut verdict);
-            }
-            Action::AskModel(..) => {
-                cut_before_call(&mut verdict);
-                verdict.asks = true;
-                *(if agent.can_advise {
-                    &mut verdict.advice
-                } else {
-                    &mut verdict.note
-                }) = advice(model::IS_WITHDRAWN);
-                verdict.next_model = self.fallback(memory, filter);
-            }
-            Action::Warn(_) => {
-                let cut = (may_cut && removes_words)
-                    .then(|| cut::as_last_words(reply, streamed, id.as_deref()));
-                let words = advice(if cut.is_some() {
-                    model::TEXT_IS_CUT
-                } else {
-                    ""
-                });
-                *(if agent.can_advise {
-                    &mut verdict.advice
-                } else {
-                    &mut verdict.note
-                }) = words;
-                verdict.cut = cut.or(verdict.cut);
-            }
-            Action::Lose(_) => {
-                cut_before_call(&mut verdict);
-                verdict.failure = Some(failure::of(
-                    reply,
-                    line.as_deref().unwrap_or_default(),
-                    agent.id.is_some(),
-                ));
-                // The user reads it in the host's error.
-                line.take_if(|_| agent.id.is_none() && agent.can_advise);
-            }
+            is_judged: false,
+            notices: Vec::new(),
+            memory: None,
+            awaited_tools: Vec::new(),
         }
-        let just_asked_about = memory
-            .ledger
-            .incident
-            .iter_mut()
-            .chain(memory.ledger.awaiting.last_mut());
-        note_id(
-            closed
-                .iter_mut()
-                .map(|(incident, _)| incident)
-                .chain(just_asked_about),
-            &id,
-        );
-        line.into_iter()
-            .for_each(|line| self.recorder.tell(agent.subagent.as_deref(), line));
-        self.recorder.record_and_tell(closed);
-        verdict
-    }
-
-    fn fallback(&self, memory: &Memory, filter: &Filter) -> Option<Fallback> {
-        let is_its_turn =
-            memory.asked().times().is_multiple_of(ASKS_PER_FALLBACK) && !filter.is_fallback_refused;
-        let model = self
-            .options
-            .fallback_model
-            .clone()
-            .filter(|_| is_its_turn)?;
-        Some(Fallback {
-            refusal_notice: messages::fallback_refused(text::without_account(&model)),
-            model,
-        })
-    }
-
-    fn save(&mut self, agent: &Agent, memory: &Memory) {
-        let session = payload::session_key(agent.session.as_deref().unwrap_or_default());
-        let key = format!(
-            "{session}-{}-shield",
-            text::fingerprint(agent.id.as_deref().unwrap_or_default())
-        );
-        self.recorder.attempt(|store| {
-            store.save_streak(
-                &key,
-                &Streak {
-                    memory: memory.clone(),
-                    ..Streak::default()
-                },
-            )
-        });
-    }
-
-    fn take_notices(&mut self) -> Vec<String> {
-        self.recorder
-            .notices
-            .drain(..)
-            .map(|notice| defuse(&notice, self.detector))
-            .collect()
     }
 }
 
-/// What the person would be asked about the reply's calls, unless those cannot be shown in full.
-fn dialog_about(reply: &Reply, facts: &Facts) -> Option<Dialog> {
-    let leaked = reply.leaked_calls();
-    Some(Dialog {
-        header: messages::dialog_header(),
-        question: dialog::question(&gates::preview(&leaked, facts))?,
-        choices: [
-            messages::choice_text(),
-            messages::choice_run(),
-            messages::choice_grant(),
-        ],
-        if_typed: messages::typed_is_sent("%s"),
-        dialects: leaked
-            .leaks
-            .iter()
-            .map(|placed| placed.leak.finding.signature.into())
-            .collect(),
-    })
+#[derive(Serialize)]
+pub struct Needs {
+    /// For the host to check.
+    pub calls: Vec<Call>,
+    /// For copies of those calls, in all that the model did not write.
+    pub copies: Vec<ContextSearch>,
+    /// For talk of the bug, in the whole context.
+    pub passages: Vec<ContextSearch>,
+    /// Passages that read like a user's turn, to look for in prompts and tool results.
+    pub quotations: Vec<String>,
 }
 
-/// Gives the id of a kept text to those of `incidents` that have none.
-fn note_id<'a>(incidents: impl Iterator<Item = &'a mut Incident>, id: &Option<String>) {
-    incidents
-        .filter(|incident| incident.withheld.is_none())
-        .for_each(|incident| incident.withheld.clone_from(id));
+/// A part of the agent's context is wanted only if it holds all the `clues`, within `reach` of the first.
+#[derive(Serialize)]
+pub struct ContextSearch {
+    pub clues: Vec<String>,
+    pub reach: usize,
 }
 
-fn kept_as(id: &Option<String>) -> String {
-    id.as_ref().map(messages::kept_as).unwrap_or_default()
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dialog {
+    pub header: String,
+    pub question: String,
+    /// It is only text, run it, and run all such calls.
+    pub choices: [String; 3],
+    /// The line about words that the person types in place of a choice, with `%s` for them.
+    pub if_typed: String,
+    /// What the last choice grants.
+    pub dialects: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cut {
+    /// How much of each block stays.
+    pub keep: Vec<usize>,
+    /// Ends the reply's text; may be empty.
+    pub marker: String,
+    /// Real calls from this block index on are dropped.
+    pub drops_calls_from: Option<usize>,
+}
+
+/// A leaked call to make. The host converts text by the tool's schema, which we cannot see, so the last two fields tell
+/// the mod what to check once it has.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Repaired {
+    pub id: String,
+    #[serde(flatten)]
+    pub call: Call,
+    /// A permission rule denies a call before it, so it must not run.
+    pub follows_denied_call: bool,
+    /// The refusal for when auto mode turns out to have no verdict on it.
+    pub if_unjudged: String,
+    /// Arguments that get these values back if they are still text.
+    pub as_written: Input,
+    /// Arguments that must still be text, each with the refusal for when it is not.
+    pub text_only: Input,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Fallback {
+    pub model: String,
+    pub refusal_notice: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// In place of the host's words at the retries that are left.
+    pub text: &'static str,
+    pub note_for_parent: &'static str,
+    /// Why the turn failed and what the model last wrote, for the user to read with the host's error.
+    pub explanation: String,
 }

@@ -50,7 +50,7 @@ pub fn print(
         .collect();
     let alarm = anstyle::AnsiColor::Red.on_default().bold();
     for (leak, row) in leaks.iter().zip(table::lay_out(&rows).lines()) {
-        let has_run = leak.recovered && !leak.unsure;
+        let has_run = leak.recovered && !leak.unsure || leak.made_later;
         console.say_styled(&if has_run {
             format!("  {row}")
         } else {
@@ -66,6 +66,7 @@ fn cells(leak: &PastLeak) -> [String; 8] {
         format!("{} {}", time.date(), time.of_day())
     });
     let outcome = match (leak.recovered, leak.handling) {
+        _ if leak.made_later => messages::leak_made_later(),
         _ if leak.unsure => messages::leak_unsure(),
         (true, Some(Handling::Repaired)) => messages::leak_repaired(),
         (true, Some(_)) => messages::leak_rescued(),

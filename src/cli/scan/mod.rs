@@ -48,6 +48,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Status> {
             ..Scanned::default()
         });
         copies.leave_out(&mut scanned);
+        if console.is_for_model {
+            scanned.leaks.iter_mut().for_each(|leak| leak.target = None);
+        }
         summary.add(&scanned);
         progress.suspend(|| {
             tell_of_problems(&scanned, console);

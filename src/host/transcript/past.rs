@@ -31,6 +31,8 @@ pub struct PastLeak {
     pub recovered: bool,
     /// It is `recovered`, but none of those calls was aimed at the same thing.
     pub unsure: bool,
+    /// Its own turn ended without the call, and a later one made it.
+    pub made_later: bool,
     /// What the plugin did, if it did anything.
     pub handling: Option<Handling>,
     /// What the call was aimed at, shortened.
@@ -73,6 +75,19 @@ pub struct Scanned {
 }
 
 impl PastLeak {
+    /// In another turn, only its aim tells a call from other work with the same tool.
+    pub(super) fn can_be_made_later(&self) -> bool {
+        !self.awaited.is_empty() && self.awaited.iter().all(Awaited::has_aim)
+    }
+
+    /// Takes in a real call of a later turn, and says whether it is one of this leak's.
+    pub(super) fn hear_later_call(&mut self, name: &str, input: &Input) -> bool {
+        let count = self.awaited.len();
+        awaited::strike_off(&mut self.awaited, name, |call| call.is_made_by(name, input));
+        self.made_later = self.awaited.is_empty();
+        self.awaited.len() < count
+    }
+
     /// Takes in a real call that followed, and says whether it is one of this leak's. Only a free one can be.
     pub(super) fn hear_call(&mut self, name: &str, input: &Input, is_free: bool) -> bool {
         // Unless we refused it, a call with swallowed arguments ran, and no later call undoes that.

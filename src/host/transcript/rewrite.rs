@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::context;
 use super::entry::{Content, Entry, Message, Role};
 use super::lines;
 use super::reader::{self, Line};
@@ -94,7 +95,7 @@ impl Rewrite {
         };
         let new_reply = || ReplySoFar {
             detector,
-            plan: Plan::default(),
+            plan: Plan::keeping_guides(),
             ends_in_thinking: false,
         };
         let mut reply = new_reply();
@@ -201,7 +202,12 @@ impl Rewrite {
         let (Some(text), Some(span)) = (field.text(), field.span(line.text)) else {
             return false;
         };
-        let block = reply.plan.add_text(&text, Place::default(), reply.detector);
+        let leaks = reply.detector.leaks_in_block(&text, Place::default());
+        let place = Place {
+            quotations: &context::quotations(&self.path, line.offset, &text, &leaks),
+            ..Place::default()
+        };
+        let block = reply.plan.add_text(&text, place, reply.detector);
         self.leaks.extend(block.removed().map(|finding| Removal {
             line: line.number,
             signature: finding.signature.into(),

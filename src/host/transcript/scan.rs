@@ -5,6 +5,7 @@ use std::path::Path;
 
 use indicatif::ProgressBar;
 
+use super::context;
 use super::entry::{self, Content, Entry, GAVE_UP_SIGNATURE, Message, Role};
 use super::past::{Handling, PastLeak, Scanned};
 use super::reader::{self, Line};
@@ -33,6 +34,7 @@ pub struct Scanner<'a> {
 impl Scanner<'_> {
     pub fn scan(&self, path: &Path, progress: &ProgressBar) -> Scanned {
         let mut state = ScanState::default();
+        state.found.path = path.into();
         let is_waiting = std::cell::Cell::new(false);
         let may_matter = |line: &[u8]| is_waiting.get() || sieve::may_matter(line);
         let visit = |line: Line| {
@@ -56,7 +58,7 @@ impl Scanner<'_> {
                 ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start
             };
             let settled = state.waiting.iter().take_while(is_settled).count();
-            state.found.leaks.extend(state.waiting.drain(..settled));
+            state.settle(settled);
             is_waiting.set(!state.waiting.is_empty());
         };
         let outcome = File::open(path)
@@ -64,7 +66,6 @@ impl Scanner<'_> {
         state.attribute();
         state.found.leaks.extend(state.waiting);
         Scanned {
-            path: path.into(),
             error: outcome.reading(path).err(),
             ..state.found
         }
@@ -93,18 +94,25 @@ impl Scanner<'_> {
                 Content::Text(text) => {
                     let text = text.text().unwrap_or_default();
                     let place = Place {
-                        is_before_call: false,
                         is_whole_reply: !state.has_spoken,
+                        ..Place::default()
                     };
                     if !text.trim().is_empty() {
                         state.hear_speech();
                     }
-                    self.describe(
-                        self.detector.leaks_in_block(&text, place),
-                        &text,
-                        line,
-                        state,
-                    )
+                    let mut leaks = self.detector.leaks_in_block(&text, place);
+                    let quotations =
+                        &context::quotations(&state.found.path, line.offset, &text, &leaks);
+                    if !quotations.is_empty() {
+                        leaks = self.detector.leaks_in_block(
+                            &text,
+                            Place {
+                                quotations,
+                                ..place
+                            },
+                        );
+                    }
+                    self.describe(leaks, &text, line, state)
                 }
                 Content::Thinking { thought, .. } if !state.has_spoken => {
                     state.forget_thought();
@@ -127,6 +135,7 @@ impl Scanner<'_> {
         if advice.contains(model::IS_WITHDRAWN) {
             state.start_withdrawn_reply(line.number, entry);
         } else if advice.contains(model::SUBAGENT_WAS_LOST)
+            || advice.contains(model::SUBAGENT_DROPPED_CALL)
             || state.handle_last_reply(Handling::Blocked)
         {
             return;

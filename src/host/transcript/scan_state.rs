@@ -1,5 +1,7 @@
 //! Where a scan stands in a transcript: the reply that it is in, and the leaks that a real call may yet follow.
 
+use std::cell::LazyCell;
+use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::entry::{Entry, Message};
@@ -11,11 +13,16 @@ use crate::detect::{Strength, swallowed};
 use crate::host::call_id;
 use crate::repair::aim;
 
+/// Each later call is compared with this many at most, the latest.
+const MOST_UNMADE: usize = 256;
+
 #[derive(Default)]
 pub struct ScanState {
     pub found: Scanned,
     /// The leaks of this turn that may still change. The last reply's do, since our answer to it comes later.
     pub waiting: Vec<PastLeak>,
+    /// The positions in `found` of the leaks of earlier turns whose calls may yet be made.
+    unmade: VecDeque<usize>,
     pub reply_start: usize,
     reply: Identity,
     /// The reply has had text or a real call.
@@ -84,10 +91,38 @@ impl ScanState {
         }
     }
 
+    /// Ends the wait of the first `count` leaks.
+    pub fn settle(&mut self, count: usize) {
+        for leak in self.waiting.drain(..count) {
+            if leak.can_be_made_later() {
+                self.unmade.push_back(self.found.leaks.len());
+            }
+            self.found.leaks.push(leak);
+        }
+        self.unmade
+            .drain(..self.unmade.len().saturating_sub(MOST_UNMADE));
+    }
+
+    /// One call makes good one leak of a reply.
+    fn hear_later_call(&mut self, name: &str, input: Field) {
+        let input = LazyCell::new(|| input.object().unwrap_or_default());
+        let mut served = None;
+        self.unmade.retain(|&position| {
+            let leak = &mut self.found.leaks[position];
+            let is_for_it =
+                served != Some(leak.reply.reply) && leak.awaited.iter().any(|it| it.is_for(name));
+            if is_for_it && leak.hear_later_call(name, &input) {
+                served = Some(leak.reply.reply);
+            }
+            !leak.made_later
+        });
+    }
+
     /// A real call makes good the leaks that wait for it, and may itself be a repair or have swallowed arguments.
     pub fn read_call(&mut self, line: &Line, name: &str, id: Field, input: Field) -> Vec<PastLeak> {
         self.hear_speech();
         self.called.push((name.into(), input.raw().into()));
+        self.hear_later_call(name, input);
         if !self.waiting.is_empty() {
             let input = input.object().unwrap_or_default();
             for reply in self
@@ -181,6 +216,7 @@ impl ScanState {
             tool: None,
             recovered: false,
             unsure: false,
+            made_later: false,
             awaited: Vec::new(),
             handling: None,
             target: None,

@@ -7,7 +7,7 @@ use crate::markup::tagged::{Framing, Tags};
 #[rustfmt::skip]
 pub const TAG_NEEDLES: &[&str] = &[
     "<invoke", ":invoke", "invoke name=", "invoke>", "<parameter", ":parameter", "parameter>",
-    "function_calls>", "tool_call>", "tool_calls>",
+    "function_calls>", "tool_call>", "tool_calls>", " calls>",
 ];
 
 /// The signatures of Claude's own calls, and of what is left of one.

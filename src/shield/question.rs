@@ -1,12 +1,12 @@
-//! What the mod asks, and the verdict that it gets. `hooks/binary.js` is the other side.
+//! What the mod asks. `hooks/binary.js` is the other side.
 //!
 //! Offsets count UTF-16 units, as JavaScript does.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::verdict::Held;
 use crate::basics::json;
-use crate::detect::Call;
 use crate::markup::call::Input;
 use crate::repair::decide::Memory;
 use crate::repair::facts::{HostCheck, Person};
@@ -63,17 +63,24 @@ pub struct StreamedText {
     pub index: usize,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Filter {
     pub reply: StreamedReply,
     pub agent: Agent,
+    /// As the last ask gave it, or empty if none is open. It has no default, so that a mod which could not read our
+    /// verdict is refused before anything is recorded.
+    pub held: Held,
+    #[serde(default)]
     pub tools: Toolset,
-    /// Given when the question is asked again, after a verdict with `needs`.
+    /// Given when the question is asked again, after `Fetch`.
     pub fetched: Option<Fetched>,
-    /// Changes when the question is asked again, after a verdict with a `dialog`.
+    /// Changes when the question is asked again, after `AskPerson`.
+    #[serde(default)]
     pub person: Person,
+    #[serde(default)]
     pub granted_dialects: Vec<String>,
+    #[serde(default)]
     pub is_fallback_refused: bool,
 }
 
@@ -84,6 +91,8 @@ pub struct Fetched {
     pub context: Vec<String>,
     /// The parts that may speak of the bug.
     pub passages: Vec<Passage>,
+    /// Those that were asked for and stand in a prompt or a tool result.
+    pub quotations: Vec<String>,
     pub checks: Vec<HostCheck>,
     /// The first of the numbers that the mod has set aside for the ids of these calls.
     pub serial: u64,
@@ -95,6 +104,8 @@ pub struct Fetched {
 #[serde(default, rename_all = "camelCase")]
 pub struct Agent {
     pub session: Option<String>,
+    /// The ids of the last rows that the host has added to the session, as far as the mod hears of them.
+    pub recent_rows: Vec<String>,
     /// Absent for the main agent, as is `subagent`, its type.
     pub id: Option<String>,
     pub subagent: Option<String>,
@@ -119,13 +130,13 @@ pub struct StreamedReply {
     pub calls: Vec<StreamedCall>,
     /// The thinking blocks, joined.
     pub thought: Option<String>,
-    /// `None` if the mod ended the request, and `failed` if an error did.
+    /// `None` if the mod ended the request, `failed` if an error did, and `broken` if one came after these blocks.
     pub stop_reason: Option<String>,
     /// The blocks are all that the host says the model wrote.
     pub is_intact: bool,
     /// Then `thought` is empty, whatever the reply had.
     pub is_unstreamed: bool,
-    /// Given when the question is asked again, after a verdict with `needs_thinking`.
+    /// Given when the question is asked again, after `LookForThinking`.
     pub has_thinking: Option<bool>,
 }
 
@@ -139,116 +150,6 @@ pub struct StreamedCall {
     pub input: Input,
     #[serde(default)]
     pub is_repeat: bool,
-}
-
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Verdict {
-    /// What the host must be asked first. Then nothing else in the verdict counts.
-    pub needs: Option<Needs>,
-    /// The same, for whether a reply that was not streamed had thinking.
-    pub needs_thinking: bool,
-    /// What the person must be asked first. Then nothing else in the verdict counts.
-    pub dialog: Option<Dialog>,
-    pub cut: Option<Cut>,
-    /// The leaked calls to make.
-    pub run: Vec<Repaired>,
-    /// The reply is withdrawn and the model is asked again.
-    pub asks: bool,
-    /// In place of the host's words at its retry. If we do not ask, it follows the results of the reply's calls.
-    pub advice: Option<String>,
-    /// The first reply that was withdrawn takes this one's place.
-    pub gives_back: bool,
-    /// A withdrawn reply waits for the model's answer, so none of that may be shown before its verdict.
-    pub is_ask_open: bool,
-    /// Our Stop hook must leave the reply alone.
-    pub is_judged: bool,
-    /// In place of the reply's own.
-    pub stop_reason: Option<&'static str>,
-    /// The advice, where the host's words cannot be replaced.
-    pub note: Option<String>,
-    pub next_model: Option<Fallback>,
-    pub failure: Option<Failure>,
-    pub notices: Vec<String>,
-    /// `None` while there is nothing to remember, and then a clean reply needs no question.
-    pub memory: Option<Memory>,
-    pub awaited_tools: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Needs {
-    /// For the host to check.
-    pub calls: Vec<Call>,
-    /// For copies of those calls, in all that the model did not write.
-    pub copies: Vec<ContextSearch>,
-    /// For talk of the bug, in the whole context.
-    pub passages: Vec<ContextSearch>,
-}
-
-/// A part of the agent's context is wanted only if it holds all the `clues`, within `reach` of the first.
-#[derive(Serialize)]
-pub struct ContextSearch {
-    pub clues: Vec<String>,
-    pub reach: usize,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Dialog {
-    pub header: String,
-    pub question: String,
-    /// It is only text, run it, and run all such calls.
-    pub choices: [String; 3],
-    /// The line about words that the person types in place of a choice, with `%s` for them.
-    pub if_typed: String,
-    /// What the last choice grants.
-    pub dialects: Vec<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Cut {
-    /// How much of each block stays.
-    pub keep: Vec<usize>,
-    /// Ends the reply's text; may be empty.
-    pub marker: String,
-    /// Real calls from this block index on are dropped.
-    pub drops_calls_from: Option<usize>,
-}
-
-/// A leaked call to make. The host converts text by the tool's schema, which we cannot see, so the last two fields tell
-/// the mod what to check once it has.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Repaired {
-    pub id: String,
-    #[serde(flatten)]
-    pub call: Call,
-    /// A permission rule denies a call before it, so it must not run.
-    pub follows_denied_call: bool,
-    /// The refusal for when auto mode turns out to have no verdict on it.
-    pub if_unjudged: String,
-    /// Arguments that get these values back if they are still text.
-    pub as_written: Input,
-    /// Arguments that must still be text, each with the refusal for when it is not.
-    pub text_only: Input,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Fallback {
-    pub model: String,
-    pub refusal_notice: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Failure {
-    /// In place of the host's words at the retries that are left.
-    pub text: &'static str,
-    pub note_for_parent: &'static str,
-    /// Why the turn failed and what the model last wrote, for the user to read with the host's error.
-    pub explanation: String,
 }
 
 impl ModQuestion {
