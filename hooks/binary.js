@@ -4,7 +4,7 @@ import { failure } from "./messages.js";
 import { isWithin, makesSense } from "./verdict.js";
 
 /** @import { ProcessRunInit, ProcessRunResult } from "claude-code" */
-/** @import { Block, Verdict } from "./verdict.js" */
+/** @import { Block, Closing, Verdict } from "./verdict.js" */
 
 /**
  * @typedef {{ tool?: string, isReadOnly?: boolean, isSettled?: boolean, isDenied?: boolean }} HostCheck
@@ -112,7 +112,7 @@ export class Binary {
    * Has what is still open at the end of a turn recorded, and gives what the user and a subagent's parent are told.
    * @param {object} agent
    * @param {{ held: string | null, tools?: object } | null} interruption
-   * @returns {Promise<{ notices: string[], noteForParent?: string | null }>}
+   * @returns {Promise<Closing>}
    */
   async settle(agent, interruption) {
     const settled = await this.#ask({ ask: "settle", agent, interruption });

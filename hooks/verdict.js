@@ -9,6 +9,7 @@
  * @typedef {{ text: string, noteForParent: string, explanation: string }} Failure
  * @typedef {{ keep: number[], marker: string, dropsCallsFrom: number | null }} Cut
  * @typedef {{ model: string, refusalNotice: string }} Fallback
+ * @typedef {{ notices: string[], noteForParent: string | null }} Closing
  * @typedef {{ withdrawn: { first: string[], prose: string } }} Held The mod sends it back whole.
  *
  * @typedef {object} RepairedFields
@@ -37,6 +38,7 @@
  * @property {Inquiry | Action} action
  * @property {boolean} isJudged
  * @property {string[]} notices
+ * @property {Closing} closing
  * @property {object | null} memory
  * @property {string[]} awaitedTools
  */
@@ -54,8 +56,9 @@ export const isInquiry = (action) => INQUIRIES.includes(action.kind);
  * @param {Verdict} verdict
  * @param {Block[]} blocks
  */
-export function makesSense({ action, notices }, blocks) {
-  if (![...INQUIRIES, ...ACTIONS].includes(action?.kind) || !Array.isArray(notices)) return false;
+export function makesSense({ action, notices, closing }, blocks) {
+  if (![...INQUIRIES, ...ACTIONS].includes(action?.kind) || ![notices, closing?.notices].every(Array.isArray))
+    return false;
   const cut = "cut" in action ? action.cut : null;
   return cut === null || blocks.every((block, at) => isWithin(cut.keep[at] ?? NaN, block));
 }

@@ -72,6 +72,7 @@ export class Arrival {
         // The host heeds no claim after thinking that it has stored, unless some text comes with it.
         if (this.unstreamed?.hasThinking) return inPlaceOf(this.result, ["…"], "tool_use");
         if (this.isUnseen) return inPlaceOf(this.result, [], "tool_use");
+        this.#reply.isWithdrawn = action.kind === "ask";
         return this.#led("", this.#changed({ cut: action.cut, calls: [], stopReason: "tool_use" }));
       case "repair":
         return this.#led(action.lead, this.#changed({ cut: action.cut, calls: action.calls, stopReason: "tool_use" }));

@@ -48,6 +48,7 @@ function explained(content, { phase }) {
  * @returns {ApiContentBlock[]}
  */
 function asReplyWants(content, reply) {
+  if (reply.isWithdrawn) return content.map((block) => (block.type === "text" ? { type: "text", text: " " } : block));
   const edited = reply.editRow?.(content) ?? content;
   reply.editRow = null;
   const at = edited.findIndex(({ type }) => !type.endsWith("thinking"));

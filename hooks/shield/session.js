@@ -45,6 +45,8 @@ export class Reply {
   retryWords = null;
   /** @type {((content: ApiContentBlock[]) => ApiContentBlock[]) | null} For the next row of it that the host stores. */
   editRow = null;
+  /** Its text is left out of the rows, since a reader of the stream may not heed that the host retracts them. */
+  isWithdrawn = false;
   /** Withdrawn words, to go before the next text or call of it that the host stores. */
   lead = "";
 }

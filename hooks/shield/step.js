@@ -16,6 +16,7 @@ import { Valve } from "./valve.js";
 /** @import { Phase, Session } from "./session.js" */
 /** @import { Watch } from "./watch.js" */
 
+/** @typedef {Verdict & { action: Action }} FinalVerdict */
 /** @typedef {"absent" | "silent" | "saidText" | "saidRun" | "saidAlways"} Answer */
 
 /**
@@ -115,16 +116,26 @@ export class Step {
     const { retries, held } = this.#turn;
     const hasRetry = this.#hasRetry;
     const arrival = yield* this.#receive(watching, held !== undefined || !hasRetry);
-    const action = yield* this.#judge(arrival);
+    const verdict = yield* this.#judge(arrival);
+    const action = verdict?.action;
     const staysAsItIs = !action || (action.kind === "pass" && !action.endsTurn);
     if (!hasRetry && (action?.kind === "ask" || (staysAsItIs && arrival.isBareClaim && retries.repay())))
       return undefined;
     const result = yield* action ? arrival.asJudged(action) : this.#unjudged(arrival);
     retries.count(result.stopReason ?? arrival.stopReason, result.toolUses.length > 0, action?.kind === "ask");
-    // Only now, because on 2.1.287 a note splits a reply that is under way.
-    if (action?.kind === "warn" && !this.#session.mod.canAdvise)
-      await this.#host.addNote(action.advice, this.#input.agentId).catch((error) => this.#report(error));
+    if (verdict) await this.#speakAfterReply(verdict).catch((error) => this.#report(error));
     return result;
+  }
+
+  /**
+   * A line before the model's last words would be missed, and on 2.1.287 a note splits a reply that is under way.
+   * @param {FinalVerdict} verdict
+   */
+  async #speakAfterReply({ action, closing }) {
+    closing.notices.forEach(this.#host.tell);
+    if (closing.noteForParent) await this.#host.addNote(closing.noteForParent, this.#agent.parentId);
+    if (action.kind === "warn" && !this.#session.mod.canAdvise)
+      await this.#host.addNote(action.advice, this.#input.agentId);
   }
 
   /**
@@ -193,10 +204,9 @@ export class Step {
   }
 
   /**
-   * What the binary says to do, once the mod has taken note of it. It gives nothing for a reply that needs no verdict,
-   * and after any fault.
+   * The verdict, once the mod has taken note of it. It gives none for a reply that needs none, and after any fault.
    * @param {Arrival} arrival
-   * @returns {AsyncGenerator<Chunk, Action | undefined>}
+   * @returns {AsyncGenerator<Chunk, FinalVerdict | undefined>}
    */
   async *#judge({ valve, result, unstreamed, hasFailed, isUnseen }) {
     const mayCostAnswer = hasFailed && isUnseen && this.#turn.held !== undefined && valve?.state !== "open";
@@ -214,7 +224,7 @@ export class Step {
       const { action } = verdict;
       if (isInquiry(action)) throw new Error("the binary's answers disagree");
       await this.#takeNote(action, verdict);
-      return action;
+      return { ...verdict, action };
     } catch (error) {
       this.#report(error);
       return undefined;

@@ -12,6 +12,11 @@ pub fn is_markup(finding: &Finding) -> bool {
     finding.strength == Strength::Call && !marker::is_marker(finding)
 }
 
+/// Whether the model wrote `finding` as a call, with or without a marker.
+pub fn is_call(finding: &Finding) -> bool {
+    is_markup(finding) || markerless::is_markerless(finding)
+}
+
 /// Whether text that follows a leak in the same reply is an invented result.
 pub fn is_invented_result(text: &str) -> bool {
     tokens::opens_result(text)

@@ -294,13 +294,6 @@ impl Ledger {
         });
     }
 
-    /// Takes back the incidents whose calls were dropped, and gives the rest. A Stop hook may yet continue the turn.
-    pub fn await_dropped(&mut self, mut closed: Closed) -> Closed {
-        let dropped = closed.extract_if(.., |(_, end)| *end == End::WentOn);
-        self.awaiting.extend(dropped.map(|(incident, _)| incident));
-        closed
-    }
-
     /// Closes every incident, since the turn is over. `end`, if given, is that of the one that we were asking about.
     pub fn end_turn(&mut self, end: Option<End>) -> Closed {
         let asked_about = end.map(|end| self.close(end)).unwrap_or_default();

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::reply::{self, PlacedLeak};
-use super::{hearsay, proof};
 use crate::basics::text;
 use crate::detect::{Detector, Finding, Leak, Place, invented, marker, poison};
 
@@ -19,8 +17,8 @@ enum Damage {
 
 #[derive(Default)]
 pub struct Plan {
-    /// The prose after a call with no proof stays. A stream cannot be cut that way.
-    keeps_guides: bool,
+    /// Says of a block whether the prose after its calls stays. A stream cannot be cut that way.
+    is_guide: Option<fn(&str, &[Leak]) -> bool>,
     damage: Damage,
 }
 
@@ -59,9 +57,9 @@ impl<'a> PlannedText<'a> {
 }
 
 impl Plan {
-    pub fn keeping_guides() -> Self {
+    pub fn keeping_guides(is_guide: fn(&str, &[Leak]) -> bool) -> Self {
         Self {
-            keeps_guides: true,
+            is_guide: Some(is_guide),
             ..Self::default()
         }
     }
@@ -81,9 +79,9 @@ impl Plan {
         let cuts = if is_all_invented {
             std::iter::once(0..text.len()).collect()
         } else {
-            let keeps_prose = self.keeps_guides && !has_proof(text, &leaks);
+            let keeps_prose = self.is_guide.is_some_and(|is_guide| is_guide(text, &leaks));
             let is_example = |finding: &Finding| {
-                keeps_prose && reply::is_call(finding) && !detector.is_learned(finding.signature)
+                keeps_prose && poison::is_call(finding) && !detector.is_learned(finding.signature)
             };
             poison::ranges(text, &findings, is_example)
         };
@@ -120,20 +118,6 @@ impl Plan {
     pub fn is_after_invented_turn(&self) -> bool {
         self.damage == Damage::InventedTurn
     }
-}
-
-/// Whether the block alone shows that its first call was meant: it has a stray word, and no prose speaks of the bug.
-fn has_proof(block: &str, leaks: &[Leak]) -> bool {
-    let mut calls = leaks.iter().filter(|leak| reply::is_call(&leak.finding));
-    let (Some(first), last) = (calls.next(), calls.next_back()) else {
-        return false;
-    };
-    let prose = [
-        &block[..first.finding.range.start],
-        &block[last.unwrap_or(first).finding.range.end..],
-    ];
-    proof::stray_word(&PlacedLeak { leak: first, block })
-        .is_some_and(|word| !prose.iter().any(|text| hearsay::speaks_of_bug(text, word)))
 }
 
 #[cfg(test)]

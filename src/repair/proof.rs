@@ -4,7 +4,7 @@ use super::facts::{Facts, Person, Repair};
 use super::hearsay::{self, Speaker};
 use super::reason::Reason;
 use super::reply::{LeakedCalls, PlacedLeak, Reply, Stop};
-use crate::detect::{poison, stray, thinking};
+use crate::detect::{Leak, poison, stray, thinking};
 use crate::markup::dialects::claude;
 
 /// Succeeds if the reply's calls are proven, or the user has spared them the proof.
@@ -40,6 +40,20 @@ pub fn stray_word<'a>(placed: &PlacedLeak<'a>) -> Option<&'a str> {
     let has_claudes_tags =
         poison::is_markup(finding) && claude::SIGNATURES.contains(&finding.signature);
     stray::before_call(placed.block, finding.range.start).filter(|_| has_claudes_tags)
+}
+
+/// Whether a stored text block has nothing to prove its calls: no stray word, or prose that speaks of the bug.
+pub fn is_lacking_in(block: &str, leaks: &[Leak]) -> bool {
+    let mut calls = leaks.iter().filter(|leak| poison::is_call(&leak.finding));
+    let (Some(first), last) = (calls.next(), calls.next_back()) else {
+        return true;
+    };
+    let prose = [
+        &block[..first.finding.range.start],
+        &block[last.unwrap_or(first).finding.range.end..],
+    ];
+    stray_word(&PlacedLeak { leak: first, block })
+        .is_none_or(|word| prose.iter().any(|text| hearsay::speaks_of_bug(text, word)))
 }
 
 fn who_speaks_of(word: &str, leaked: &LeakedCalls, facts: &Facts) -> Option<Speaker> {

@@ -2,8 +2,7 @@
 
 use super::plan::{Plan, PlannedText};
 use crate::detect::{
-    Call, Detector, Finding, Leak, Place, Strength, flood, invented, markerless, poison, stray,
-    thinking,
+    Call, Detector, Finding, Leak, Place, Strength, flood, invented, poison, stray, thinking,
 };
 use crate::markup::call::Input;
 
@@ -277,7 +276,11 @@ impl<'a> Reply<'a> {
         let mut gap = String::new();
         for planned in &self.texts {
             let mut end = 0;
-            for leak in planned.leaks.iter().filter(|leak| is_call(&leak.finding)) {
+            for leak in planned
+                .leaks
+                .iter()
+                .filter(|leak| poison::is_call(&leak.finding))
+            {
                 gap += &planned.text[end..leak.finding.range.start];
                 let gap = std::mem::take(&mut gap);
                 if calls.leaks.is_empty() {
@@ -323,9 +326,4 @@ impl LeakedCalls<'_> {
             .all(|word| stray::STRAY_WORDS.contains(&word))
             || self.has_invented_result()
     }
-}
-
-/// Whether the model wrote `finding` as a call, with or without a marker.
-pub fn is_call(finding: &Finding) -> bool {
-    poison::is_markup(finding) || markerless::is_markerless(finding)
 }

@@ -167,8 +167,22 @@ impl Asked {
 pub fn step(event: Event, asked: Asked) -> (Action, Asked) {
     match event {
         Event::Reply(kind, situation) => on_reply(kind, asked, situation),
-        Event::CallRan | Event::TurnEnded => (Action::Pass, Asked::default()),
-        Event::CallRefused => (Action::Pass, asked.once_more(Topic::RefusedCall, None)),
+        Event::TurnEnded => (Action::Pass, Asked::default()),
+        // An ask outlasts a call only in a safety refusal, which the host may run. Its words are still owed.
+        Event::CallRan => {
+            let bet = asked.bet.map(|bet| Bet {
+                has_proof: false,
+                ..bet
+            });
+            (
+                Action::Pass,
+                Asked {
+                    bet,
+                    ..Asked::default()
+                },
+            )
+        }
+        Event::CallRefused => (Action::Pass, asked.once_more(Topic::RefusedCall, asked.bet)),
         Event::Recounted(times) => (
             Action::Pass,
             Asked {

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::hearsay;
 use super::reason::Reason;
-use super::reply::{self, Reply};
+use super::reply::Reply;
 use super::step::{Action, Owed};
 use crate::detect::stray::STRAY_WORDS;
-use crate::detect::{Leak, fences, thinking};
+use crate::detect::{Leak, fences, poison, thinking};
 
 /// The mod keeps this while an ask is open. It holds text, so it is never stored.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -120,7 +120,7 @@ pub fn spoken_of(reply: &Reply, action: &Action) -> Vec<String> {
 /// Counts all but white space, thinking, and calls that stand bare or in a fence.
 fn length_without_calls(reply: &Reply) -> usize {
     let length = |text: &str| text.chars().filter(|c| !c.is_whitespace()).count();
-    let text = reply.text_without(|leak| reply::is_call(&leak.finding), "");
+    let text = reply.text_without(|leak| poison::is_call(&leak.finding), "");
     let text = thinking::after(&text);
     let fenced = fences::find(text).closed.into_iter().map(|it| &text[it]);
     let examples = fenced.filter(|code| reply.detector.holds_other_call(code, &[]));

@@ -1,10 +1,8 @@
 //! Puts a streamed reply to the policy, and turns its decision into the record and a verdict for the mod.
 
-use serde_json::{Value, json};
-
 use super::action::Decided;
 use super::question::{Agent, Filter, Interruption};
-use super::verdict::{Dialog, Fallback, ModAction, Verdict};
+use super::verdict::{Closing, Dialog, Fallback, ModAction, Verdict};
 use super::{cut, seen};
 use crate::basics::text;
 use crate::detect::{Detector, defuse};
@@ -15,7 +13,7 @@ use crate::record::recorder::Recorder;
 use crate::record::streaks::Streak;
 use crate::repair::decide::{Decision, Memory, Setting};
 use crate::repair::facts::{Facts, Person};
-use crate::repair::incident::{End, Incident};
+use crate::repair::incident::{Closed, End, Incident};
 use crate::repair::ledger::Posting;
 use crate::repair::reply::{Reply, Written};
 use crate::repair::step::{Action, Owed, Way};
@@ -73,7 +71,7 @@ impl Judge<'_> {
             && reply.leaks().next().is_none();
         let is_judged = decision.action != Action::Release && !is_clean;
         let is_repair = matches!(decision.action, Action::Run(_));
-        let action = self.carry_out(decision, owed, &mut memory, &reply, filter);
+        let (action, closed) = self.carry_out(decision, owed, &mut memory, &reply, filter);
         // A repair is recorded a moment later, which is not worth a write. The copy on disk is for a killed session.
         if !is_repair || !memory.ledger.awaiting.is_empty() {
             self.save(&filter.agent, &memory);
@@ -82,13 +80,14 @@ impl Judge<'_> {
             action,
             is_judged,
             notices: self.take_notices(),
+            closing: self.close(closed, &filter.agent),
             awaited_tools: memory.ledger.awaited_tools(),
             memory: Some(memory).filter(|memory| !memory.is_empty()),
         }
     }
 
     /// Records what is still open when a turn is over, and says what the user and a subagent's parent are told.
-    pub fn settle(mut self, agent: &Agent, interruption: Option<Interruption>) -> Value {
+    pub fn settle(mut self, agent: &Agent, interruption: Option<Interruption>) -> Closing {
         let (mut memory, repairs) = seen::caught_up(agent);
         self.recorder.record(repairs);
         let end = if interruption.is_some() {
@@ -125,13 +124,18 @@ impl Judge<'_> {
             self.recorder.record_and_tell(closed);
         }
         let closed = memory.end_turn(Some(end));
+        self.save(agent, &memory);
+        self.close(closed, agent)
+    }
+
+    fn close(&mut self, closed: Closed, agent: &Agent) -> Closing {
         let has_dropped_call = closed.iter().any(|(_, end)| *end == End::WentOn);
         self.recorder.record_and_tell(closed);
-        self.save(agent, &memory);
-        json!({
-            "notices": self.take_notices(),
-            "noteForParent": (has_dropped_call && agent.id.is_some()).then_some(model::SUBAGENT_DROPPED_CALL),
-        })
+        Closing {
+            notices: self.take_notices(),
+            note_for_parent: (has_dropped_call && agent.id.is_some())
+                .then_some(model::SUBAGENT_DROPPED_CALL),
+        }
     }
 
     fn way(&self, reply: &Reply, agent: &Agent) -> Way {
@@ -152,7 +156,7 @@ impl Judge<'_> {
         self.recorder.attempt(|store| cut::keep(text, agent, store))
     }
 
-    /// Keeps the text that the decision removes, records what it closes, and gives what the mod is to do.
+    /// Keeps the text that the decision removes, and gives what the mod is to do and the incidents that are over.
     fn carry_out(
         &mut self,
         decision: Decision,
@@ -160,11 +164,11 @@ impl Judge<'_> {
         memory: &mut Memory,
         reply: &Reply,
         filter: &Filter,
-    ) -> ModAction {
+    ) -> (ModAction, Closed) {
         let Decision {
             action,
             words,
-            closed,
+            mut closed,
         } = decision;
         let agent = &filter.agent;
         let kept = removes_words(&action, reply).then(|| self.keep(&reply.text(), agent));
@@ -191,12 +195,10 @@ impl Judge<'_> {
             self.recorder.tell(agent.subagent.as_deref(), line);
         }
         let ledger = &mut memory.ledger;
-        let mut closed = ledger.await_dropped(closed);
         let incidents = closed.iter_mut().map(|(incident, _)| incident);
         let just_asked_about = ledger.incident.iter_mut().chain(ledger.awaiting.last_mut());
         note_id(incidents.chain(just_asked_about), &id);
-        self.recorder.record(closed);
-        for_mod
+        (for_mod, closed)
     }
 
     fn fallback(&self, memory: &Memory, filter: &Filter) -> Option<Fallback> {

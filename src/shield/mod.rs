@@ -88,7 +88,7 @@ pub fn answer(question: ModQuestion, learned: &Learned, detector: &Detector) -> 
         ModQuestion::Settle {
             agent,
             interruption,
-        } => judge(&agent).settle(&agent, interruption),
+        } => json!(judge(&agent).settle(&agent, interruption)),
     }
 }
 

@@ -38,7 +38,7 @@ fn written(Filter { reply, fetched, .. }: &Filter) -> Written<'_> {
     let stop = match reply.stop_reason.as_deref() {
         None => Stop::CutShort,
         Some("failed") => Stop::Failed,
-        // The host runs no call of such a reply, and goes on by itself as it does after an error.
+        // The host goes on by itself, as it may after an error. It runs the call only from the second refusal on.
         Some("refusal") if !reply.calls.is_empty() => Stop::Failed,
         Some("refusal") => Stop::Refusal,
         Some("broken") => Stop::Broken,
@@ -145,6 +145,10 @@ pub fn caught_up(agent: &Agent) -> (Memory, Closed) {
     }
     if agent.has_call_run {
         memory.hear(Event::CallRan);
+        // No verdict has seen that call, so it may have been the one that we asked about.
+        if let (true, Some(incident)) = (memory.asked().is_open(), &mut memory.ledger.incident) {
+            incident.doubt(&incident.awaited.clone());
+        }
     } else if agent.repairs.failed > 0 || !agent.swallowed.is_empty() {
         memory.hear(Event::CallRefused);
     }

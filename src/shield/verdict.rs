@@ -16,9 +16,18 @@ pub struct Verdict {
     /// Our Stop hook must leave the reply alone.
     pub is_judged: bool,
     pub notices: Vec<String>,
+    pub closing: Closing,
     /// `None` while there is nothing to remember, and then a clean reply needs no question.
     pub memory: Option<Memory>,
     pub awaited_tools: Vec<String>,
+}
+
+/// What is said after an agent's last words, which may claim work that never ran.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Closing {
+    pub notices: Vec<String>,
+    pub note_for_parent: Option<&'static str>,
 }
 
 /// The one thing that the mod does next. A `lead` is withdrawn words that go before the reply, and may be empty.
@@ -86,6 +95,7 @@ impl From<ModAction> for Verdict {
             action,
             is_judged: false,
             notices: Vec::new(),
+            closing: Closing::default(),
             memory: None,
             awaited_tools: Vec::new(),
         }

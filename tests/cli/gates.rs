@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::markup::{leak, live, tagged};
-use crate::shielded::ask;
+use crate::shielded::{ask, repairs};
 use crate::user::{User, with};
 
 const BARE_JSON: &str = r#"{"name": "Bash", "arguments": {"command": "make"}}"#;
@@ -11,7 +11,7 @@ const BARE_JSON: &str = r#"{"name": "Bash", "arguments": {"command": "make"}}"#;
 /// What the mod asks about a reply that is `text`, once it has heard from the host about `calls` calls.
 fn question(text: &str, calls: usize) -> Value {
     json!({
-        "ask": "filter",
+        "ask": "filter", "held": {}, "agent": {},
         "reply": {"blocks": [{"text": live(text), "shown": 0}], "stopReason": "end_turn", "isIntact": true},
         "tools": {"names": ["Agent", "Bash", "Read", "TaskStop", "mcp__files__open"], "isWhole": true},
         "fetched": {"checks": vec![json!({}); calls], "workingFolder": "/project"},
@@ -28,9 +28,7 @@ fn tools_run(repair: &str, question: &Value) -> Vec<String> {
         &User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", repair),
         question,
     );
-    verdict["run"]
-        .as_array()
-        .unwrap()
+    repairs(&verdict)
         .iter()
         .map(|call| call["name"].as_str().unwrap().into())
         .collect()

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::corpus::lines_of;
-use crate::shielded::{Shielded, ask};
+use crate::shielded::{Shielded, ask, repairs};
 use crate::transcript::Transcript;
 use crate::user::User;
 
@@ -13,17 +13,19 @@ fn a_raw_answer_passes_by_its_second_time_in_the_shield_and_in_the_hook() {
         let (user, answer) = (User::new(), case["message"].as_str().unwrap());
         let mut shielded = Shielded::new(&user);
         let [first, second] = [(); 2].map(|()| shielded.reply(answer));
-        let last = if first["asks"] == false {
+        let last = if first["action"]["kind"] != "ask" {
             &first
         } else {
             &second
         };
         assert!(
-            last["cut"].is_null() && last["asks"] == false && last["failure"].is_null(),
+            last["action"]["cut"].is_null()
+                && last["action"]["kind"] != "ask"
+                && last["action"]["failure"].is_null(),
             "{}: {last}",
             case["id"]
         );
-        assert_eq!([&first["run"], &second["run"]], [&json!([]); 2]);
+        assert!(repairs(&first).is_empty() && repairs(&second).is_empty());
         assert!(
             !user.stop(answer).blocks() || !user.stop(answer).blocks(),
             "{}",

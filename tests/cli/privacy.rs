@@ -86,7 +86,7 @@ fn of_a_session_that_the_host_does_not_keep_we_keep_no_text() {
         } else {
             Shielded::unsaved(&user)
         };
-        assert!(shielded.reply(&unproven("echo hunter2"))["cut"].is_object());
+        assert!(shielded.reply(&unproven("echo hunter2"))["action"]["cut"].is_object());
         shielded.reply("Done.");
         assert_eq!(stored(&user).contains("hunter2"), is_kept);
     }

@@ -283,7 +283,7 @@ fn a_leak_that_was_asked_about_is_counted_whichever_release_asked() {
     );
     let user = User::new();
     let verdict = Shielded::new(&user).reply(&tagged("Bash", &[("command", "make test")]));
-    let advice = verdict["advice"].as_str().unwrap();
+    let advice = verdict["action"]["advice"].as_str().unwrap();
     Transcript::new()
         .withdrawn(advice)
         .withdrawn(advice)

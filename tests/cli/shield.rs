@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::markup::leak;
-use crate::shielded::{Shielded, ask};
+use crate::shielded::{Shielded, ask, repairs};
 use crate::transcript::SESSION;
 use crate::user::{NOTES, User};
 
@@ -17,7 +17,7 @@ fn verdict(user: &User, text: &str) -> Value {
 /// Has `text` repaired, and ends the turn once the host has `taken` the call, or not, and it has `failed`, or not.
 fn repair(user: &User, text: &str, taken: usize, failed: usize) {
     let verdict = verdict(user, text);
-    assert_eq!(verdict["run"][0]["name"], "Bash");
+    assert_eq!(verdict["action"]["calls"][0]["name"], "Bash");
     let repairs = json!({"areUnseen": taken == 0, "failed": failed});
     ask(
         user,
@@ -100,13 +100,7 @@ fn the_shield_and_the_hook_read_options_alike_in_any_letter_case() {
     }
     for (repair, calls) in [("Never", 0), ("nevr", 0), ("SAFE", 1)] {
         let user = User::new().variable("CLAUDE_PLUGIN_OPTION_REPAIR", repair);
-        assert_eq!(
-            verdict(&user, &leak("make"))["run"]
-                .as_array()
-                .unwrap()
-                .len(),
-            calls
-        );
+        assert_eq!(repairs(&verdict(&user, &leak("make"))).len(), calls);
     }
 }
 
@@ -162,9 +156,9 @@ fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
             person: "notAskedYet",
             ..Shielded::new(&user)
         };
-        assert!(shielded.reply(&call)["asks"] == true);
+        assert!(shielded.reply(&call)["action"]["kind"] == "ask");
         assert!(
-            shielded.reply(&call)["dialog"]["question"]
+            shielded.reply(&call)["action"]["dialog"]["question"]
                 .as_str()
                 .unwrap()
                 .contains("command: make")
@@ -176,8 +170,8 @@ fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
         .reply(&call);
         assert_eq!(
             (
-                verdict["run"].as_array().unwrap().len(),
-                verdict["cut"].is_object()
+                repairs(&verdict).len(),
+                verdict["action"]["cut"].is_object()
             ),
             (runs, is_cut),
             "{answer}"
@@ -188,12 +182,12 @@ fn the_person_is_asked_about_a_repeat_and_only_their_yes_runs_it() {
 #[test]
 fn nothing_runs_unless_the_host_could_be_asked_and_the_reply_is_as_the_model_wrote_it() {
     let (user, call) = (User::new(), leak("make"));
-    let runs = |reply: Value| Shielded::new(&user).reply_with(&call, reply)["run"] != json!([]);
+    let runs = |reply: Value| !repairs(&Shielded::new(&user).reply_with(&call, reply)).is_empty();
     assert!(runs(json!({})) && !runs(json!({"isIntact": false})));
     let reply =
         json!({"blocks": [{"text": call, "shown": 0}], "stopReason": "end_turn", "isIntact": true});
-    let question = json!({"ask": "filter", "reply": reply, "tools": {"names": ["Bash"], "isWhole": true}, "fetched": {}});
-    assert_eq!(ask(&user, &question)["run"], json!([]));
+    let question = json!({"ask": "filter", "held": {}, "agent": {}, "reply": reply, "tools": {"names": ["Bash"], "isWhole": true}, "fetched": {}});
+    assert!(repairs(&ask(&user, &question)).is_empty());
 }
 
 #[test]
@@ -202,7 +196,9 @@ fn a_text_that_cannot_be_kept_is_not_cut_and_the_stop_hook_asks() {
     user.write("toolcall-recover", "a file where the folder belongs");
     let verdict = Shielded::new(&user).reply(&format!("{}\nThe rest of the answer.", leak("make")));
     assert!(
-        verdict["cut"].is_null() && verdict["asks"] == false && verdict["isJudged"] == false,
+        verdict["action"]["cut"].is_null()
+            && verdict["action"]["kind"] != "ask"
+            && verdict["isJudged"] == false,
         "{verdict}"
     );
 }
@@ -220,11 +216,11 @@ fn a_column_that_comes_again_is_shown_unless_it_is_a_runaway_of_a_stray_word() {
         let (user, column) = (User::new(), format!("{word}\n").repeat(rows));
         let mut shielded = Shielded::new(&user);
         assert!(
-            shielded.reply(&column)["cut"].is_object(),
+            shielded.reply(&column)["action"]["cut"].is_object(),
             "{rows} of {word}"
         );
         assert_eq!(
-            shielded.reply(&column)["cut"].is_null(),
+            shielded.reply(&column)["action"]["cut"].is_null(),
             is_shown,
             "{rows} of {word}"
         );
@@ -240,7 +236,7 @@ fn a_flood_beside_a_real_call_is_cut_only_if_we_ended_the_request() {
             "stopReason": stop_reason,
         });
         assert_eq!(
-            Shielded::new(&user).reply_with(&column, reply)["cut"].is_object(),
+            Shielded::new(&user).reply_with(&column, reply)["action"]["cut"].is_object(),
             is_cut
         );
     }

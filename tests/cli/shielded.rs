@@ -10,6 +10,9 @@ pub struct Shielded<'a> {
     pub model: &'a str,
     pub person: &'a str,
     pub memory: Value,
+    /// What a line which reads like a user's turn may be quoting.
+    pub prompt: &'a str,
+    pub held: Value,
 }
 
 pub fn ask(user: &User, question: &Value) -> Value {
@@ -32,6 +35,8 @@ impl<'a> Shielded<'a> {
             model: "models/opus",
             person: "absent",
             memory: Value::Null,
+            prompt: "",
+            held: json!({}),
         }
     }
 
@@ -46,17 +51,37 @@ impl<'a> Shielded<'a> {
             fields,
         );
         let mut question = json!({
-            "ask": "filter", "reply": reply, "person": self.person, "tools": {"names": ["Bash", "Read"], "isWhole": true},
+            "ask": "filter", "held": self.held, "reply": reply, "person": self.person, "tools": {"names": ["Bash", "Read"], "isWhole": true},
             "agent": {"model": self.model, "session": SESSION, "memory": self.memory, "retriesLeft": 2, "canAdvise": true},
         });
         let mut verdict = ask(self.user, &question);
-        if let Some(needs) = verdict["needs"]["calls"].as_array() {
-            question["fetched"] = json!({"checks": vec![json!({}); needs.len()]});
+        let needs = &verdict["action"]["needs"];
+        if let (Some(calls), Some(lines)) =
+            (needs["calls"].as_array(), needs["quotations"].as_array())
+        {
+            let is_quoted = |line: &&Value| self.prompt.contains(line.as_str().unwrap());
+            let quotations: Vec<_> = lines.iter().filter(is_quoted).collect();
+            question["fetched"] =
+                json!({"checks": vec![json!({}); calls.len()], "quotations": quotations});
             verdict = ask(self.user, &question);
         }
-        if verdict["dialog"].is_null() {
+        let action = &verdict["action"];
+        if action["kind"] != "askPerson" {
             self.memory = verdict["memory"].clone();
+        }
+        match action["kind"].as_str().unwrap() {
+            "ask" => self.held = action["held"].clone(),
+            "askPerson" | "wait" => {}
+            _ => self.held = json!({}),
         }
         verdict
     }
+}
+
+/// The calls that a verdict runs.
+pub fn repairs(verdict: &Value) -> Vec<Value> {
+    verdict["action"]["calls"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default()
 }

@@ -25,6 +25,7 @@ mod derailed;
 mod endings;
 mod evals;
 mod gates;
+mod generated;
 mod harmless;
 mod holding;
 mod host_quirks;

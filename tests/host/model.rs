@@ -1,16 +1,17 @@
 //! A scripted Messages API.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::http;
-use crate::reply::{Reply, text};
+use crate::reply::{Fault, Reply, text};
 
 /// A subagent is known by this prompt in its first message.
 pub const SUBAGENT_PROMPT: &str = "You are the scripted subagent.";
@@ -20,7 +21,7 @@ pub const NO_TOOLS_PROMPT: &str = "You have no tools today.";
 
 fn send_json(connection: &mut TcpStream, status: u16, body: &str) -> io::Result<()> {
     let head = format!(
-        "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}",
+        "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\nretry-after-ms: 1\r\ncontent-length: {}",
         body.len()
     );
     write!(connection, "{head}\r\nconnection: close\r\n\r\n{body}")
@@ -71,38 +72,77 @@ impl Request {
         blocks.filter(|block| block["type"] == kind).collect()
     }
 
+    /// Why the Messages API would refuse it, if it would.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let ids = |message: Option<&Value>, field: &str| -> BTreeSet<String> {
+            let blocks = message
+                .and_then(|it| it["content"].as_array())
+                .into_iter()
+                .flatten();
+            blocks
+                .filter_map(|block| block[field].as_str().map(String::from))
+                .collect()
+        };
+        let turns: Vec<_> = self
+            .messages()
+            .iter()
+            .filter(|it| it["role"] != "system")
+            .collect();
+        let is_unpaired = |at: usize| {
+            ids(at.checked_sub(1).map(|at| turns[at]), "id")
+                != ids(turns.get(at).copied(), "tool_use_id")
+        };
+        let is_blank = |text: &Value| text.as_str().is_some_and(|text| text.trim().is_empty());
+        let is_empty =
+            |message: &&Value| message["content"] == json!([]) || is_blank(&message["content"]);
+        let ends_in_thinking = |message: &&Value| {
+            let last = message["content"]
+                .as_array()
+                .and_then(|blocks| blocks.last());
+            last.is_some_and(|block| block["type"] == "thinking")
+        };
+        let flaws = [
+            (
+                (0..=turns.len()).any(is_unpaired),
+                "calls and results do not pair",
+            ),
+            (
+                turns.iter().any(is_empty)
+                    || self.blocks("text").iter().any(|it| is_blank(&it["text"])),
+                "a block is empty",
+            ),
+            (
+                turns.iter().any(ends_in_thinking),
+                "a reply ends in thinking",
+            ),
+            (
+                turns.last().is_none_or(|it| it["role"] != "user"),
+                "the last message is not the user's",
+            ),
+        ];
+        flaws
+            .into_iter()
+            .find_map(|(is_so, flaw)| is_so.then_some(flaw))
+    }
+
     /// Asserts what the API and strict chat templates demand of a conversation.
     #[track_caller]
     pub fn assert_well_formed(&self) {
         let is_reply = |message: &Value| message["role"] == "assistant";
-        assert!(
-            !self
-                .messages()
-                .windows(2)
-                .any(|pair| pair.iter().all(is_reply)),
+        let speaks_twice = self
+            .messages()
+            .windows(2)
+            .any(|pair| pair.iter().all(is_reply));
+        assert_eq!(
+            (self.flaw(), speaks_twice),
+            (None, false),
             "{}",
             self.0["messages"]
         );
-        for content in self
-            .messages()
-            .iter()
-            .filter(|it| is_reply(it))
-            .filter_map(|it| it["content"].as_array())
-        {
-            assert!(
-                content
-                    .last()
-                    .is_some_and(|block| block["type"] != "thinking"),
-                "{content:?}"
-            );
-        }
-        let ids = |kind, field| {
-            self.blocks(kind)
-                .iter()
-                .map(|it| it[field].to_string())
-                .collect::<BTreeSet<_>>()
-        };
-        assert_eq!(ids("tool_use", "id"), ids("tool_result", "tool_use_id"));
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.0["stream"] == true
     }
 
     pub fn has_results(&self) -> bool {
@@ -138,8 +178,15 @@ pub fn strings(value: &Value) -> String {
 struct Log {
     requests: Mutex<Vec<Request>>,
     events_sent: AtomicUsize,
+    /// By a conversation's first message, what its next request gets if it is not streamed.
+    owed: Mutex<HashMap<String, Owed>>,
+}
+
+enum Owed {
     /// The reply whose stream was left empty.
-    owed: Mutex<Option<Reply>>,
+    Same(Reply),
+    /// An error broke the stream, so the model answers anew.
+    Next,
 }
 
 pub struct Model {
@@ -238,13 +285,22 @@ fn answer(
 ) -> io::Result<()> {
     let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     let is_message = request.target.split('?').next() == Some("/v1/messages");
-    if !is_message || body["stream"] != true {
-        return match log.owed.lock().unwrap().take_if(|_| is_message) {
-            Some(reply) => send_json(connection, 200, &reply.message(&body["model"]).to_string()),
-            None => send_json(connection, 404, ""),
-        };
+    if !is_message {
+        return send_json(connection, 404, "");
     }
+    let conversation = strings(&body["messages"][0]);
+    let owe = |owed| log.owed.lock().unwrap().insert(conversation.clone(), owed);
+    let owed = log.owed.lock().unwrap().remove(&conversation);
     let request = Request(body);
+    let (model, is_streamed) = (request.0["model"].clone(), request.is_streamed());
+    match owed {
+        _ if is_streamed => {}
+        Some(Owed::Same(reply)) => {
+            return send_json(connection, 200, &reply.message(&model).to_string());
+        }
+        Some(Owed::Next) => {}
+        None => return send_json(connection, 404, ""),
+    }
     let has_no_tools = request.0["tools"].as_array().is_none_or(Vec::is_empty);
     let is_side_job = has_no_tools && !request.history().contains(NO_TOOLS_PROMPT);
     let reply = if is_side_job {
@@ -255,7 +311,7 @@ fn answer(
     let mut events = if reply.is_unstreamed {
         Vec::new()
     } else {
-        reply.events(&request.0["model"])
+        reply.events(&model)
     };
     if !request.0["safeguards"].is_null() {
         add_verdicts(&mut events);
@@ -264,9 +320,22 @@ fn answer(
         log.requests.lock().unwrap().push(request);
     }
     if let Some(status) = reply.http_error {
-        return send_json(connection, status, "");
+        if !is_streamed {
+            owe(Owed::Next);
+        }
+        let message = "prompt is too long: 1200000 tokens > 1000000 maximum";
+        let error = json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}});
+        let body = reply.is_too_long.then(|| error.to_string());
+        return send_json(connection, status, &body.unwrap_or_default());
     }
-    *log.owed.lock().unwrap() = reply.is_unstreamed.then(|| reply.clone());
+    if !is_streamed {
+        return send_json(connection, 200, &reply.message(&model).to_string());
+    }
+    if reply.is_unstreamed {
+        owe(Owed::Same(reply.clone()));
+    } else if reply.fault.is_some() {
+        owe(Owed::Next);
+    }
     let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close";
     write!(connection, "{head}\r\n\r\n")?;
     for event in events {
@@ -278,7 +347,9 @@ fn answer(
         log.events_sent.fetch_add(1, Ordering::SeqCst);
         thread::sleep(reply.pause);
     }
-    if reply.breaks {
+    if reply.fault == Some(Fault::Cut) {
+        // The host would otherwise lose, now and then, what it had not yet read.
+        thread::sleep(Duration::from_millis(150));
         Ok(())
     } else {
         connection.write_all(b"0\r\n\r\n")

@@ -17,6 +17,16 @@ pub enum Block {
     Call(String, Value),
 }
 
+/// How a stream ends early.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// The connection drops after the last piece of the last block.
+    Cut,
+    /// An error event comes there. If that is in the first block, the host asks again without streaming.
+    Error,
+    ErrorAfterLastBlock,
+}
+
 #[derive(Clone)]
 pub struct Reply {
     blocks: Vec<Block>,
@@ -27,8 +37,9 @@ pub struct Reply {
     /// The gateway answers with this status in its place.
     pub http_error: Option<u16>,
     pub pause: Duration,
-    /// The connection drops after the last piece of text.
-    pub breaks: bool,
+    /// The body of that answer says that the prompt is too long.
+    pub is_too_long: bool,
+    pub fault: Option<Fault>,
     /// The stream is empty, so the host asks again without streaming, and gets the reply that way.
     pub is_unstreamed: bool,
 }
@@ -59,7 +70,8 @@ pub fn blocks(blocks: impl Into<Vec<Block>>) -> Reply {
         piece: 7,
         http_error: None,
         pause: Duration::ZERO,
-        breaks: false,
+        is_too_long: false,
+        fault: None,
         is_unstreamed: false,
     }
 }
@@ -120,9 +132,27 @@ impl Reply {
     }
 
     pub fn broken_off(self) -> Self {
+        self.ending_in(Fault::Cut)
+    }
+
+    pub fn ending_in(self, fault: Fault) -> Self {
         Self {
-            breaks: true,
+            fault: Some(fault),
             ..self
+        }
+    }
+
+    pub fn stopping_with(self, stop_reason: &'static str) -> Self {
+        Self {
+            stop_reason,
+            ..self
+        }
+    }
+
+    pub fn too_long(self) -> Self {
+        Self {
+            is_too_long: true,
+            ..self.refused_with(400)
         }
     }
 
@@ -163,8 +193,12 @@ impl Reply {
             }
             events.push(json!({"type": "content_block_stop", "index": index}));
         }
-        if self.breaks {
-            events.pop();
+        if let Some(fault) = self.fault {
+            events.pop_if(|last| {
+                fault != Fault::ErrorAfterLastBlock && last["type"] == "content_block_stop"
+            });
+            let error = json!({"type": "error", "error": {"type": "api_error", "message": "Internal server error"}});
+            events.extend((fault != Fault::Cut).then_some(error));
             return events;
         }
         let delta = json!({"stop_reason": self.stop_reason, "stop_sequence": null});

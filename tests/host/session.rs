@@ -58,6 +58,36 @@ impl Run {
             .collect()
     }
 
+    /// The texts of the main agent's messages, but for those that the host has retracted.
+    pub fn answers(&self) -> Vec<&str> {
+        let lists = self
+            .messages
+            .iter()
+            .flat_map(|it| [&it["retracted_message_uuids"], &it["supersedes"]]);
+        let retracted: Vec<_> = lists.filter_map(Value::as_array).flatten().collect();
+        self.messages
+            .iter()
+            .filter(|it| {
+                it["type"] == "assistant"
+                    && it["parent_tool_use_id"].is_null()
+                    && !retracted.contains(&&it["uuid"])
+            })
+            .filter_map(|it| it["message"]["content"].as_array())
+            .flatten()
+            .filter_map(|block| block["text"].as_str())
+            .collect()
+    }
+
+    /// Every string in the calls that any agent made.
+    pub fn calls(&self) -> String {
+        let blocks = self
+            .messages
+            .iter()
+            .filter_map(|it| it["message"]["content"].as_array())
+            .flatten();
+        blocks.map(|block| strings(&block["input"])).collect()
+    }
+
     /// The pieces of text that were streamed as partial messages.
     pub fn pieces(&self) -> Vec<&str> {
         self.messages

@@ -15,6 +15,7 @@ use crate::basics::json::Field;
 use crate::detect::{Detector, Place};
 use crate::messages;
 use crate::repair::plan::Plan;
+use crate::repair::proof;
 
 /// Stands in for a text that must go where its entry cannot.
 const PLACEHOLDER: &str = "(no content)";
@@ -95,7 +96,7 @@ impl Rewrite {
         };
         let new_reply = || ReplySoFar {
             detector,
-            plan: Plan::keeping_guides(),
+            plan: Plan::keeping_guides(proof::is_lacking_in),
             ends_in_thinking: false,
         };
         let mut reply = new_reply();

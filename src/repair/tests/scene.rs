@@ -78,6 +78,7 @@ impl Scene {
                 thought: thought.as_deref(),
                 real_calls,
                 stop: self.stop,
+                ..Written::default()
             },
             &detector,
         );
@@ -104,6 +105,7 @@ impl Scene {
             }),
             person: self.person,
             granted_dialects: &self.granted_dialects,
+            ..Facts::default()
         };
         let repaired = self.memory.ledger.finish_repairs(&Repairs::default());
         let limit =

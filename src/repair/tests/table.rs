@@ -46,6 +46,13 @@ fn cut_off() -> Kind {
     call(Reason::Defect(Defect::CutOff), true)
 }
 
+fn clear_turn() -> Kind {
+    Kind::InventedTurn {
+        is_clear: true,
+        has_calls: true,
+    }
+}
+
 fn suspect() -> Kind {
     Kind::Suspect(Reason::Markup)
 }
@@ -104,10 +111,7 @@ fn every_kind_has_its_action_in_every_state() {
             || Kind::IdleSuspect(Reason::Markup),
             "show show show show show show show show",
         ),
-        (
-            || Kind::InventedTurn,
-            "model show model show show show show show",
-        ),
+        (clear_turn, "model show model show show show show show"),
         (
             || Kind::Runaway,
             "model model model lose lose model model model",
@@ -151,10 +155,7 @@ fn a_lost_bet_gives_the_user_what_they_would_have_had() {
             "pass back back pass model model model",
         ),
         (|| Kind::Flood, "pass back back pass model model show"),
-        (
-            || Kind::InventedTurn,
-            "pass back back pass model model model",
-        ),
+        (clear_turn, "pass back back pass model model model"),
         (cut_off, "pass lose pass pass model model model"),
     ];
     for (first, expected) in table {
@@ -186,7 +187,7 @@ fn a_reply_is_withdrawn_only_where_that_costs_no_word_and_orders_no_doubtful_cal
         (|| call(Reason::Copied, true), "release release model"),
         (unproven, "release release model"),
         (suspect, "release model model"),
-        (|| Kind::InventedTurn, "release release model"),
+        (clear_turn, "release release model"),
     ];
     for (kind, expected) in table {
         let ways = [Way::RetryWithOrder, Way::RetryWithNoCopy, Way::StopHook];
