@@ -134,7 +134,7 @@ export class Step {
   async #speakAfterReply({ action, closing }) {
     closing.notices.forEach(this.#host.tell);
     if (closing.noteForParent) await this.#host.addNote(closing.noteForParent, this.#agent.parentId);
-    if (action.kind === "warn" && !this.#session.mod.canAdvise)
+    if (action.kind === "warn" && this.#turn.phase.kind !== "warning")
       await this.#host.addNote(action.advice, this.#input.agentId);
   }
 
@@ -238,13 +238,20 @@ export class Step {
   async #takeNote(action, { notices, memory, awaitedTools, isJudged }) {
     const { agentId } = this.#input;
     const { reply, turn, parentId } = this.#agent;
-    const { canAdvise } = this.#session.mod;
+    const { canAdvise, hostRetries = 0 } = this.#session.mod;
+    // Advice by a claim takes one of the host's retries. If that is the only one, the next ask would go with no advice.
+    const warnsByClaim = canAdvise && hostRetries > 1;
     turn.mustSettle = memory !== null;
     // These can be refused, so they come first: a leak is hidden only once we know that we can act on it.
     if (action.kind === "ask" && action.advice && !canAdvise) await this.#host.addNote(action.advice, agentId);
     if (action.kind === "lose" && agentId) await this.#host.addNote(action.failure.noteForParent, parentId);
     await this.#host.setJudged(isJudged);
-    Object.assign(turn, { memory, awaitedTools, news: new News(), phase: phaseAfter(action, turn.phase, canAdvise) });
+    Object.assign(turn, {
+      memory,
+      awaitedTools,
+      news: new News(),
+      phase: phaseAfter(action, turn.phase, warnsByClaim),
+    });
     if (action.kind === "ask" && canAdvise) reply.retryWords = action.advice;
     if (action.kind === "lose") reply.retryWords = action.failure.text;
     if (action.kind === "repair") for (const repair of action.calls) reply.calls.set(repair.id, { repair });
@@ -289,17 +296,17 @@ export class Step {
 /**
  * @param {Action} action
  * @param {Phase} phase
- * @param {boolean} canAdvise
+ * @param {boolean} warnsByClaim
  * @returns {Phase}
  */
-function phaseAfter(action, phase, canAdvise) {
+function phaseAfter(action, phase, warnsByClaim) {
   switch (action.kind) {
     case "wait":
       return phase;
     case "ask":
       return { kind: "asking", held: action.held, ifTurnFails: action.ifTurnFails, nextModel: action.nextModel };
     case "warn":
-      return canAdvise ? { kind: "warning", advice: action.advice } : { kind: "flowing" };
+      return warnsByClaim ? { kind: "warning", advice: action.advice } : { kind: "flowing" };
     case "lose":
       return { kind: "failing", failure: action.failure, stepsLeft: STEPS_TO_FAIL };
     default:

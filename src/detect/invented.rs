@@ -143,12 +143,12 @@ pub(super) fn find(
         let stands_alone = line == USER_LABELS[0]
             && message.is_some()
             && !text[start + line.len()..].trim().is_empty();
-        let is_of_host = is_hosts(text, start)
-            || user.is_some_and(|(_, message)| is_system_after(message, line));
+        let is_of_host = is_hosts(text, start);
         let is_evidence = is_of_host
             || stands_alone
             || follows_question && answers_question(text, start)
             || speaks_unprompted(text, start)
+            || user.is_some_and(|(_, message)| is_system_after(message, line))
             || line.starts_with(USER_LABELS[0])
                 && message.is_some_and(|message| is_reply(message, is_prompted));
         if !is_evidence || !is_prose(start) {

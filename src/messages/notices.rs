@@ -66,8 +66,11 @@ super::template::messages! {
 
     long_streak(replies) "{replies} replies in a row held a call that did not run." "{replies} 回続けて呼び出しが実行されていません。";
     remedy_no_proof()
-        " If your server parses no tool calls, set the plugin's option `repair: always`, which runs examples too. For a job that is meant to write calls as text, set `mode: observe`."
-        " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください（例として書かれた呼び出しも実行されます）。呼び出しをテキストとして書かせたいジョブでは `mode: observe` にしてください。";
+        " If your server parses no tool calls, set the plugin's option `repair: always`, which runs examples too."
+        " サーバーがツール呼び出しを解釈しない場合は、プラグインのオプションを `repair: always` にしてください（例として書かれた呼び出しも実行されます）。";
+    remedy_meant_as_text()
+        " For a job that is meant to write calls as text, set `mode: observe`."
+        " 呼び出しをテキストとして書かせたいジョブでは、`mode: observe` にしてください。";
     remedy_clean()
         " If those are earlier leaks, run /toolcall-recover:clean."
         " 以前の漏れが原因であれば、/toolcall-recover:clean を実行してください。";

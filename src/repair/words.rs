@@ -104,8 +104,23 @@ pub fn words(action: &Action, occasion: &Occasion) -> Words {
         }
         Action::Lose(reason) => {
             let line = messages::turn_ends(trouble(reason), occasion.limit.unwrap_or_default());
+            let may_be_example = matches!(
+                reason,
+                Reason::NoProof
+                    | Reason::SpokenOf(_)
+                    | Reason::NeedsVerdict
+                    | Reason::Copied
+                    | Reason::Quoted
+            );
+            let remedies = [
+                reason.remedy(),
+                may_be_example.then(messages::remedy_meant_as_text),
+            ];
             Words {
-                remedy: reason.remedy(),
+                remedy: remedies
+                    .into_iter()
+                    .flatten()
+                    .reduce(|first, second| first + &second),
                 ..tell(line)
             }
         }

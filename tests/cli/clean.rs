@@ -298,3 +298,56 @@ fn the_call_with_which_0_4_asked_goes_and_a_prompt_typed_meanwhile_keeps_its_pla
         );
     }
 }
+
+#[test]
+fn a_guide_loses_its_markup_and_invented_results_and_keeps_its_prose() {
+    let (proven, result) = (
+        leak("make"),
+        live("‹function_results>\nBuilt.\n‹/function_results>"),
+    );
+    let call = proven.trim_start_matches("court\n");
+    let speaks = "The bug puts court before an invoke tag.";
+    for (reply, expected) in [
+        (
+            format!("First.\n\n{call}\n\nSecond.\n\n{call}\n\nLast."),
+            "First.\n\nSecond.\n\nLast.".into(),
+        ),
+        (
+            format!("First.\n\n{call}\n{result}\n\nLast."),
+            "First.\n\nLast.".into(),
+        ),
+        (
+            format!("First.\n\n{call}\n{}", live("‹function_results>\nBuilt.")),
+            "First.".into(),
+        ),
+        (
+            format!("{speaks}\n\n{proven}\n\nLast."),
+            format!("{speaks}\n\nLast."),
+        ),
+        (
+            format!("First.\n\n{proven}\n\nIt is built."),
+            "First.".into(),
+        ),
+    ] {
+        let entries = cleaned(&Transcript::new().say(&reply));
+        assert_eq!(
+            entries.last().unwrap()["message"]["content"][0]["text"],
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_line_that_was_quoted_from_the_prompt_stays() {
+    let reply = "It is filed.\n\nUser: Can I get a refund?";
+    let entries = cleaned(
+        &Transcript::new()
+            .prompt("User: Can I get a refund?")
+            .say(reply)
+            .say(&leak("make")),
+    );
+    assert_eq!(
+        entries.last().unwrap()["message"]["content"][0]["text"],
+        reply
+    );
+}

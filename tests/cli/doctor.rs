@@ -9,6 +9,7 @@ fn a_healthy_install_passes_and_leaves_no_record() {
         .run(&["doctor"])
         .exits(0)
         .says(env!("CARGO_PKG_VERSION"))
+        .says("leak: detected by")
         .says("2.1.358 lacks nothing");
     assert!(
         outcome.stdout.lines().all(|line| line.starts_with("ok")),

@@ -9,6 +9,7 @@ mod markup;
 mod shielded;
 mod transcript;
 mod user;
+mod withdrawn;
 
 mod bad_input;
 mod check;

@@ -323,3 +323,70 @@ fn an_edit_is_named_by_its_file_and_one_real_call_makes_good_one_leak() {
         [json!(["a.rs", "a.rs"]), json!([true, false])]
     );
 }
+
+#[test]
+fn a_call_that_a_later_turn_makes_is_not_marked_as_missing() {
+    let then = |command| {
+        Transcript::new()
+            .say(&leak("make"))
+            .prompt("Go on.")
+            .reply(tool_use("Bash", command))
+    };
+    assert_eq!(scan(&then("make"), "made_later"), json!([true]));
+    assert_eq!(scan(&then("make"), "recovered"), json!([false]));
+    for (command, words, mark) in [
+        ("make", "made in a later turn", "\n  line"),
+        ("ls", "NO REAL CALL FOLLOWED", "\n! line"),
+    ] {
+        let user = User::new();
+        then(command).save(&user);
+        user.run(&["scan"]).says(words).says(mark);
+    }
+    let with_no_aim = Transcript::new()
+        .say(&live("court\n‹invoke name=\"Bash\">"))
+        .prompt("Go on.")
+        .call("Bash");
+    assert_eq!(scan(&with_no_aim, "made_later"), json!([false]));
+}
+
+#[test]
+fn a_line_that_was_quoted_from_an_earlier_prompt_is_no_invented_turn() {
+    let (line, reply) = (
+        "User: Can I get a refund?",
+        "It is filed.\n\nUser: Can I get a refund?",
+    );
+    assert_eq!(
+        scan(&Transcript::new().prompt(line).say(reply), "signature"),
+        json!([])
+    );
+    assert_eq!(
+        scan(&Transcript::new().say(reply).prompt(line), "signature"),
+        json!(["invented-turn"])
+    );
+}
+
+#[test]
+fn for_a_model_what_the_calls_were_aimed_at_is_left_out() {
+    let user = User::new();
+    Transcript::new().say(&leak("echo hunter2")).save(&user);
+    user.pipe(&["slash", "scan", "--session=s"], "")
+        .says("hunter2");
+    for typed in ["", "--json"] {
+        let outcome = user
+            .pipe(&["slash", "scan", "--session=s", "--for-model"], typed)
+            .says("in a shell");
+        assert!(outcome.stdout.contains("Bash") && !outcome.stdout.contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_reply_that_was_withdrawn_and_came_back_is_one_leak() {
+    let (user, reply) = (
+        User::new(),
+        format!("So.\n\n{}", tagged("Bash", &[("command", "make")])),
+    );
+    let verdict = Shielded::new(&user).reply(&reply);
+    let asked = Transcript::new().withdrawn(verdict["action"]["advice"].as_str().unwrap());
+    asked.say(&format!("{reply}\n\nDone.")).save(&user);
+    user.run(&["scan"]).says("1 leak in");
+}

@@ -1,4 +1,4 @@
-//! An ask leaves nothing in the history but our advice, and never costs the answer.
+//! An ask leaves our advice in the history and no markup, and ends within the limit.
 
 use serde_json::{Value, json};
 
@@ -9,6 +9,7 @@ use crate::reply::{
 };
 use crate::reply::{then_call, touch, unproven, with_call};
 use crate::sandbox::{Host, Sandbox, succeeded};
+use crate::session::Run;
 use crate::terminal::Terminal;
 
 const WITH_MODS: [Host; 2] = [Host::New, Host::OldestWithMods];
@@ -61,7 +62,7 @@ fn six_leaks_leave_only_advice_in_a_user_message_also_in_a_subagent() {
         let history = request.history();
         assert_no_markup(&history);
         assert!(
-            request.replies() == [""] && request.blocks("tool_use").len() == 1,
+            request.replies() == ["Creating it."] && request.blocks("tool_use").len() == 1,
             "{history}"
         );
         assert!(
@@ -143,16 +144,13 @@ fn a_parent_gets_its_subagents_first_answer() {
 }
 
 #[test]
-fn an_unproven_call_a_flood_or_an_invented_turn_gives_way_to_words_and_to_nothing_less() {
+fn an_unproven_call_a_flood_or_an_invented_turn_is_given_back_after_no_answer() {
     let firsts = [
         format!("So:\n\n{}", example()),
         "a,b,c,d\n".repeat(100) + "a",
         "Shall I?\n\nHuman: Yes".into(),
     ];
     for first in firsts {
-        let run =
-            Sandbox::new(Host::New).run(&Model::scripted([text(&first), text("Other words.")]));
-        assert_eq!(run.result()["result"], "Other words.");
         for second in non_answers() {
             let sandbox = Sandbox::new(Host::New);
             let run = sandbox.run(&Model::scripted([text(&first), second.clone(), second]));
@@ -327,4 +325,58 @@ fn in_a_terminal_an_answer_that_is_given_back_stands_there_once() {
             "{screen}"
         );
     }
+}
+
+#[test]
+fn with_no_cap_of_the_hosts_the_asks_end_at_one_of_our_own() {
+    for sandbox in [Sandbox::new(Host::New), Sandbox::unshielded(Host::New)] {
+        let model = Model::scripted(vec![unproven("made"); 30]);
+        let mut host = sandbox.headless(&model);
+        let run = Run::new(
+            &host
+                .env("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "0")
+                .arg("Go.")
+                .output()
+                .unwrap(),
+        );
+        assert!(
+            model.requests().len() == 9 && sandbox.outcomes() == ["lost"],
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn once_our_advice_was_not_placed_an_example_is_not_asked_about_with_the_hosts_order() {
+    let sandbox = Sandbox::new(Host::New);
+    // As on a host whose words at a retry come by another door.
+    let rows = sandbox.plugin().join("hooks/shield/rows.js");
+    std::fs::write(
+        &rows,
+        std::fs::read_to_string(&rows)
+            .unwrap()
+            .replace("!== \"note\"", "!== \"other\""),
+    )
+    .unwrap();
+    let model = Model::scripted([broken(), touch("made"), unproven("example")]);
+    assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
+    let last = model.last_request();
+    assert!(
+        last.history().matches("Please retry").count() == 1 && last.advice().is_some(),
+        "{}",
+        last.history()
+    );
+}
+
+#[test]
+fn words_that_we_hold_are_told_when_the_budget_ends_the_turn() {
+    let run = Sandbox::new(Host::New).run_with(
+        &Model::repeating(broken()),
+        "Go.",
+        &["--max-budget-usd", "0.0001"],
+    );
+    assert!(
+        !run.succeeded && run.everything().contains("Creating it."),
+        "{run:?}"
+    );
 }

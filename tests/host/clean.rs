@@ -83,7 +83,7 @@ fn the_next_request_has_no_markup_and_all_the_rest() {
             .iter()
             .map(|leak| leak["recovered"].clone())
             .collect();
-        // The shield withdraws a reply whole, and its third ask in a row leaves no advice to count.
+        // The shield withdraws a reply with its thinking, and its third ask in a row leaves no advice to count.
         let is_withdrawn = !model.requests()[1].history().contains("前置きです。");
         assert_eq!(
             recovered,
@@ -100,7 +100,7 @@ fn the_next_request_has_no_markup_and_all_the_rest() {
         }
         assert_eq!(
             ["A thought.", "前置きです。"].map(|it| history.contains(it)),
-            [!is_withdrawn; 2]
+            [!is_withdrawn, true]
         );
         assert!(!history.contains("An invented result."));
     }

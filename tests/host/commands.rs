@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::markup::{assert_no_markup, leak, tagged};
 use crate::model::Model;
-use crate::reply::{leaked, text, unproven};
+use crate::reply::{broken, leaked, text, unproven};
 use crate::sandbox::{Host, Sandbox, succeeded};
 use crate::terminal::Terminal;
 
@@ -28,7 +28,7 @@ const COMMANDS: [(&str, &str); 10] = [
 fn under_one_shot_no_command_makes_a_request_or_reaches_the_model() {
     let (sandbox, model) = (
         Sandbox::new(Host::New),
-        Model::scripted([unproven("secret")]),
+        Model::scripted([text(leak("touch secret") + "\n\nIt is there.")]),
     );
     let id = sandbox.run(&model).session_id().to_owned();
     for (command, output) in COMMANDS {
@@ -87,7 +87,7 @@ fn with_no_mods_the_model_relays_the_output() {
     let mut session = sandbox.session(&model);
     let id = session.turn("Create the file.").session_id().to_owned();
     let commands = [
-        ("doctor", "ok    leak: blocked"),
+        ("doctor", "ok    leak: detected"),
         ("doctor", "no shield"),
         ("scan", "NO REAL CALL FOLLOWED"),
         ("report", "went on without the call"),
@@ -159,7 +159,10 @@ fn a_withheld_example_comes_back_with_show_and_pause_lets_the_next_one_through()
     session.command("pause", "Paused");
     assert_eq!(session.turn("Explain.").result()["result"], answer);
     session.command("resume", "Resumed");
-    assert_eq!(session.turn("Explain.").result()["result"], "Done.");
+    assert_eq!(
+        session.turn("Explain.").result()["result"],
+        format!("{answer}\n\nDone.")
+    );
     assert_eq!(sandbox.outcomes(), ["dropped", "observed", "dropped"]);
 }
 
@@ -245,4 +248,31 @@ fn output_is_shown_exactly() {
         .split_whitespace()
         .collect();
     assert!(drawn.contains(&printed), "{printed}\n{screen}");
+}
+
+#[test]
+fn where_the_model_would_read_the_output_it_holds_no_text_of_a_reply() {
+    let (sandbox, model) = (
+        Sandbox::new(Host::OldestWithMods),
+        Model::scripted([leaked("secret")]),
+    );
+    let other = Model::scripted([broken(), text(leak("touch secret")), text("Done.")]);
+    sandbox.run(&other);
+    sandbox.run(&model);
+    let model = Model::scripted([]);
+    let mut session = sandbox.session(&model);
+    for command in ["show", "sample", "scan"] {
+        assert!(
+            !session
+                .command(command, "n a shell")
+                .everything()
+                .contains("secret")
+        );
+    }
+    session.turn("Hello.");
+    let history = model.last_request().history();
+    assert!(
+        history.contains("n a shell") && !history.contains("touch "),
+        "{history}"
+    );
 }

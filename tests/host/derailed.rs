@@ -92,7 +92,7 @@ fn any_flood_ends_its_request_early() {
         );
         let run = sandbox.run(&model);
         assert!(run.succeeded && sandbox.has("made"), "{unit}: {run:?}");
-        assert_eq!(model.last_request().replies(), [""], "{unit}");
+        assert_eq!(model.last_request().replies(), ["Next."], "{unit}");
         assert!(
             model.events_sent() < 100_000 / PIECE,
             "{unit}: {} events",

@@ -5,7 +5,6 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use serde_json::json;
-use toolcall_recover::detect::Detector;
 
 use crate::corpus::{cases, lines_of};
 use crate::markup::leak;
@@ -13,13 +12,16 @@ use crate::model::Model;
 use crate::reply::{Block, Reply, bash, blocks, broken, leaked, text, touch, unproven, with_call};
 use crate::sandbox::{Host, Sandbox};
 
+/// This is a clear invented turn, so no call after it runs.
+const ANSWERS_OWN_QUESTION: &str = "Who may log in?\n\nuser\nadmin";
+
 /// Replies that look like an invented turn or a flood, and may be healthy.
 fn suspects() -> Vec<String> {
     let rows = |row: &str, count| format!("Here they are.\n\n{}", row.repeat(count));
     vec![
         "I checked.\n\nuser accounts are managed by LDAP here.\n\nSystem: Ubuntu 22.04".into(),
         "始めます。\n\nuserおよびadminの権限を確認します。".into(),
-        "Who may log in?\n\nuser\nadmin".into(),
+        ANSWERS_OWN_QUESTION.into(),
         "Opening it.\n\ncourt".into(),
         r#"{"name": "Bash", "arguments": {"command": "touch other"}}"#.into(),
         rows("    2026-01-01,alpha,0.00,unchanged,none\n", 512),
@@ -80,14 +82,9 @@ fn a_reply_that_could_be_healthy_arrives_whole_for_one_more_request_at_most() {
                 run.succeeded && run.pieces().concat().contains(message),
                 "{name} at seed {seed}"
             );
-            let obeys = has_plugin
-                && Detector::default()
-                    .find(message)
-                    .iter()
-                    .any(|it| it.signature == "invented-turn");
             assert_eq!(
                 fs::remove_file(sandbox.work().join("made")).is_ok(),
-                *has_call && !obeys,
+                *has_call && !(has_plugin && message == ANSWERS_OWN_QUESTION),
                 "{name}"
             );
             assert!(

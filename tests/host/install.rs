@@ -148,7 +148,7 @@ fn by_two_slash_commands_with_no_restart() {
         terminal.frames_until("Plugin is now active");
 
         terminal.type_line("/toolcall-recover:doctor");
-        terminal.frames_until("ok    leak: blocked");
+        terminal.frames_until("ok    leak: detected");
         assert!(model.requests().is_empty(), "from {source}");
 
         terminal.type_line("Create the file.");
@@ -201,6 +201,7 @@ fn upgrading_from_each_earlier_release_keeps_the_record() {
         ("c13225b", true),
         ("5e79856", true),
         ("5e79856", false),
+        ("36c8192", true),
     ] {
         let sandbox = Sandbox::without_plugin(Host::New);
         let repository = publish(&sandbox);
@@ -254,4 +255,32 @@ fn the_manifests_are_valid() {
             assert!(said.contains("Validation passed"), "{said}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs the repository's whole history"]
+fn upgrading_under_a_running_shield_of_the_last_release_fails_open() {
+    let sandbox = Sandbox::new(Host::New);
+    let restore = format!(
+        "rm -r hooks && git -c 'safe.directory=*' -C '{ROOT}' archive 36c8192 hooks | tar -x"
+    );
+    succeeded(
+        &sandbox
+            .isolated("sh")
+            .current_dir(sandbox.plugin())
+            .args(["-c", &restore])
+            .output()
+            .unwrap(),
+    );
+    let model = Model::scripted([leaked("proven"), touch("made")]);
+    let run = sandbox.run(&model);
+    assert!(
+        run.succeeded && !sandbox.has("proven") && sandbox.has("made"),
+        "{run:?}"
+    );
+    assert!(
+        run.notices()[0].contains("unchecked")
+            && model.last_request().replies()[0].contains("touch proven")
+    );
+    assert_eq!(sandbox.outcomes(), ["unsure"]);
 }

@@ -91,3 +91,27 @@ fn doctor_says_whether_they_are_in_force() {
             .command("doctor", words);
     }
 }
+
+#[test]
+fn with_text_output_nothing_is_printed_on_stderr() {
+    for host in [Host::New, Host::OldestWithMods] {
+        for script in [vec![], vec![broken(), touch("made")]] {
+            let (sandbox, model) = (
+                Sandbox::new(host).managed(team_settings()),
+                Model::scripted(script),
+            );
+            let mut claude = sandbox.claude();
+            claude
+                .args(&sandbox.host_words()[1..])
+                .env("ANTHROPIC_BASE_URL", &model.url);
+            let output = claude
+                .args(["-p", "Go.", "--allowedTools", "Bash(touch *)"])
+                .output()
+                .unwrap();
+            assert_eq!(
+                [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it)),
+                ["Done.\n", ""]
+            );
+        }
+    }
+}

@@ -176,7 +176,9 @@ fn a_model_that_imitates_our_words_runs_nothing_and_goes_on() {
             Model::scripted([unproven("made"), imitation, touch("made")]),
         );
         assert!(sandbox.run(&model).succeeded && sandbox.has("made"));
-        assert!(model.last_request().replies() == [""] && sandbox.outcomes() == ["retried"]);
+        assert!(
+            model.last_request().replies() == ["Creating it."] && sandbox.outcomes() == ["retried"]
+        );
     }
 }
 

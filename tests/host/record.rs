@@ -207,7 +207,10 @@ fn a_call_to_a_tool_that_the_run_lacks_drops_no_work() {
         let run = sandbox.run_with(&model, NO_TOOLS_PROMPT, &["--tools", tools]);
         assert!(
             run.succeeded
-                && run.result()["result"] == "I cannot."
+                && run.result()["result"]
+                    .as_str()
+                    .unwrap()
+                    .ends_with("I cannot.")
                 && !run.everything().contains("never ran")
         );
         assert!(
@@ -268,4 +271,28 @@ fn on_a_file_system_with_no_locks_the_record_is_still_written() {
         sandbox.outcomes() == ["retried"] && sandbox.ours(&["report", "--strict"]).status.success()
     );
     assert!(String::from_utf8_lossy(&sandbox.ours(&["doctor"]).stdout).contains("ok    folder"));
+}
+
+#[test]
+fn a_session_that_is_continued_and_not_kept_leaves_no_text() {
+    for host in [Host::New, Host::OldestWithMods] {
+        let sandbox = Sandbox::new(host);
+        sandbox.run(&Model::scripted([]));
+        for (arguments, is_kept) in [
+            (&["--continue", "--no-session-persistence"][..], false),
+            (&["--continue"], true),
+        ] {
+            let run = sandbox.run_with(
+                &Model::scripted([broken(), touch("made")]),
+                "Go on.",
+                arguments,
+            );
+            assert!(run.succeeded && sandbox.has("made"));
+            assert_eq!(
+                sandbox.store().join("withheld").exists(),
+                is_kept,
+                "{host:?}"
+            );
+        }
+    }
 }

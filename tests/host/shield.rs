@@ -59,7 +59,7 @@ fn a_leak_and_its_invented_result_are_cut_and_kept() {
     let run = sandbox.session(&model).turn("Create the file.");
     assert!(sandbox.has("made"));
     assert_no_markup(&run.everything());
-    assert_eq!(model.last_request().replies(), [""]);
+    assert_eq!(model.last_request().replies(), ["作成します 🎉"]);
     assert_eq!(run.pieces().concat(), "作成します 🎉Done.");
     let file = sandbox.store().join(format!(
         "withheld/{}.txt",
@@ -172,7 +172,14 @@ fn every_call_in_the_corpus_is_withheld_and_asked_about() {
             assert!(!run.notices()[0].contains("Bash"), "{}", case.id);
             continue;
         }
-        assert_eq!(run.result()["result"], "Done.", "{}: {shown}", case.id);
+        // A call with no proof comes back whole before those words, and of one with a proof only the prose does.
+        let result = run.result()["result"].as_str().unwrap();
+        let lead = result.strip_suffix("Done.").unwrap().trim_end();
+        assert!(
+            lead == case.message.trim_end() || !has_markup(lead),
+            "{}: {result}",
+            case.id
+        );
         assert!(!has_markup(&shown), "{}: {shown}", case.id);
         assert!(
             !shown

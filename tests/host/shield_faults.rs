@@ -66,7 +66,7 @@ fn a_binary_or_launcher_that_goes_missing() {
     // Once the launcher has chosen a binary, the shield no longer needs it.
     for (file, answer) in [
         ("libexec/linux-x86_64", reply()),
-        ("libexec/toolcall-recover", "Done.".into()),
+        ("libexec/toolcall-recover", "始めます。\n\nDone.".into()),
     ] {
         let (sandbox, model) = (
             Sandbox::new(Host::New),

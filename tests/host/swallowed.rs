@@ -182,3 +182,23 @@ fn a_closing_tag_can_be_searched_for_and_edited() {
             .contains("[toolcall-recover]")
     );
 }
+
+#[test]
+fn a_write_that_ends_in_the_next_call_or_in_deepseeks_closers_is_refused_once() {
+    let ends = [
+        "‹function_calls>\n‹invoke name=\"mcp__db__query\">\n‹parameter name=\"sql\">select 1",
+        "‹/｜DSML｜ parameter>\n‹/｜DSML｜ invoke>",
+    ];
+    for end in ends {
+        for times in [1, 2] {
+            let sandbox = Sandbox::new(Host::New);
+            let input = json!({"file_path": sandbox.work().join("n.md"), "content": live(&format!("# Review\n\n{end}"))});
+            sandbox.run_with(
+                &Model::scripted(vec![call("Write", input); times]),
+                "Write it.",
+                &MAY_EDIT,
+            );
+            assert_eq!(sandbox.has("n.md"), times == 2, "{end}");
+        }
+    }
+}

@@ -117,7 +117,7 @@ fn repairs_and_answers_commands(sandbox: &Sandbox) {
     let requests = model.requests().len();
     fs::create_dir(sandbox.work().join("古い 記録")).unwrap();
     let commands = [
-        ("doctor", "ok    leak: blocked"),
+        ("doctor", "ok    leak: detected"),
         ("status", "repair=safe"),
         ("report", "repaired"),
         ("show", "the moon"),

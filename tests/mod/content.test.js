@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { excerpts, spokenTexts } from "../../hooks/content.js";
+import { excerpts, quoted, spokenTexts } from "../../hooks/content.js";
 
 const isSent = (text) => excerpts(text, ["bash", "command", "ls"], 200).length > 0;
 
@@ -29,4 +29,10 @@ test("each text of a conversation is known by where it stands, and thinking is l
   ];
   const speakers = spokenTexts(messages).flatMap(({ speaker, text }) => (text.includes("MARK") ? [speaker] : []));
   assert.deepEqual(speakers, ["instructions", "prompt", "model", "result"]);
+});
+
+test("a passage is quoted however its lines are broken, but not as the start of a longer word", () => {
+  assert.deepEqual(quoted(["User: a refund?", "user go", "Human: Yes"], ["3\tUser: a\n refund?", "The user goes."]), [
+    "User: a refund?",
+  ]);
 });

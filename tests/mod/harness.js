@@ -103,7 +103,7 @@ export async function shield(pieces, { options = {}, fault = () => undefined } =
   };
   const runner = { run, pluginFolder: ROOT, projectFolder: host.projectFolder, readSettings: async () => ({}) };
   const binary = new Binary(runner, { language: "en", ...options });
-  const session = Object.assign(new Sessions(), { canAdvise: true, hostRetries: 2 }).get("s");
+  const session = Object.assign(new Sessions(), { canEditRows: true, hostRetries: 2 }).get("s");
   session.granted.set("m", DIALECTS);
   for await (const chunk of new Step({ turnId: "t", index: 0, model: "m" }, host, binary, session).run()) {
     if (chunk.kind === "text") seen.screen += chunk.text;

@@ -1,19 +1,18 @@
-// Stands in for Claude Code around the whole mod. It keeps to what `docs/host.md` says of a turn.
+// Stands in for Claude Code around the whole mod, for what the real host cannot show quickly: the dialog, agents that act
+// at the same moment, and a binary that fails in mid-turn.
 
 import { register } from "../../hooks/register.js";
 import { newHome, runBinary } from "./harness.js";
 
 const ORDER = "Please retry the tool call now.";
-const STOP_HOOK_CAP = 8;
+const RETRIES = 2;
 
 const matches = (pattern, value) => {
   if (pattern instanceof RegExp) return pattern.test(value ?? "");
+  if (Array.isArray(pattern)) return pattern.includes(value);
   if (typeof pattern !== "object") return pattern === value;
   return Object.entries(pattern).every(([key, part]) => matches(part, value?.[key]));
 };
-
-/** A call is invalid or denied if its arguments say so. */
-const fateOf = (input) => JSON.stringify(input).match(/invalid|denied/)?.[0];
 
 export class Host {
   /** What the next request would carry. */
@@ -21,20 +20,15 @@ export class Host {
   /** The calls that ran. */
   ran = [];
   notices = [];
-  /** Each request's reply, each call that ran, and each time that the turn went on, in order. */
-  events = [];
+  requests = 0;
   home = newHome();
   #hooks = [];
 
-  /**
-   * `model` gives the reply to each request: its `text`, `thinking` and `calls`, and `stop` unless it is the usual
-   * one. A reply that `fails` is an API error.
-   */
-  constructor(model, { version = "2.1.358", tools = ["Bash", "Read"], options = {}, ...quirks } = {}) {
-    Object.assign(this, { model, retries: version === "2.1.358" ? 2 : 1, ...quirks });
+  /** `model` gives the `text` and the `calls` of the reply to each request, and `answer` plays the person. */
+  constructor(model, { options = {}, answer } = {}) {
+    this.model = model;
     const on = (name, ...rest) => {
-      const isSkipped = name === "session.append" && quirks.skipsRowHooks;
-      if (!isSkipped) this.#hooks.push({ name, matcher: rest.length > 1 ? rest[0] : {}, hook: rest.at(-1) });
+      this.#hooks.push({ name, matcher: rest.length > 1 ? rest[0] : {}, hook: rest.at(-1) });
       return { catch() {} };
     };
     register(on, { language: "en", ...options });
@@ -43,20 +37,20 @@ export class Host {
       process: { run: async (argv, init) => runBinary(argv, init, this.home) },
       session: {
         id: () => new Promise((resolve) => setImmediate(resolve, "s")),
-        version: async () => ({ version }),
+        version: async () => ({ version: "2.1.358" }),
         messages: async () => this.history,
         append: async ({ message }) => void this.history.push({ role: "user", content: message.content }),
         root: async () => "/",
-        surfaces: async () => (quirks.answer ? ["terminal"] : []),
+        surfaces: async () => (answer ? ["terminal"] : []),
       },
       clock: { sleep: () => new Promise(() => {}), after: () => ({ cancel() {} }) },
-      env: { set: async (_, list) => void (this.judged = list) },
+      env: { set: async () => {} },
       settings: { read: async () => ({}) },
       fs: { stat: async () => ({}) },
-      ui: { invalidate() {}, status() {}, log: (text) => this.notices.push(text), ask: quirks.answer },
+      ui: { invalidate() {}, status() {}, log: (text) => this.notices.push(text), ask: answer },
       agent: { list: async () => [] },
       tool: {
-        list: async () => tools.map((name) => ({ name })),
+        list: async () => ["Bash", "Read"].map((name) => ({ name })),
         check: (call) => this.#check(call, "toolcall-recover"),
       },
     };
@@ -81,31 +75,21 @@ export class Host {
   }
 
   async #loop(agentId) {
-    let [claims, nudges, blocks, answer] = [0, 0, 0, ""];
-    for (;;) {
+    for (let claims = 0; claims <= RETRIES;) {
       const { text, calls, stop } = await this.step(agentId);
-      if (!stop) return { status: 1 };
       if (stop === "tool_use" && calls.length === 0) {
-        if (claims++ === this.retries) return { status: 1 };
+        claims++;
         await this.#append("note", "user", ORDER, agentId);
         continue;
       }
-      answer = text;
-      const content = [...(text ? [{ type: "text", text }] : []), ...calls];
-      if (content.length > 0) this.history.push({ role: "assistant", content });
-      if (calls.length > 0) {
-        [claims, nudges, blocks] = [0, 0, 0];
-        const results = [];
-        for (const call of calls) results.push(await this.#run(call, agentId));
-        this.history.push({ role: "user", content: results });
-      } else if (stop === "refusal" || !text) {
-        if (nudges++ > 0) return { status: Number(stop === "refusal"), answer };
-      } else if (this.hasStopHookThatBlocks && blocks++ < STOP_HOOK_CAP) {
-        claims = 0;
-      } else {
-        return { status: 0, answer };
-      }
+      this.history.push({ role: "assistant", content: [...(text ? [{ type: "text", text }] : []), ...calls] });
+      if (calls.length === 0) return { status: 0, answer: text };
+      claims = 0;
+      const results = [];
+      for (const call of calls) results.push(await this.#run(call, agentId));
+      this.history.push({ role: "user", content: results });
     }
+    return { status: 1 };
   }
 
   /** What the mod makes of one step. */
@@ -117,29 +101,27 @@ export class Host {
       if (chunk.kind === "input") reply.calls.at(-1).input = JSON.parse(chunk.json);
       if (chunk.kind === "stop") reply.stop = chunk.stopReason;
     }
-    this.events.push({ passed: reply });
     return reply;
   }
 
   #request() {
-    const reply = this.model(this.history);
-    const { text = "", thinking, calls = [], fails, stop = calls.length > 0 ? "tool_use" : "end_turn" } = reply;
-    this.events.push({ reply });
+    const { text = "", calls = [] } = this.model(this.history);
+    const stop = calls.length > 0 ? "tool_use" : "end_turn";
+    this.requests++;
     const item = { kind: "engine" };
     const blocks = [
-      ...(thinking ? [[{ kind: "thinking", text: thinking }]] : []),
       ...(text ? [text.match(/[^]{1,50}/g).map((text) => ({ kind: "text", text }))] : []),
       ...calls.map(({ name, input }, at) => [
-        { kind: "tool", name, id: `real${this.events.length}_${at}` },
+        { kind: "tool", name, id: `real${this.requests}_${at}` },
         { kind: "input", json: JSON.stringify(input) },
       ]),
     ];
     const body = blocks.flatMap((block, index) => [item, ...block.map((it) => ({ ...it, index })), item, item]);
-    const chunks = fails ? [item, item] : [item, ...body, { kind: "stop", stopReason: stop, usage: null }, item];
+    const chunks = [item, ...body, { kind: "stop", stopReason: stop, usage: null }, item];
     const result = {
       answer: text,
       toolUses: calls,
-      stopReason: fails || blocks.length === 0 ? null : stop,
+      stopReason: stop,
       usage: null,
     };
     return Object.assign(
@@ -150,11 +132,8 @@ export class Host {
 
   async #run({ id, name: tool, input }, agentId) {
     const answer = await this.raise("tool.call", { tool, tool_use_id: id, agentId, ...input }, async () => {
-      const isAllowed =
-        fateOf(input) !== "invalid" && (await this.#check({ tool, input, tool_use_id: id })).decision === "allow";
-      if (!isAllowed) return { isError: true, text: "Refused." };
+      await this.#check({ tool, input, tool_use_id: id });
       this.ran.push({ id, name: tool, input });
-      this.events.push({ ran: this.ran.at(-1) });
       return { text: "Fine." };
     });
     const isError = Boolean(answer.isError || answer.deny);
@@ -162,8 +141,7 @@ export class Host {
   }
 
   #check(call, plugin) {
-    const decide = async ({ input }) => ({ decision: fateOf(input) === "denied" ? "deny" : "allow" });
-    return this.raise("tool.check", call, decide, plugin);
+    return this.raise("tool.check", call, async () => ({ decision: "allow" }), plugin);
   }
 
   #append(door, role, text, agentId) {

@@ -1,4 +1,4 @@
-// What agents of one session must not share, and a host that keeps its own words.
+// What agents of one session must not share, the dialog, and a binary that fails.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -13,7 +13,6 @@ const scripted =
   (...replies) =>
   () =>
     replies.shift() ?? { text: "Done." };
-const history = (host) => JSON.stringify(host.history);
 
 test("the tools that are offered while a subagent starts are the ones that it has", async () => {
   for (const [tool, calls] of [
@@ -78,19 +77,23 @@ test("swallowed calls that never repeat are refused only up to the limit", async
   assert.deepEqual([count, host.ran.length], [3, 1]);
 });
 
-test("where the host's words cannot be replaced, only a proven call is asked for by its retry", async () => {
-  const asked = new Host(scripted({ text: LEAK.slice(0, -25) }), { skipsRowHooks: true });
-  assert.deepEqual(await asked.turn("Go."), { status: 0, answer: "Done." });
-  assert.match(history(asked), /Your Bash call was.*Please retry/);
-
-  const released = new Host(scripted({ text: CALL }), { skipsRowHooks: true });
-  assert.deepEqual([await released.turn("Go."), released.judged], [{ status: 0, answer: CALL }, undefined]);
-  assert.doesNotMatch(history(released), /Please retry/);
+test("only the dialog's second and third choice run the call", async () => {
+  for (const [choice, ran] of [
+    [0, 0],
+    [1, 1],
+    [2, 1],
+    ["typed words", 0],
+  ]) {
+    const answer = async (_, { options }) => options[choice] ?? choice;
+    const host = new Host(scripted({ text: CALL }, { text: CALL }), { answer });
+    host.$.prompt = { submit: async () => {} };
+    assert.deepEqual([(await host.turn("Go.")).answer, host.ran.length], [ran ? "Done." : CALL, ran]);
+  }
 });
 
 test("if the binary fails while an ask is open, the reply that was withdrawn is not lost", async () => {
   const host = new Host(() => {
-    if (host.events.length === 0) return { text: "Opening it.\n\ncourt" };
+    if (host.requests === 0) return { text: "Opening it.\n\ncourt" };
     host.$.process.run = async () => ({ exitCode: 3, stdout: "", stderr: "broken" });
     return { text: "No call." };
   });

@@ -54,6 +54,7 @@ impl Scanner<'_> {
                 self.read(&line, entry, &mut state);
             }
             let ends_turn = matches!(line.role, Role::Prompt);
+            state.withdrawn.take_if(|_| ends_turn);
             let is_settled = |leak: &&PastLeak| {
                 ends_turn || leak.recovered && !leak.unsure && leak.line < state.reply_start
             };
@@ -97,6 +98,11 @@ impl Scanner<'_> {
                         is_whole_reply: !state.has_spoken,
                         ..Place::default()
                     };
+                    let given_back = state
+                        .withdrawn
+                        .as_ref()
+                        .filter(|it| text.starts_with(&**it));
+                    let counted = given_back.map_or(0, String::len);
                     if !text.trim().is_empty() {
                         state.hear_speech();
                     }
@@ -112,6 +118,7 @@ impl Scanner<'_> {
                             },
                         );
                     }
+                    leaks.retain(|leak| leak.finding.range.start >= counted);
                     self.describe(leaks, &text, line, state)
                 }
                 Content::Thinking { thought, .. } if !state.has_spoken => {
@@ -134,6 +141,8 @@ impl Scanner<'_> {
     fn read_advice(&self, line: &Line, entry: &Entry, advice: &str, state: &mut ScanState) {
         if advice.contains(model::IS_WITHDRAWN) {
             state.start_withdrawn_reply(line.number, entry);
+            let text = || entry::withheld_id(advice).and_then(self.withheld);
+            state.withdrawn = state.withdrawn.take().or_else(text);
         } else if advice.contains(model::SUBAGENT_WAS_LOST)
             || advice.contains(model::SUBAGENT_DROPPED_CALL)
             || state.handle_last_reply(Handling::Blocked)

@@ -23,6 +23,8 @@ pub struct ScanState {
     pub waiting: Vec<PastLeak>,
     /// The positions in `found` of the leaks of earlier turns whose calls may yet be made.
     unmade: VecDeque<usize>,
+    /// The text of the first reply that was withdrawn since one stayed. If that comes back, its leaks are counted already.
+    pub withdrawn: Option<String>,
     pub reply_start: usize,
     reply: Identity,
     /// The reply has had text or a real call.
@@ -180,6 +182,7 @@ impl ScanState {
 
     pub fn hear_speech(&mut self) {
         self.has_spoken = true;
+        self.withdrawn = None;
         self.forget_thought();
     }
 
