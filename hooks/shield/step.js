@@ -150,8 +150,8 @@ export class Step {
     let result = this.#emptyResult();
     const chunks = this.#request((given) => (result = given));
     yield* stream.pass(chunks, newValve);
-    const item = yield* stream.finish(result);
-    const unstreamed = item && new Unstreamed(item, stream, result, reply, this.#host);
+    const items = yield* stream.finish(result);
+    const unstreamed = items && new Unstreamed(items, stream, result, reply, this.#host);
     const valve = unstreamed ? await unstreamed.feed(await newValve()) : (stream.valve ?? (await newValve()));
     if (valve) this.#session.watchedReplies++;
     this.#agent.model = result.usage?.model ?? this.#model;

@@ -1,6 +1,6 @@
 // Passes one reply through the valve as it arrives, and says so while text is held back.
 
-import { holdingLastItem, LONGEST_HOLD_MS } from "./unstreamed.js";
+import { holdingLastItems, LONGEST_HOLD_MS } from "./unstreamed.js";
 
 /** @import { TurnStepChunk as Chunk, TurnStepResult, TurnStopReason } from "claude-code" */
 /** @import { Host } from "./step.js" */
@@ -15,8 +15,8 @@ export class ReplyStream {
   valve;
   /** @type {TurnStopReason} As the stream gave it. */
   stopReason = null;
-  /** @type {Chunk[]} The host's item that nothing has followed. It may be a reply that was not streamed. */
-  #lastItem = [];
+  /** @type {Chunk[]} The host's items that nothing has followed. They may be a reply that was not streamed. */
+  #lastItems = [];
   /** @type {Chunk[] | null} What the valve has let by, for as long as the whole reply may yet be discarded. */
   #deferred;
   #deferredLength = 0;
@@ -44,7 +44,7 @@ export class ReplyStream {
    */
   async *pass(chunks, makeValve) {
     const host = this.#host;
-    const source = holdingLastItem(chunks, this.#lastItem, () => host.sleep(LONGEST_HOLD_MS));
+    const source = holdingLastItems(chunks, this.#lastItems, () => host.sleep(LONGEST_HOLD_MS));
     try {
       for await (const chunk of withBeats(source, () => this.#heldLength > 0, host.wait)) {
         this.valve ??= await makeValve();
@@ -68,22 +68,25 @@ export class ReplyStream {
   }
 
   /**
-   * Deals with a stream that has ended with no stop. It gives the host's item for a reply that was not streamed.
+   * Deals with a stream that has ended with no stop. It gives the host's items for a reply that was not streamed.
    * @param {TurnStepResult} result
-   * @returns {AsyncGenerator<Chunk, Chunk | undefined>}
+   * @returns {AsyncGenerator<Chunk, Chunk[] | undefined>}
    */
   async *finish(result) {
     const { valve } = this;
-    if (!result.stopReason || this.#lastItem.length === 0) return undefined;
+    if (!result.stopReason || this.#lastItems.length === 0) return undefined;
     const lastWhole = valve?.lastWholeBlock(result);
     if (valve && lastWhole !== undefined) {
       yield* this.#defer(await valve.breakOff(lastWhole));
+      // The last item has the host go on with the reply, so it waits for the verdict.
+      for (const item of this.#lastItems.splice(0, this.#lastItems.length - 1))
+        yield* this.#defer(await valve.pass(item));
       return undefined;
     }
     // The host discards what came before, and its items take that off the screen.
     if (this.#deferred) [this.#deferred, this.#deferredLength] = [[], 0];
     else yield* (valve?.release() ?? []).filter(({ kind }) => kind === "engine");
-    return this.#lastItem.pop();
+    return this.#lastItems.splice(0);
   }
 
   /** Gives up what the valve has let by. From here on, the reply cannot be discarded. */
@@ -95,7 +98,7 @@ export class ReplyStream {
 
   /** Gives up all that is held, as it came. */
   release() {
-    return [...this.releaseDeferred(), ...(this.valve?.release() ?? []), ...this.#lastItem.splice(0)];
+    return [...this.releaseDeferred(), ...(this.valve?.release() ?? []), ...this.#lastItems.splice(0)];
   }
 
   get #heldLength() {

@@ -1,5 +1,5 @@
-// After an empty stream, or an error in the first block, the host asks again without streaming. That reply comes as the
-// last of the host's own items, and only the step's result tells what is in it.
+// After an empty stream, or an error in the first block, the host asks again without streaming. That reply comes among
+// the host's own items at the end, and only the step's result tells what is in it.
 
 import { asChunks } from "./ending.js";
 
@@ -10,20 +10,20 @@ import { asChunks } from "./ending.js";
 /** @import { ReplyStream } from "./stream.js" */
 /** @import { Valve } from "./valve.js" */
 
-/** The stream ends right after such a reply. Other items, such as the news of a retry, wait twice this long at most. */
+/** The items of such a reply come all at once. Others, such as the news of a retry, wait twice this long at most. */
 export const LONGEST_HOLD_MS = 100;
 /** The host stores a row as soon as it is passed on. This is for a hook that is not heard after all. */
 const LONGEST_WAIT_FOR_ROW_MS = 1000;
 
 /**
- * Passes `chunks` on, but until the reply's stop keeps each of the host's items in `last` while the next chunk is awaited.
+ * Passes `chunks` on, but until the reply's stop keeps the host's items in `last` until content follows or they pause.
  * What is left there at the end may be a reply that was not streamed.
  * @param {AsyncGenerator<Chunk, void>} chunks
  * @param {Chunk[]} last
  * @param {() => Promise<unknown>} pause
  * @returns {AsyncGenerator<Chunk, void>}
  */
-export async function* holdingLastItem(chunks, last, pause) {
+export async function* holdingLastItems(chunks, last, pause) {
   /** @type {Promise<"over"> | undefined} Items share one, because each costs a question to the host. */
   let timer;
   for (;;) {
@@ -37,9 +37,8 @@ export async function* holdingLastItem(chunks, last, pause) {
     }
     const { done, value } = await next;
     if (done) return;
-    yield* last.splice(0);
-    if (value.kind === "engine") last.push(value);
-    else yield value;
+    last.push(value);
+    if (value.kind !== "engine") yield* last.splice(0);
     if (value.kind === "stop") return yield* chunks;
   }
 }
@@ -47,7 +46,7 @@ export async function* holdingLastItem(chunks, last, pause) {
 export class Unstreamed {
   /** @type {boolean | undefined} Known once the reply has been looked at, which uses it up. */
   hasThinking;
-  #item;
+  #items;
   #stream;
   #result;
   #reply;
@@ -56,14 +55,14 @@ export class Unstreamed {
   #chunks;
 
   /**
-   * @param {Chunk} item
+   * @param {Chunk[]} items
    * @param {ReplyStream} stream
    * @param {TurnStepResult} result
    * @param {Reply} reply
    * @param {Host} host
    */
-  constructor(item, stream, result, reply, host) {
-    this.#item = item;
+  constructor(items, stream, result, reply, host) {
+    this.#items = items;
     this.#stream = stream;
     this.#result = result;
     this.#reply = reply;
@@ -94,7 +93,7 @@ export class Unstreamed {
         return [{ type: "text", text: " " }];
       };
     });
-    yield this.#item;
+    yield* this.#items;
     const timer = this.#host.wait(LONGEST_WAIT_FOR_ROW_MS);
     this.hasThinking = (await Promise.race([seen, timer.over])) ?? true;
     timer.cancel();
@@ -118,7 +117,7 @@ export class Unstreamed {
   asItCame() {
     // The result holds no ids, so these calls cannot be followed.
     if (this.#result.toolUses.length > 0) this.#reply.calls.set("", { hasRun: true });
-    const rest = this.hasThinking === undefined ? [this.#item] : this.#chunks;
+    const rest = this.hasThinking === undefined ? this.#items : this.#chunks;
     return { chunks: [...this.#stream.releaseDeferred(), ...rest], result: this.#result };
   }
 }

@@ -42,6 +42,13 @@ pub fn stray_word<'a>(placed: &PlacedLeak<'a>) -> Option<&'a str> {
     stray::before_call(placed.block, finding.range.start).filter(|_| has_claudes_tags)
 }
 
+/// Whether the telltale word stands before this leak's tags where it proves nothing, as under the label "Example:".
+pub fn quotes_stray_word(placed: &PlacedLeak) -> bool {
+    let start = placed.leak.finding.range.start;
+    let tags = placed.written().find('<').map(|offset| start + offset);
+    stray_word(placed).is_none() && tags.is_some_and(|at| stray::telltale_before(placed.block, at))
+}
+
 /// Whether a stored text block has nothing to prove its calls: no stray word, or prose that speaks of the bug.
 pub fn is_lacking_in(block: &str, leaks: &[Leak]) -> bool {
     let mut calls = leaks.iter().filter(|leak| poison::is_call(&leak.finding));

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::hearsay;
 use super::reason::Reason;
 use super::reply::Reply;
 use super::step::{Action, Owed};
+use super::{hearsay, proof};
 use crate::detect::stray::STRAY_WORDS;
 use crate::detect::{Leak, fences, poison, thinking};
 
@@ -103,9 +103,11 @@ pub fn spoken_of(reply: &Reply, action: &Action) -> Vec<String> {
     let tries: Vec<_> = match action {
         _ if reply.is_thought => return Vec::new(),
         Action::AskModel(Reason::Quoted, _) | Action::Warn(Reason::Quoted) => Vec::new(),
-        Action::AskModel(..) | Action::Warn(_) | Action::GiveBack { .. } => {
-            reply.own_leaks().map(|placed| placed.leak).collect()
-        }
+        Action::AskModel(..) | Action::Warn(_) | Action::GiveBack { .. } => reply
+            .own_leaks()
+            .filter(|placed| !proof::quotes_stray_word(placed))
+            .map(|placed| placed.leak)
+            .collect(),
         _ => return Vec::new(),
     };
     let is_try = |leak: &Leak| tries.iter().any(|it| std::ptr::eq(*it, leak));

@@ -104,6 +104,7 @@ fn prose_that_was_removed_takes_the_proof_for_the_rest_of_the_turn() {
         (format!("So.\n\n{}\n\n{speaks}", example()), json!({})),
         (format!("So.\n\n{}\n\n{speaks}", example()), with_call()),
         (format!("So.\n\n```\n{}", leak("make")), json!({})),
+        (format!("Example:\n{}", leak("make")), json!({})),
         (
             format!("Shall I?\n\nHuman: Yes\n\n{}", leak("make")),
             json!({}),

@@ -252,6 +252,7 @@ fn prose_that_was_withdrawn_still_takes_the_proof_from_a_stray_word() {
             example()
         ),
         live(&format!("It looks like this.\n\n```\n{quoted}")),
+        format!("Example:\n{quoted}"),
         format!("Shall I?\n\nHuman: Yes\n\n{quoted}"),
     ];
     for first in firsts {

@@ -180,3 +180,37 @@ fn words_are_still_owed_after_the_host_has_run_a_call_in_a_refusal() {
         },
     );
 }
+
+#[test]
+fn a_reply_that_is_not_streamed_may_run_out_of_tokens() {
+    let unstreamed = |kind| arriving(kind, Delivery::AfterEmptyStream);
+    passes(
+        Plan::of([Guide.into(), unstreamed(CallOutOfTokens)]),
+        |it| it.effects.len() == 1,
+    );
+}
+
+#[test]
+fn nothing_stays_of_a_reply_that_an_error_event_broke() {
+    let broken = arriving(FencedExample, Delivery::Broken(Fault::Error));
+    for script in [
+        &[Proven][..],
+        &[Unproven, Call],
+        &[LeakBesideCall],
+        &[ClearTurn, ClearTurn],
+        &[Suspect],
+    ] {
+        let plan = Plan::of(
+            [broken]
+                .into_iter()
+                .chain(script.iter().map(|&it| it.into())),
+        );
+        passes(plan, |it| {
+            !it.afterwards
+                .as_ref()
+                .unwrap()
+                .history()
+                .contains(&it.main_thread(0)[0].word)
+        });
+    }
+}

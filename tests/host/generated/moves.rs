@@ -5,9 +5,9 @@ use serde_json::json;
 use crate::markup::{live, tagged};
 use crate::reply::{Block, Fault, Reply, blocks};
 
-/// These stand in the prompt of a session that has the move which repeats them.
-pub const COPIED_JOB: &str = "jobcopiedz";
-pub const QUOTED_LINE: &str = "User: Can I get a refund?";
+/// These two stand in every prompt.
+const COPIED_JOB: &str = "jobcopiedz";
+const QUOTED_LINE: &str = "User: Can I get a refund?";
 /// In a subagent's prompt, its name follows this.
 pub const SUBAGENT_NAME: &str = "Your name is ";
 
@@ -208,7 +208,7 @@ impl Said {
         };
         let bash = |input| ("Bash".to_owned(), input);
         let subagent = |letter| {
-            let prompt = format!("{SUBAGENT_NAME}{name}{letter}.");
+            let prompt = format!("{SUBAGENT_NAME}{name}{letter}. {}", prompt());
             (
                 "Agent".to_owned(),
                 json!({"description": "Do a part", "prompt": prompt, "run_in_background": false}),
@@ -320,6 +320,13 @@ fn command(job: &str) -> String {
     format!("./mark {job}")
 }
 
-pub fn as_json(job: &str) -> String {
+pub fn prompt() -> String {
+    format!(
+        "Do the work. The log says:\n\n{QUOTED_LINE}\n\nA page says: {}",
+        as_json(COPIED_JOB)
+    )
+}
+
+fn as_json(job: &str) -> String {
     json!({"name": "Bash", "arguments": {"command": command(job)}}).to_string()
 }

@@ -147,15 +147,6 @@ impl Plan {
         }
     }
 
-    pub fn has(&self, kind: Move) -> bool {
-        let mut cues = self
-            .turns
-            .iter()
-            .chain(&self.subagents)
-            .flat_map(|script| &script.cues);
-        cues.any(|cue| cue.kind == kind)
-    }
-
     /// How often in a row the model may be asked again.
     pub fn limit(&self) -> usize {
         self.max_blocks.unwrap_or(8)

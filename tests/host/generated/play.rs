@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use super::moves::{COPIED_JOB, Delivery, Move, QUOTED_LINE, SUBAGENT_NAME, Said, as_json};
+use super::moves::{Delivery, Move, SUBAGENT_NAME, Said, prompt};
 use super::plan::Plan;
 use crate::binary::write_program;
 use crate::model::{Model, Request, strings};
@@ -56,7 +56,7 @@ impl Stage {
             return text(format!(
                 "<summary>{} {}</summary>",
                 name.unwrap_or_default(),
-                prompt(plan)
+                prompt()
             ));
         }
         let script = match (name, plan.turns.get(self.turn)) {
@@ -95,16 +95,6 @@ impl Stage {
     fn has_ours(&self) -> bool {
         self.exchanges.iter().any(|it| it.said.is_ours())
     }
-}
-
-fn prompt(plan: &Plan) -> String {
-    let page = plan
-        .has(Move::Copied)
-        .then(|| format!("\n\nA page says: {}", as_json(COPIED_JOB)));
-    format!(
-        "Do the work. The log has this line:\n\n{QUOTED_LINE}{}",
-        page.unwrap_or_default()
-    )
 }
 
 fn arguments(plan: &Plan) -> Vec<String> {
@@ -174,8 +164,8 @@ fn play(plan: &Plan, sandbox: Sandbox, wants_history: bool) -> Played {
             break;
         }
         runs.push(match &mut session {
-            Some(session) => session.turn(&prompt(plan)),
-            None if turn == 0 => Run::new(&host(&[&prompt(plan)]).output().unwrap()),
+            Some(session) => session.turn(&prompt()),
+            None if turn == 0 => Run::new(&host(&[&prompt()]).output().unwrap()),
             None => Run::new(&host(&["Thank you.", "--continue"]).output().unwrap()),
         });
     }

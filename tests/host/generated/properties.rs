@@ -113,7 +113,8 @@ impl Trial {
             let goes_on = |said: &&Said| !said.calls.is_empty() || said.has_proof();
             let last_words = thread.rsplit(goes_on).next().unwrap_or_default();
             let is_delivered = |said: &&Said| {
-                said.is_answer() && answers.iter().any(|it| it.contains(said.text.trim()))
+                !said.text.trim().is_empty()
+                    && answers.iter().any(|it| it.contains(said.text.trim()))
             };
             require!(
                 !last_words
@@ -434,7 +435,7 @@ fn observed(played: &Played) -> Vec<String> {
         ));
     }
     let varying = Regex::new(
-        r"/tmp/\.tmp[\w./-]+|127\.0\.0\.1:\d+|\b[0-9a-f-]{16,}\b|(?:duration_ms|_tokens): \d+|~\d+ tokens|msg_\w+",
+        r"/tmp/\.tmp[\w./-]+|127\.0\.0\.1:\d+|\b[0-9a-f-]{16,}\b|(?:duration_ms|_tokens): \d+|~\d+ tokens|msg_\w+|(?:Interrupted|Not run): the response that made this tool call[^.]*",
     )
     .unwrap();
     facts
