@@ -100,9 +100,9 @@ impl Memory {
         );
         let action = self.hear(Event::Reply(kind, situation));
         if setting.way != Way::StopHook {
-            self.spoken_of.extend(withdrawn::spoken_of(reply, &action));
-            self.spoken_of.sort();
-            self.spoken_of.dedup();
+            let mut words = withdrawn::spoken_of(reply, &action);
+            words.retain(|word| !self.spoken_of.contains(word));
+            self.spoken_of.append(&mut words);
         }
         let words = words::words(&action, &occasion);
         let posting = Posting {

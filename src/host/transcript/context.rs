@@ -1,7 +1,7 @@
 //! What a transcript says of an agent's context, for a caller that cannot ask the host.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Take};
 use std::path::Path;
 
 use super::entry::Role;
@@ -15,7 +15,7 @@ const REACH: u64 = 16 << 20;
 /// The wanted prompts, tool results and attachments since the last compaction.
 pub fn read(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
     File::open(path)
-        .and_then(|file| texts(file, is_wanted))
+        .and_then(|file| texts(file.take(u64::MAX), &is_wanted))
         .reading(path)
 }
 
@@ -30,7 +30,7 @@ pub fn quotations(path: &Path, end: u64, text: &str, leaks: &[Leak]) -> Vec<Stri
     let mut passages: Vec<_> = invented::passages(text).collect();
     let holds_one = |text: &str| passages.iter().any(|it| invented::stands_in(it, text));
     let context = before(path, end)
-        .and_then(|part| texts(part, holds_one))
+        .and_then(|part| texts(part, &holds_one))
         .unwrap_or_default();
     passages.retain(|passage| {
         context
@@ -52,7 +52,7 @@ pub fn has_any_row(path: &Path, ids: &[String]) -> bool {
             .any(|id| memchr::memmem::find(&end, id.as_bytes()).is_some())
 }
 
-fn before(path: &Path, end: u64) -> io::Result<impl Read> {
+fn before(path: &Path, end: u64) -> io::Result<Take<File>> {
     // A pipe cannot be read a second time, and counts as empty.
     let end = end.min(path.metadata()?.len());
     if end == 0 {
@@ -63,7 +63,7 @@ fn before(path: &Path, end: u64) -> io::Result<impl Read> {
     Ok(file.take(end - start))
 }
 
-fn texts(source: impl Read, is_wanted: impl Fn(&str) -> bool) -> io::Result<Vec<String>> {
+fn texts(source: Take<File>, is_wanted: &dyn Fn(&str) -> bool) -> io::Result<Vec<String>> {
     let mut context = Vec::new();
     let visit = |line: Line| {
         let Some(entry) = line.entry.filter(|_| !matches!(line.role, Role::Reply(_))) else {

@@ -1,7 +1,6 @@
 //! Where a scan stands in a transcript: the reply that it is in, and the leaks that a real call may yet follow.
 
 use std::cell::LazyCell;
-use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::entry::{Entry, Message};
@@ -22,7 +21,7 @@ pub struct ScanState {
     /// The leaks of this turn that may still change. The last reply's do, since our answer to it comes later.
     pub waiting: Vec<PastLeak>,
     /// The positions in `found` of the leaks of earlier turns whose calls may yet be made.
-    unmade: VecDeque<usize>,
+    unmade: Vec<usize>,
     /// The text of the first reply that was withdrawn since one stayed. If that comes back, its leaks are counted already.
     pub withdrawn: Option<String>,
     pub reply_start: usize,
@@ -97,7 +96,7 @@ impl ScanState {
     pub fn settle(&mut self, count: usize) {
         for leak in self.waiting.drain(..count) {
             if leak.can_be_made_later() {
-                self.unmade.push_back(self.found.leaks.len());
+                self.unmade.push(self.found.leaks.len());
             }
             self.found.leaks.push(leak);
         }
