@@ -376,7 +376,7 @@ fn words_that_we_hold_are_told_when_the_budget_ends_the_turn() {
         &["--max-budget-usd", "0.0001"],
     );
     assert!(
-        !run.succeeded && run.everything().contains("Creating it."),
+        !run.succeeded && run.notices().concat().contains("Creating it."),
         "{run:?}"
     );
 }
