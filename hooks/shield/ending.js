@@ -63,7 +63,8 @@ function callChunks(calls, firstIndex) {
  */
 export function rewrite({ held, lastIndex }, blocks, { cut, calls, stopReason }, result) {
   const stopAt = held.findIndex((chunk) => chunk.kind === "stop");
-  const body = stopAt < 0 ? held : held.slice(0, stopAt);
+  // A block after the last is one that a break has left unfinished.
+  const body = stopAt < 0 ? held.filter((it) => !("index" in it) || it.index <= lastIndex) : held.slice(0, stopAt);
   const texts = cut ? keptTexts(blocks, cut) : undefined;
   // A reply that is out of tokens ends in an item with which the host would have it continued.
   const keepsEnds = result.stopReason !== "max_tokens";

@@ -107,12 +107,13 @@ export class Valve {
   }
 
   /**
-   * Ends the reply after the block at `last`, and gives the chunks that may go on. Never rejects.
+   * Ends the reply after the block at `last`, and gives the chunks that may go on. The block after it goes on unjudged,
+   * since the host discards it unless the turn fails. Never rejects.
    * @param {number} last
    */
   breakOff(last) {
     this.isBrokenOff = true;
-    this.held = this.held.filter((chunk) => !("index" in chunk) || chunk.index <= last);
+    this.lastIndex = last;
     this.blocks = this.blocks.filter(({ index }) => index <= last);
     this.calls = this.calls.filter(({ index }) => index <= last);
     if (this.#openBlock && this.#openBlock.index > last) this.#openBlock = undefined;

@@ -214,3 +214,15 @@ fn nothing_stays_of_a_reply_that_an_error_event_broke() {
         });
     }
 }
+
+#[test]
+fn a_broken_block_that_the_host_shows_with_its_error_is_not_cut() {
+    let mut plan = Plan::of([Cue {
+        has_thinking: true,
+        ..arriving(Words, Delivery::Broken(Fault::Error))
+    }]);
+    plan.turns[0].repeats_last = true;
+    Trial::of(plan)
+        .check()
+        .unwrap_or_else(|why| panic!("{why}"));
+}

@@ -27,7 +27,7 @@ pub struct Exchange {
 pub struct Played {
     pub sandbox: Sandbox,
     pub exchanges: Vec<Exchange>,
-    /// One for each prompt.
+    /// One for each prompt that was sent.
     pub runs: Vec<Run>,
     /// The request of one more prompt, which shows the history. It is made only after a leak or a suspect.
     pub afterwards: Option<Request>,
@@ -58,6 +58,9 @@ impl Stage {
                 name.unwrap_or_default(),
                 prompt()
             ));
+        }
+        if request.history().contains("<summary>Stop hook feedback") {
+            return text("That was our wake.");
         }
         let script = match (name, plan.turns.get(self.turn)) {
             (Some(name), _) => &plan.subagents[usize::from(name.ends_with('b'))],
@@ -168,6 +171,11 @@ fn play(plan: &Plan, sandbox: Sandbox, wants_history: bool) -> Played {
             None if turn == 0 => Run::new(&host(&[&prompt()]).output().unwrap()),
             None => Run::new(&host(&["Thank you.", "--continue"]).output().unwrap()),
         });
+        // Our hook starts a turn of its own when the host gives up in an open session, and the control has none to match.
+        let result = runs[turn].result()["result"].as_str().unwrap_or_default();
+        if session.is_some() && result.ends_with("(retry also failed).") {
+            break;
+        }
     }
     runs.truncate(plan.turns.len());
     drop(session);

@@ -291,7 +291,10 @@ impl Trial {
                 subagents: Default::default(),
                 ..self.plan.clone()
             };
-            !play::without_plugin(&plan).runs[turn].succeeded
+            play::without_plugin(&plan)
+                .runs
+                .get(turn)
+                .is_none_or(|run| !run.succeeded)
         })
     }
 
@@ -358,7 +361,10 @@ impl Trial {
                     .flat_map(Request::replies)
                     .collect::<String>();
                 let count = history.matches(&said.word).count();
-                let is_comparable = agent == MAIN && run.succeeded && !self.with.was_compacted;
+                let is_comparable = agent == MAIN
+                    && run.succeeded
+                    && !self.with.was_compacted
+                    && self.with.afterwards.is_some();
                 let most = 1 + later().filter(|it| it.word == said.word).count();
                 require!(
                     !is_comparable || (1..=most).contains(&count),
@@ -404,8 +410,9 @@ fn may_write_again(first: &Said, later: &Said) -> bool {
         || !later.leaked.is_empty()
         || later.is(Suspect)
         || later.is(SuspectOutOfTokens);
-    let is_reworded =
-        later.word != first.word && later.calls.is_empty() && !later.text.trim().is_empty();
+    let is_reworded = later.word != first.word
+        && (later.calls.is_empty() || !later.is_whole())
+        && !later.text.trim().is_empty();
     match first.cue.kind {
         DoubtfulTurn => is_reworded,
         // An earlier leak in the context takes the proof from a stray word.
@@ -415,7 +422,17 @@ fn may_write_again(first: &Said, later: &Said) -> bool {
 
 /// All that a user or the API could tell a session by.
 fn observed(played: &Played) -> Vec<String> {
-    let mut facts = vec![format!("effects {:?}", played.effects)];
+    let refused = played
+        .exchanges
+        .iter()
+        .filter(|it| it.said.is(Move::CallInRefusal));
+    let raced: Vec<_> = refused.flat_map(|it| &it.said.real).collect();
+    let effects: Vec<_> = played
+        .effects
+        .iter()
+        .filter(|job| !raced.contains(job))
+        .collect();
+    let mut facts = vec![format!("effects {effects:?}")];
     for (turn, run) in played.runs.iter().enumerate() {
         let result = run.result();
         let parts = (
